@@ -1,0 +1,40 @@
+// Package geo finds where an address is, from a .mmdb file in the layout of MaxMind, DB-IP,
+// ip-location-db or IPinfo.
+package geo
+
+import (
+	"net/netip"
+	"sync/atomic"
+)
+
+// Place is where an address is. A field that the file does not give is empty.
+type Place struct {
+	Country string // ISO 3166-1 alpha-2, in upper case
+	Region  string // English name of the largest subdivision
+	City    string // English name
+}
+
+// DB is a location file held in memory. It is safe for concurrent use.
+// A nil *DB stands for having no file, and knows no places.
+type DB struct {
+	path    string
+	current atomic.Pointer[snapshot]
+}
+
+// Open reads the .mmdb file at path. It refuses one that holds no countries.
+func Open(path string) (*DB, error) {
+	db := &DB{path: path}
+	if err := db.load(); err != nil {
+		return nil, err
+	}
+	return db, nil
+}
+
+// Lookup returns the place of addr, or the zero Place if it is not known.
+// It does not allocate when the address's record is in the cache.
+func (db *DB) Lookup(addr netip.Addr) Place {
+	if db == nil {
+		return Place{}
+	}
+	return db.current.Load().lookup(addr)
+}
