@@ -1,0 +1,68 @@
+package pages
+
+import (
+	"bytes"
+	"errors"
+	"html/template"
+	"sync/atomic"
+)
+
+const (
+	defaultRetryAfter = 5
+	maxKeptRetryAfter = 60
+)
+
+// page is one kind in one language.
+type page struct {
+	language string
+	template *template.Template
+	// kept holds bodies by RetryAfter, since waiting pages are served when the edge is busiest.
+	// The first is always there.
+	kept [maxKeptRetryAfter + 1]atomic.Pointer[[]byte]
+}
+
+// newPage tries the template in each state, so that a mistake shows at start and not to a visitor.
+func newPage(t *template.Template, language string) (*page, error) {
+	p := &page{language: language, template: t}
+	for _, data := range []Data{
+		{}, {RetryAfter: 1}, {RetryAfter: 3600}, {Wrong: true}, {Throttled: true}, {Wrong: true, Throttled: true},
+	} {
+		body, err := p.execute(data)
+		if err != nil {
+			return nil, err
+		}
+		if len(bytes.TrimSpace(body)) == 0 {
+			return nil, errors.New("the page is empty")
+		}
+		p.kept[0].CompareAndSwap(nil, &body)
+	}
+	return p, nil
+}
+
+func (p *page) render(data Data) []byte {
+	wait := max(data.RetryAfter, 0)
+	keep := wait <= maxKeptRetryAfter && !data.Wrong && !data.Throttled
+	if keep {
+		if body := p.kept[wait].Load(); body != nil {
+			return *body
+		}
+	}
+	body, err := p.execute(data)
+	if err != nil {
+		// An operator's template can fail on one value alone; its plain form beats no page.
+		return *p.kept[0].Load()
+	}
+	if keep {
+		p.kept[wait].Store(&body)
+	}
+	return body
+}
+
+func (p *page) execute(data Data) ([]byte, error) {
+	if data.RetryAfter < 1 {
+		data.RetryAfter = defaultRetryAfter
+	}
+	var body bytes.Buffer
+	err := p.template.Execute(&body, data)
+	return body.Bytes(), err
+}
