@@ -1,0 +1,105 @@
+// Package redisconn is a Redis connection that a program can start without, and
+// that never holds a caller for long.
+package redisconn
+
+import (
+	"context"
+	"errors"
+	"net/url"
+	"sync/atomic"
+	"time"
+
+	"github.com/redis/rueidis"
+
+	"pipit/shared/breaker"
+	"pipit/shared/pace"
+)
+
+const (
+	callTimeout = 500 * time.Millisecond
+	// maxCalls bounds callers in front of rueidis, whose full ring ignores contexts.
+	maxCalls = 256
+)
+
+var (
+	errNotConnected = errors.New("redis: not connected yet")
+	errBusy         = errors.New("redis: too many calls in flight")
+)
+
+// Conn is safe for concurrent use.
+type Conn struct {
+	options rueidis.ClientOption
+	client  atomic.Pointer[rueidis.Client]
+	breaker *breaker.Breaker
+	calls   chan struct{}
+}
+
+// New checks the URL. It does not connect: see Run.
+func New(address string) (*Conn, error) {
+	options, err := rueidis.ParseURL(address)
+	if err != nil {
+		if withURL, ok := errors.AsType[*url.Error](err); ok {
+			err = withURL.Err // the URL may hold a password
+		}
+		return nil, err
+	}
+	options.DisableRetry = true
+	options.AlwaysPipelining = true
+	options.PipelineMultiplex = -1
+	options.CacheSizeEachConn = 8 << 20
+	options.Sentinel.TopologyRefreshInterval = 5 * time.Second
+	if options.Dialer.Timeout == 0 {
+		options.Dialer.Timeout = time.Second
+	}
+	if options.ConnWriteTimeout == 0 {
+		options.ConnWriteTimeout = 2 * time.Second
+	}
+	return &Conn{options: options, breaker: breaker.New("redis"), calls: make(chan struct{}, maxCalls)}, nil
+}
+
+// Run connects as soon as Redis is up, and closes the connection when ctx ends.
+func (c *Conn) Run(ctx context.Context) {
+	trouble := pace.Trouble{What: "connecting to Redis"}
+	for {
+		client, err := rueidis.NewClient(c.options)
+		trouble.Note(err)
+		if err == nil {
+			c.client.Store(&client)
+			<-ctx.Done()
+			client.Close()
+			return
+		}
+		if !pace.Wait(ctx, 250*time.Millisecond) {
+			return
+		}
+	}
+}
+
+// Up reports whether Redis is believed to answer.
+func (c *Conn) Up() bool { return c.client.Load() != nil && !c.breaker.Open() }
+
+// Do runs call with a deadline, behind the circuit breaker.
+func (c *Conn) Do(ctx context.Context, call func(context.Context, rueidis.Client) error) error {
+	client := c.client.Load()
+	if client == nil {
+		return errNotConnected
+	}
+	select {
+	case c.calls <- struct{}{}:
+		defer func() { <-c.calls }()
+	default:
+		return errBusy
+	}
+	var refusal error
+	err := c.breaker.Do(func() error {
+		ctx, cancel := context.WithTimeout(ctx, callTimeout)
+		defer cancel()
+		err := call(ctx, *client)
+		if _, answered := rueidis.IsRedisErr(err); answered {
+			refusal = err // a full Redis refuses writes and still serves reads
+			return nil
+		}
+		return err
+	})
+	return errors.Join(err, refusal)
+}

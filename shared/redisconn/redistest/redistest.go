@@ -1,0 +1,50 @@
+// Package redistest gives a test a real Redis of its own.
+package redistest
+
+import (
+	"context"
+	"crypto/rand"
+	"sync"
+	"testing"
+
+	"pipit/shared/localserver"
+	"pipit/shared/redisconn"
+)
+
+// Server is a running Redis. It stops when the test ends.
+type Server struct {
+	localserver.Redis
+	*localserver.Process
+}
+
+// Start runs a Redis.
+func Start(t testing.TB) *Server {
+	t.Helper()
+	address, err := localserver.FreeAddress()
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := &Server{Redis: localserver.Redis{Dir: t.TempDir(), Address: address, Password: rand.Text()}}
+	if s.Process, err = s.Start(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(s.Stop)
+	return s
+}
+
+// Connect returns a connection that is up.
+func (s *Server) Connect(t testing.TB) *redisconn.Conn {
+	t.Helper()
+	conn, err := redisconn.New(s.URL())
+	if err != nil {
+		t.Fatal(err)
+	}
+	ctx, stop := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	running.Go(func() { conn.Run(ctx) })
+	t.Cleanup(func() { stop(); running.Wait() })
+	if err := s.Await(t.Context(), conn.Up); err != nil {
+		t.Fatal(err)
+	}
+	return conn
+}

@@ -1,0 +1,176 @@
+// Package snapshot holds what an edge needs to join the change feed midway:
+// which codes exist, and when each slot of keys last changed.
+package snapshot
+
+import (
+	"bufio"
+	"encoding/binary"
+	"fmt"
+	"hash/crc32"
+	"io"
+
+	"github.com/bits-and-blooms/bloom/v3"
+
+	"pipit/shared/wire"
+)
+
+// Slots is the number of change stamps.
+const Slots = 1 << 20
+
+// Slot returns the stamp that covers a key's hash.
+func Slot(hash uint64) uint32 { return uint32(hash % Slots) }
+
+// Snapshot sums up the feed as far as Cursor.
+type Snapshot struct {
+	Cursor wire.Cursor
+	// Floor is where Changed starts: of earlier changes nothing is known.
+	Floor int64
+	// Changed holds, for each slot, the position of its last edit.
+	Changed []int64
+	Filter  *Filter
+}
+
+// New returns a snapshot that knows of no change before the cursor.
+func New(at wire.Cursor, filter *Filter) *Snapshot {
+	return &Snapshot{Cursor: at, Floor: at.Position, Changed: make([]int64, Slots), Filter: filter}
+}
+
+// Apply moves the snapshot on by the next event.
+func (s *Snapshot) Apply(e *wire.Event) error {
+	if !e.Follows(s.Cursor) {
+		return fmt.Errorf("event %d does not follow the snapshot at %d", e.Cursor.Position, s.Cursor.Position)
+	}
+	changes, err := e.Changes()
+	if err != nil {
+		return err
+	}
+	for _, c := range changes.Links {
+		if hash := c.Key.Hash(); c.Version == 1 {
+			s.Filter.Add(hash)
+		} else {
+			s.Changed[Slot(hash)] = e.Cursor.Position
+		}
+	}
+	s.Cursor = e.Cursor
+	return nil
+}
+
+// The stream is a run of sections, each a length, a CRC-32C and a body: the
+// header, the stamps as varints, then the words of each of the filter's shards.
+const (
+	magic       = "PIPS"
+	format      = 1
+	headerSize  = len(magic) + 1 + 32 + 3*8
+	maxCapacity = 1 << 36
+)
+
+// Encode streams the snapshot, holding one shard's bytes at a time.
+func (s *Snapshot) Encode(w io.Writer) error {
+	b := s.Cursor.Append(append([]byte(magic), format))
+	for _, v := range [...]int64{s.Floor, s.Filter.capacity, s.Filter.count.Load()} {
+		b = binary.BigEndian.AppendUint64(b, uint64(v))
+	}
+	if err := writeSection(w, b); err != nil {
+		return err
+	}
+	b = b[:0]
+	for _, position := range s.Changed {
+		b = binary.AppendUvarint(b, uint64(position))
+	}
+	if err := writeSection(w, b); err != nil {
+		return err
+	}
+	for i := range s.Filter.shards {
+		b = b[:0]
+		for _, word := range s.Filter.shards[i].BitSet().Words() {
+			b = binary.LittleEndian.AppendUint64(b, word)
+		}
+		if err := writeSection(w, b); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func writeSection(w io.Writer, body []byte) error {
+	header := binary.BigEndian.AppendUint32(nil, uint32(len(body)))
+	if _, err := w.Write(binary.BigEndian.AppendUint32(header, crc32.Checksum(body, wire.CRC))); err != nil {
+		return err
+	}
+	_, err := w.Write(body)
+	return err
+}
+
+// Decode reads what Encode wrote. A damaged filter would refuse real links, so
+// any fault fails the whole snapshot.
+func Decode(stream io.Reader) (*Snapshot, error) {
+	in := sections{stream: bufio.NewReader(stream)}
+	r := wire.NewReader(in.next(headerSize))
+	if string(r.Take(uint64(len(magic)))) != magic {
+		r.Fail("not a snapshot")
+	}
+	r.Format(format)
+	s := New(r.Cursor(), &Filter{})
+	s.Floor, s.Filter.capacity = int64(r.Uint64()), int64(r.Uint64())
+	s.Filter.count.Store(int64(r.Uint64()))
+	if s.Filter.capacity < 1 || s.Filter.capacity > maxCapacity {
+		r.Fail("filter capacity")
+	}
+	if r.Err() == nil {
+		r = wire.NewReader(in.next(Slots * binary.MaxVarintLen64))
+	}
+	for i := 0; i < Slots && r.Err() == nil; i++ {
+		s.Changed[i] = int64(r.Uvarint())
+	}
+	size := 8 * shardWords(s.Filter.capacity)
+	for i := 0; i < filterShards && r.Err() == nil; i++ {
+		body := in.next(size)
+		if len(body) != size {
+			r.Fail("filter shard")
+			break
+		}
+		words := make([]uint64, size/8)
+		for w := range words {
+			words[w] = binary.LittleEndian.Uint64(body[8*w:])
+		}
+		s.Filter.shards[i].BloomFilter = bloom.From(words, probes)
+	}
+	if in.err != nil {
+		return nil, fmt.Errorf("read snapshot: %w", in.err)
+	}
+	if r.Err() != nil {
+		return nil, fmt.Errorf("read snapshot: %w", r.Err())
+	}
+	return s, nil
+}
+
+type sections struct {
+	stream io.Reader
+	buf    []byte
+	err    error
+}
+
+// next returns a checked section of at most limit bytes, valid until the next call.
+func (s *sections) next(limit int) []byte {
+	var header [8]byte
+	if _, s.err = io.ReadFull(s.stream, header[:]); s.err != nil {
+		return nil
+	}
+	size := int(binary.BigEndian.Uint32(header[:]))
+	if size > limit {
+		s.err = fmt.Errorf("%w: section too long", wire.ErrDamaged)
+		return nil
+	}
+	if cap(s.buf) < size {
+		s.buf = make([]byte, size)
+	}
+	body := s.buf[:size]
+	if _, s.err = io.ReadFull(s.stream, body); s.err != nil {
+		return nil
+	}
+	if crc32.Checksum(body, wire.CRC) != binary.BigEndian.Uint32(header[4:]) {
+		s.err = fmt.Errorf("%w: wrong checksum", wire.ErrDamaged)
+		return nil
+	}
+	return body
+}

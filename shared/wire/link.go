@@ -1,0 +1,93 @@
+package wire
+
+import (
+	"encoding/binary"
+	"encoding/json"
+
+	"pipit/shared/behaviour"
+)
+
+const linkFormat = 1
+
+// LinkHeaderSize covers the format, epoch, version and position of an encoded
+// link. They have fixed offsets so that a Redis script can compare them.
+const LinkHeaderSize = 1 + 8 + 4 + 8
+
+// State is what an edge does with a link before it looks at its behaviour.
+type State byte
+
+// The states of a link.
+const (
+	Missing State = iota // no such link, as of the stamp
+	Live
+	Gone    // deleted or disabled
+	Blocked // as harmful
+)
+
+// Stamp says when a value was read: it reflects every event of its epoch up to Position.
+type Stamp struct {
+	Epoch    int64
+	Position int64
+}
+
+// Link is what an edge needs to answer for one code.
+type Link struct {
+	Stamp
+	Version   uint32 // of the row: 1 when created, one more with each change
+	State     State
+	URL       string
+	Behaviour *behaviour.Behaviour // nil for a plain link
+}
+
+// Append appends the encoded link.
+func (l *Link) Append(dst []byte) []byte {
+	dst = append(dst, linkFormat)
+	dst = binary.BigEndian.AppendUint64(dst, uint64(l.Epoch))
+	dst = binary.BigEndian.AppendUint32(dst, l.Version)
+	dst = binary.BigEndian.AppendUint64(dst, uint64(l.Position))
+	dst = append(dst, byte(l.State))
+	dst = AppendText(dst, l.URL)
+	if l.Behaviour == nil {
+		return append(dst, 0)
+	}
+	return AppendText(dst, mustJSON(l.Behaviour))
+}
+
+// DecodeLinkHeader reads the stamp and version from the first LinkHeaderSize bytes.
+func DecodeLinkHeader(b []byte) (Link, error) {
+	r := NewReader(b)
+	return r.linkHeader(), r.Err()
+}
+
+// DecodeLink reads what Link.Append wrote. The result shares no memory with b.
+func DecodeLink(b []byte) (Link, error) {
+	r := NewReader(b)
+	return r.link(), r.Err()
+}
+
+func (r *Reader) linkHeader() (l Link) {
+	r.Format(linkFormat)
+	l.Epoch, l.Version, l.Position = int64(r.Uint64()), r.Uint32(), int64(r.Uint64())
+	return l
+}
+
+func (r *Reader) link() Link {
+	l := r.linkHeader()
+	l.State, l.URL = State(r.Byte()), string(r.Bytes())
+	if l.State > Blocked {
+		r.Fail("link state")
+	}
+	if text := r.Bytes(); len(text) > 0 && json.Unmarshal(text, &l.Behaviour) != nil {
+		r.Fail("link behaviour")
+	}
+	return l
+}
+
+// mustJSON encodes one of this package's own messages, which cannot fail.
+func mustJSON[T *behaviour.Behaviour | *Domain | *Reset](message T) []byte {
+	b, err := json.Marshal(message)
+	if err != nil {
+		panic(err)
+	}
+	return b
+}

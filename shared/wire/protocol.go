@@ -1,0 +1,37 @@
+package wire
+
+// The routes that control serves to edges on its internal listener. Each takes
+// the edge token as a bearer token.
+const (
+	// PathFeed answers GET ?cursor=… with frames up to the head. With follow=1 it
+	// stays open and pushes. With reset=1 it checks the cursor and sends a Reset.
+	PathFeed = "/internal/v1/feed"
+	// PathSnapshot answers GET ?epoch=…&above=… with the newest snapshot of that
+	// epoch whose filter holds more than `above` codes, or 404.
+	PathSnapshot = "/internal/v1/snapshot"
+	// PathLookup answers a POST of keys with links.
+	PathLookup = "/internal/v1/lookup"
+	// PathHot answers GET with the keys of the hottest links.
+	PathHot = "/internal/v1/hot"
+	// PathClicks takes a POST of click batches, and answers 204 once all are committed.
+	PathClicks = "/internal/v1/clicks"
+	// PathAdmit answers a POST of an Admission with a Verdict.
+	PathAdmit = "/internal/v1/admit"
+	// PathStatus takes a POST of an EdgeStatus.
+	PathStatus = "/internal/v1/status"
+)
+
+// EdgeStatus is an edge's report on itself.
+type EdgeStatus struct {
+	ID            string `json:"id"` // kept in the edge's data directory
+	Name          string `json:"name"`
+	Version       string `json:"version"`
+	Cursor        Cursor `json:"cursor"`
+	Ready         bool   `json:"ready"`
+	Redirects     uint64 `json:"redirects"`
+	MemoryHits    uint64 `json:"memory_hits"`
+	SpoolBytes    int64  `json:"spool_bytes"`
+	DroppedClicks uint64 `json:"dropped_clicks"`
+	// Countries says whether the edge has a country header or database of its own.
+	Countries bool `json:"countries"`
+}
