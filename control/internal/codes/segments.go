@@ -1,0 +1,133 @@
+package codes
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"pipit/control/internal/postgres"
+)
+
+const (
+	minStep = 1000
+	maxStep = 1_000_000
+	// segmentLife is how long a segment should last. The step doubles or halves towards it.
+	segmentLife = time.Minute
+	// restoreGap is how far IDs jump past the highest known one when commits were lost.
+	restoreGap = 100_000_000
+)
+
+// segment is the IDs from next up to, but not including, end.
+type segment struct{ next, end int64 }
+
+func (s segment) left() int64 { return s.end - s.next }
+
+// lease is one fetch of a segment.
+type lease struct {
+	done chan struct{}
+	err  error
+}
+
+// Segments hands out IDs that no other instance has. It fetches the next
+// segment in the background once the current one is 80% used.
+type Segments struct {
+	db *postgres.DB
+
+	mu             sync.Mutex
+	current, spare segment
+	pending        *lease
+	step           int64
+	refillAt       int64 // IDs left in current
+	highest        int64 // that this instance has leased
+	leasedAt       time.Time
+}
+
+// NewSegments returns an allocator that leases its first segment on first use.
+func NewSegments(db *postgres.DB) *Segments { return &Segments{db: db, step: minStep} }
+
+// Next returns an unused ID.
+func (s *Segments) Next(ctx context.Context) (int64, error) {
+	for {
+		id, wait := s.take(ctx)
+		if wait == nil {
+			return id, nil
+		}
+		select {
+		case <-wait.done:
+			if wait.err != nil {
+				return 0, fmt.Errorf("lease IDs: %w", wait.err)
+			}
+		case <-ctx.Done():
+			return 0, ctx.Err()
+		}
+	}
+}
+
+// take returns an ID, or else the lease to wait for.
+func (s *Segments) take(ctx context.Context) (int64, *lease) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.current.left() == 0 {
+		s.current, s.spare = s.spare, segment{}
+		s.refillAt = s.current.left() / 5
+	}
+	if s.current.left() <= s.refillAt && s.spare.left() == 0 && s.pending == nil {
+		s.pending = &lease{done: make(chan struct{})}
+		go s.fetch(context.WithoutCancel(ctx), s.pending, s.nextStep(), s.highest)
+	}
+	if s.current.left() == 0 {
+		return 0, s.pending
+	}
+	s.current.next++
+	return s.current.next - 1, nil
+}
+
+func (s *Segments) nextStep() int64 {
+	switch lasted := time.Since(s.leasedAt); {
+	case lasted < segmentLife:
+		return min(2*s.step, maxStep)
+	case lasted > 2*segmentLife:
+		return max(s.step/2, minStep)
+	}
+	return s.step
+}
+
+// fetch leases a segment. On any error the segment is dropped, since the commit is uncertain.
+func (s *Segments) fetch(ctx context.Context, l *lease, step, highest int64) {
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	var high int64
+	// greatest keeps a database that went back in time from giving us our own IDs again.
+	l.err = s.db.QueryRow(ctx, `UPDATE segments SET high = greatest(high, $2) + $1, step = $1 WHERE tag = 'links' RETURNING high`,
+		step, highest).Scan(&high)
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if l.err == nil {
+		s.spare, s.step, s.highest, s.leasedAt = segment{high - step, high}, step, high, time.Now()
+	}
+	s.pending = nil
+	close(l.done)
+}
+
+// Discard drops the IDs in hand. After lost commits, another instance may hold them too.
+func (s *Segments) Discard() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.current, s.spare = segment{}, segment{}
+}
+
+// Supply returns how many IDs are in hand.
+func (s *Segments) Supply() int64 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.current.left() + s.spare.left()
+}
+
+// Jump moves all future leases far past both the database's highest ID and one
+// that a witness has seen, so that the codes of lost links are not issued again.
+func Jump(ctx context.Context, db postgres.Querier, witnessed int64) error {
+	_, err := db.Exec(ctx, `UPDATE segments SET high = greatest(high, $1) + $2 WHERE tag = 'links'`, witnessed, restoreGap)
+	return err
+}

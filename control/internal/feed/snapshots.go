@@ -1,0 +1,197 @@
+package feed
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"math/rand/v2"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"pipit/control/internal/postgres"
+	"pipit/shared/linkkey"
+	"pipit/shared/snapshot"
+	"pipit/shared/wire"
+)
+
+const partSize = 1 << 20
+
+// ErrNoSnapshot means that no stored snapshot fits the request yet.
+var ErrNoSnapshot = errors.New("no such snapshot")
+
+// Snapshots makes, stores and serves snapshots, and cuts the log behind them.
+type Snapshots struct {
+	DB *postgres.DB
+	// MinCapacity is the size of the first filter, in codes.
+	MinCapacity int64
+	// Retention is how long events are kept for edges that are away.
+	Retention time.Duration
+}
+
+// Stored describes a snapshot in the database.
+type Stored struct {
+	ID, Epoch, Position, Codes, Capacity int64
+	Parts                                int
+	Age                                  time.Duration
+}
+
+// Newest finds the latest snapshot of an epoch whose filter is for more than above codes.
+func (s *Snapshots) Newest(ctx context.Context, epoch, above int64) (Stored, error) {
+	rows, _ := s.DB.Query(ctx, `
+		SELECT id, epoch, position, codes, capacity, parts, now() - created_at FROM snapshots
+		WHERE epoch = $1 AND capacity > $2 ORDER BY position DESC, created_at DESC LIMIT 1`, epoch, above)
+	stored, err := pgx.CollectOneRow(rows, pgx.RowToStructByPos[Stored])
+	if errors.Is(err, pgx.ErrNoRows) {
+		err = ErrNoSnapshot
+	}
+	return stored, err
+}
+
+// Open returns the snapshot's bytes. Each part is a query of its own, so a slow
+// reader holds no transaction.
+func (s *Snapshots) Open(ctx context.Context, stored Stored) io.Reader {
+	var (
+		part int
+		data []byte
+	)
+	return readerFunc(func(p []byte) (int, error) {
+		if len(data) == 0 {
+			if part == stored.Parts {
+				return 0, io.EOF
+			}
+			if err := s.DB.QueryRow(ctx, `SELECT data FROM snapshot_parts WHERE snapshot_id = $1 AND part = $2`, stored.ID, part).Scan(&data); err != nil {
+				return 0, err
+			}
+			part++
+		}
+		n := copy(p, data)
+		data = data[n:]
+		return n, nil
+	})
+}
+
+// Refresh stores a new snapshot if the newest is missing, nearly full or far behind.
+func (s *Snapshots) Refresh(ctx context.Context) error {
+	var epoch, position, codes int64
+	if err := s.DB.QueryRow(ctx, `SELECT epoch, position, codes FROM feed_head WHERE one`).Scan(&epoch, &position, &codes); err != nil {
+		return err
+	}
+	last, err := s.Newest(ctx, epoch, 0)
+	if err != nil && !errors.Is(err, ErrNoSnapshot) {
+		return err
+	}
+	var next *snapshot.Snapshot
+	crowded := float64(codes) >= snapshot.RebuildAt*float64(last.Capacity)
+	if err == nil {
+		if !crowded && !s.due(last, position, codes) {
+			return nil
+		}
+		if next, err = s.advance(ctx, last); postgres.IsOutage(err) {
+			return err
+		} else if err != nil {
+			slog.Warn("cannot continue the last snapshot; building one from the links", "error", err)
+		}
+	}
+	if next == nil {
+		head, err := Head(ctx, s.DB)
+		if err != nil {
+			return err
+		}
+		next = snapshot.New(head, nil)
+	}
+	if crowded || next.Filter == nil {
+		next.Filter = nil // let the old one go first
+		if next.Filter, err = s.scan(ctx, s.capacityFor(codes)); err != nil {
+			return err
+		}
+	}
+	return s.store(ctx, next, codes)
+}
+
+// due weighs what a starting edge would have to replay against the cost of
+// writing a snapshot, which grows with its size.
+func (s *Snapshots) due(last Stored, position, codes int64) bool {
+	effort := time.Duration(last.Parts) * time.Second
+	farBehind := position-last.Position > 20_000 || codes-last.Codes > 500_000
+	return position > last.Position &&
+		(farBehind && last.Age > 30*time.Second+effort || last.Age > min(s.Retention, 10*time.Minute+10*effort))
+}
+
+// capacityFor leaves room to grow: plenty while that is cheap, half as much again when it is not.
+func (s *Snapshots) capacityFor(codes int64) int64 {
+	return max(s.MinCapacity, min(4*codes, codes+codes/2+50_000_000))
+}
+
+func (s *Snapshots) advance(ctx context.Context, last Stored) (*snapshot.Snapshot, error) {
+	next, err := snapshot.Decode(s.Open(ctx, last))
+	if err != nil {
+		return nil, fmt.Errorf("%w: %v", wire.ErrDamaged, err) //nolint:errorlint // a missing part is damage, not an outage
+	}
+	if _, err := Replay(ctx, s.DB, next.Cursor, next.Apply); err != nil {
+		return nil, err
+	}
+	return next, nil
+}
+
+// scan fills a filter from the links, in short queries. It sees every code that
+// was created before it began; later ones reach the filter through the feed.
+func (s *Snapshots) scan(ctx context.Context, capacity int64) (*snapshot.Filter, error) {
+	filter := snapshot.NewFilter(capacity)
+	for key := (linkkey.Key{}); ; {
+		rows, _ := s.DB.Query(ctx, `SELECT code, domain_id FROM links WHERE (code, domain_id) > ($1, $2) ORDER BY code, domain_id LIMIT 50000`, key.Code, key.Domain)
+		read, err := pgx.ForEachRow(rows, []any{&key.Code, &key.Domain}, func() error {
+			filter.Add(key.Hash())
+			return nil
+		})
+		if err != nil || read.RowsAffected() == 0 {
+			return filter, err
+		}
+	}
+}
+
+func (s *Snapshots) store(ctx context.Context, next *snapshot.Snapshot, codes int64) error {
+	id, parts := rand.Int64(), 0
+	out := bufio.NewWriterSize(writerFunc(func(p []byte) (int, error) {
+		_, err := s.DB.Exec(ctx, `INSERT INTO snapshot_parts (snapshot_id, part, data) VALUES ($1, $2, $3)`, id, parts, p)
+		parts++
+		return len(p), err
+	}), partSize)
+	if err := errors.Join(next.Encode(out), out.Flush()); err != nil {
+		return err
+	}
+	_, err := s.DB.Exec(ctx, `INSERT INTO snapshots (id, epoch, position, codes, capacity, parts) VALUES ($1, $2, $3, $4, $5, $6)`,
+		id, next.Cursor.Epoch, next.Cursor.Position, codes, next.Filter.Capacity(), parts)
+	return err
+}
+
+// Prune keeps the two newest snapshots, since an edge may still be reading the
+// older, and the events that are younger than the retention or than either of them.
+func (s *Snapshots) Prune(ctx context.Context) error {
+	if _, err := s.DB.Exec(ctx, `
+		WITH old AS (DELETE FROM snapshots WHERE id NOT IN (SELECT id FROM snapshots ORDER BY created_at DESC LIMIT 2) RETURNING id)
+		DELETE FROM snapshot_parts WHERE snapshot_id IN (SELECT id FROM old)
+			OR created_at < now() - interval '1 day' AND snapshot_id NOT IN (SELECT id FROM snapshots)`); err != nil {
+		return err
+	}
+	for {
+		deleted, err := s.DB.Exec(ctx, `
+			DELETE FROM feed_events WHERE position <= (
+				SELECT max(position) FROM (SELECT position, at FROM feed_events ORDER BY position LIMIT 5000) oldest
+				WHERE at < now() - $1::interval AND position <= (SELECT min(position) FROM snapshots))`, s.Retention)
+		if err != nil || deleted.RowsAffected() == 0 {
+			return err
+		}
+	}
+}
+
+type readerFunc func([]byte) (int, error)
+
+func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
+
+type writerFunc func([]byte) (int, error)
+
+func (f writerFunc) Write(p []byte) (int, error) { return f(p) }

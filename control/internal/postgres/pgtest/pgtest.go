@@ -1,0 +1,88 @@
+// Package pgtest gives each test a real, freshly migrated database.
+package pgtest
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"os"
+	"sync/atomic"
+	"testing"
+
+	"pipit/control/internal/postgres"
+	"pipit/shared/localserver"
+)
+
+var (
+	server    localserver.Postgres
+	admin     *postgres.DB
+	databases atomic.Int64
+)
+
+// Main runs a package's tests with a private Postgres. Call it from TestMain.
+func Main(m *testing.M) {
+	if err := run(m); err != nil {
+		fmt.Fprintln(os.Stderr, "pgtest:", err)
+		os.Exit(1)
+	}
+}
+
+func run(m *testing.M) (err error) {
+	ctx := context.Background()
+	server = localserver.Postgres{Password: rand.Text(), Throwaway: true, Settings: []string{"fsync=off", "max_connections=300"}}
+	if server.Dir, err = os.MkdirTemp("", "pipit-pg-"); err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(server.Dir) }()
+	if server.Address, err = localserver.FreeAddress(); err != nil {
+		return err
+	}
+	process, err := server.Start(ctx)
+	if err != nil {
+		return err
+	}
+	defer process.Stop()
+
+	template, err := postgres.Open(ctx, server.URL("template1"), 1)
+	if err != nil {
+		return err
+	}
+	err = template.Migrate(ctx)
+	template.Close()
+	if err != nil {
+		return err
+	}
+	if admin, err = postgres.Open(ctx, server.URL("postgres"), 1); err != nil {
+		return err
+	}
+	defer admin.Close()
+	m.Run() // the testing package exits with its result
+	return nil
+}
+
+// New returns a database of the test's own.
+func New(t testing.TB) *postgres.DB {
+	t.Helper()
+	return Open(t, NewURL(t, "template1"))
+}
+
+// NewURL copies a database and returns the copy's URL: template1 is migrated, template0 empty.
+func NewURL(t testing.TB, template string) string {
+	t.Helper()
+	name := fmt.Sprintf("test%d", databases.Add(1))
+	if _, err := admin.Exec(t.Context(), "CREATE DATABASE "+name+" TEMPLATE "+template); err != nil {
+		t.Fatal(err)
+	}
+	return server.URL(name)
+}
+
+// Open returns a pool that closes when the test ends.
+func Open(t testing.TB, url string) *postgres.DB {
+	t.Helper()
+	db, err := postgres.Open(context.Background(), url, 16)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(db.Close)
+	return db
+}

@@ -1,0 +1,132 @@
+// Package postgres opens the database, migrates it and runs transactions.
+package postgres
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"pipit/control/internal/problem"
+)
+
+// DB is a pool of connections to the primary.
+type DB struct{ *pgxpool.Pool }
+
+// Querier is a pool or a transaction.
+type Querier interface {
+	Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error)
+	Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)
+	QueryRow(ctx context.Context, sql string, args ...any) pgx.Row
+}
+
+// Every query here goes by an index and joins by key. A plan made while a table
+// was small would scan it, and would stay in use while an import fills it.
+const sessionSettings = `SET enable_seqscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off; SET jit = off`
+
+// One stuck writer would hold the feed's counter, and with it every other writer.
+const begin = `BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '5s'; SET LOCAL idle_in_transaction_session_timeout = '10s'`
+
+// Open checks the URL and returns a pool of up to size connections, unless the
+// URL has its own pool_max_conns. It connects on first use.
+func Open(ctx context.Context, url string, size int32) (*DB, error) {
+	config, err := pgxpool.ParseConfig(url)
+	if err != nil {
+		return nil, errors.New("is not a Postgres URL such as postgres://user:password@host:5432/pipit")
+	}
+	if !strings.Contains(url, "pool_max_conns") {
+		config.MaxConns = size
+	}
+	if config.ConnConfig.ConnectTimeout == 0 {
+		config.ConnConfig.ConnectTimeout = 3 * time.Second
+	}
+	if config.ConnConfig.ValidateConnect == nil {
+		// A standby could confirm a 404 for a link that exists.
+		config.ConnConfig.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsPrimary
+	}
+	config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
+		_, err := conn.Exec(ctx, sessionSettings)
+		return err
+	}
+	pool, err := pgxpool.NewWithConfig(ctx, config)
+	return &DB{pool}, err
+}
+
+// Tx runs work in a transaction, again if it lost a deadlock. An error from the
+// commit itself is an Unavailable problem that says that the work may be done.
+func (db *DB) Tx(ctx context.Context, work func(pgx.Tx) error) error {
+	for attempt := 1; ; attempt++ {
+		err := db.tx(ctx, work)
+		switch code := Code(err); {
+		case code == "40P01" && attempt < 4:
+			continue
+		case code == "25006" || code == "57P01": // now a standby, or shut down: so are the other connections
+			db.Reset()
+		}
+		return err
+	}
+}
+
+func (db *DB) tx(ctx context.Context, work func(pgx.Tx) error) error {
+	tx, err := db.BeginTx(ctx, pgx.TxOptions{BeginQuery: begin})
+	if err != nil {
+		return err
+	}
+	err = work(tx)
+	// A caller that leaves must not leave the outcome open.
+	ending, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
+	defer cancel()
+	if err != nil {
+		_ = tx.Rollback(ending) // on failure pgx closes the connection, which rolls back too
+		return err
+	}
+	if err := tx.Commit(ending); err != nil {
+		return problem.Unavailable(fmt.Errorf("commit: %w", err),
+			"the database did not confirm the write, which may have been made; repeat the request, with the same Idempotency-Key if it had one")
+	}
+	return nil
+}
+
+// Code returns the SQLSTATE of an error, or "".
+func Code(err error) string {
+	if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok {
+		return pgErr.Code
+	}
+	return ""
+}
+
+// IsOutage reports an error that says nothing about the request: the database
+// was away, busy or too slow.
+func IsOutage(err error) bool {
+	if code := Code(err); code != "" {
+		class := code[:2]
+		return class == "08" || class == "25" || class == "40" || class == "53" || class == "55" || class == "57"
+	}
+	_, connecting := errors.AsType[*pgconn.ConnectError](err)
+	_, network := errors.AsType[net.Error](err)
+	return connecting || network || pgconn.SafeToRetry(err) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, context.Canceled)
+}
+
+// The first keys of our advisory locks, each of which lasts for a transaction.
+const (
+	LockMigration = 0x70697001 + iota
+	LockLoops
+	LockLane
+	LockDomains
+)
+
+// Null stores a zero value as NULL, which takes no space in a row.
+func Null[T comparable](value T) *T {
+	var zero T
+	if value == zero {
+		return nil
+	}
+	return &value
+}
