@@ -1,0 +1,110 @@
+// Package googletest is a local stand-in for Google's Safe Browsing (v4) and Web Risk (v1)
+// Lookup APIs. It refuses requests that stray from their published shape.
+package googletest
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// CacheDuration is the lifetime that the server gives each match.
+const CacheDuration = 5 * time.Minute
+
+// Server serves both APIs on a loopback port.
+type Server struct {
+	URL string
+
+	key      string
+	http     *http.Server
+	down     atomic.Bool
+	requests atomic.Int64
+	mu       sync.Mutex
+	threats  map[string]string
+}
+
+// New starts a server that accepts only key. It panics if there is no port to listen on.
+func New(key string) *Server {
+	listener, err := net.Listen("tcp", "127.0.0.1:0") // httptest would import package testing
+	if err != nil {
+		panic(fmt.Errorf("googletest: %w", err))
+	}
+	s := &Server{URL: "http://" + listener.Addr().String(), key: key, threats: map[string]string{}}
+	mux := http.NewServeMux()
+	mux.Handle("POST /v4/threatMatches:find", handle(s, s.find))
+	mux.Handle("GET /v1/uris:search", handle(s, s.search))
+	s.http = &http.Server{Handler: mux, ReadHeaderTimeout: time.Minute}
+	go func() { _ = s.http.Serve(listener) }()
+	return s
+}
+
+// Flag lists exactly this URL under a threat type such as MALWARE or SOCIAL_ENGINEERING. "" clears it.
+func (s *Server) Flag(url, threat string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.threats[url] = threat
+}
+
+// SetDown makes every answer a 503, or ends that.
+func (s *Server) SetDown(down bool) { s.down.Store(down) }
+
+// Requests counts the calls to either API.
+func (s *Server) Requests() int { return int(s.requests.Load()) }
+
+// Close stops the server and drops its connections.
+func (s *Server) Close() { _ = s.http.Close() }
+
+// threat reports a URL only to a caller who asked about its threat type.
+func (s *Server) threat(raw string, asked []string) (string, error) {
+	if raw == "" {
+		return "", errors.New("a URL is required")
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if threat := s.threats[raw]; slices.Contains(asked, threat) {
+		return threat, nil
+	}
+	return "", nil
+}
+
+func handle[A findResponse | searchResponse](s *Server, serve func(*http.Request, url.Values) (A, error)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		s.requests.Add(1)
+		query := r.URL.Query()
+		key := cmp.Or(r.Header.Get("X-Goog-Api-Key"), query.Get("key"))
+		query.Del("key")
+		switch {
+		case s.down.Load():
+			refuse(w, http.StatusServiceUnavailable, "UNAVAILABLE", "the service is unavailable")
+		case key == "":
+			refuse(w, http.StatusForbidden, "PERMISSION_DENIED", "an API key is required")
+		case key != s.key:
+			refuse(w, http.StatusBadRequest, "INVALID_ARGUMENT", "API key not valid")
+		default:
+			if answer, err := serve(r, query); err != nil {
+				refuse(w, http.StatusBadRequest, "INVALID_ARGUMENT", err.Error())
+			} else {
+				reply(w, http.StatusOK, answer)
+			}
+		}
+	}
+}
+
+func checkEnum(field string, values []string, known ...string) error {
+	if len(values) == 0 {
+		return fmt.Errorf("%s is required", field)
+	}
+	for _, value := range values {
+		if !slices.Contains(known, value) {
+			return fmt.Errorf("%s has the unknown value %q", field, value)
+		}
+	}
+	return nil
+}
