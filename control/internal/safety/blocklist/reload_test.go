@@ -45,6 +45,8 @@ func TestAFileIsFollowedAndOutlivesDamage(t *testing.T) {
 	if lists.Fingerprint() == first {
 		t.Error("the fingerprint did not change")
 	}
+	write("")
+	expect(t, lists, "b.example", true)
 	write("not a list")
 	expect(t, lists, "b.example", true)
 	write("# again\n0.0.0.0 A.example")

@@ -66,6 +66,9 @@ func (s *source) accept(data []byte) error {
 	if digest == s.digest {
 		return nil
 	}
+	if old := s.content.Load(); len(data) == 0 && old != nil && old.count > 0 {
+		return errors.New("has no bytes, as after a failed download; to clear the list, leave a blank line or a comment in it")
+	}
 	c, err := parse(data)
 	if err != nil {
 		return err
