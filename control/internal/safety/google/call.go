@@ -61,7 +61,7 @@ func (c *Client) refusal(status int, body []byte) error {
 	if json.Unmarshal(body, &answer) != nil || answer.Error.Message == "" {
 		answer.Error.Message = http.StatusText(status)
 	}
-	return fmt.Errorf("answered %d: %.300q", status, c.redact(errors.New(answer.Error.Message)))
+	return fmt.Errorf("answered %d: %.300q", status, c.redact(errors.New(answer.Error.Message)).Error())
 }
 
 // redact removes the request's URL, which holds a destination, and the key, which a refusal may quote.
