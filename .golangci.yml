@@ -1,0 +1,68 @@
+version: "2"
+
+run:
+  timeout: 15m
+  allow-parallel-runners: true
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
+
+linters:
+  default: standard
+  enable:
+    - bidichk
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - durationcheck
+    - errorlint
+    - gocritic
+    - misspell
+    - nolintlint
+    - revive
+    - unconvert
+    - unparam
+    - usestdlibvars
+  settings:
+    depguard:
+      rules:
+        edge:
+          files: ["${config-path}/edge/**"]
+          deny:
+            - pkg: pipit/control
+              desc: the edge reaches control over HTTP; what both need goes in shared
+            - pkg: github.com/jackc/pgx
+              desc: an edge holds no database credentials
+        control:
+          files: ["${config-path}/control/**"]
+          deny:
+            - pkg: pipit/edge
+              desc: control reaches edges through the feed; what both need goes in shared
+        shared:
+          files: ["${config-path}/shared/**"]
+          deny:
+            - pkg: pipit/control
+              desc: imports point from control to shared
+            - pkg: pipit/edge
+              desc: imports point from the edge to shared
+            - pkg: github.com/jackc/pgx
+              desc: the edge imports shared, and holds no database credentials
+    misspell:
+      locale: UK
+      # Comments only: names and strings follow HTTP, CSS and SQL, which spell the American way.
+      mode: restricted
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+  exclusions:
+    presets:
+      - std-error-handling
+
+formatters:
+  enable:
+    - gofmt
+    - goimports
+  settings:
+    goimports:
+      local-prefixes: [pipit]

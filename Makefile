@@ -1,0 +1,54 @@
+PREFIX   ?= /usr/local
+FUZZTIME ?= 1m
+PACKAGES ?= ./...
+
+SCRIPTS  := deploy/scripts
+REQUIRE  := $(SCRIPTS)/require.sh
+PROGRAMS := ./control/cmd/pipit ./edge/cmd/pipit-edge
+
+# What each target needs besides Go. require.sh says how each is found and installed.
+RUN_NEEDS   := postgres redis
+TEST_NEEDS  := $(RUN_NEEDS) cc zbar rsvg chromium
+BENCH_NEEDS := $(RUN_NEEDS) nginx wrk
+
+# Debian keeps nginx off an ordinary user's PATH.
+export PATH := $(PATH):/usr/sbin:$(CURDIR)/.tools/k6/bin
+
+.PHONY: help run test build lint bench k6 fuzz install
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-8s %s\n", $$1, $$2 }' Makefile
+
+run: ## Install what is missing, build, and run `pipit up` (ARGS adds flags)
+	@$(REQUIRE) $(RUN_NEEDS)
+	@$(MAKE) --no-print-directory build
+	@exec bin/pipit up $(ARGS)
+
+test: ## Install what is missing and run the tests with the race detector (PACKAGES, ARGS)
+	@$(REQUIRE) $(TEST_NEEDS)
+	CGO_ENABLED=1 go test -race -timeout 20m $(ARGS) $(PACKAGES)
+
+build: ## Write bin/pipit and bin/pipit-edge; needs only Go
+	CGO_ENABLED=0 go build -o bin/ $(PROGRAMS)
+
+lint: ## Check the Go and the JavaScript
+	go vet $(PACKAGES)
+	@$(SCRIPTS)/lint-go.sh $(PACKAGES)
+	@$(SCRIPTS)/lint-js.sh
+
+bench: build ## Measure the edge beside nginx (ARGS adds flags)
+	@$(REQUIRE) $(BENCH_NEEDS)
+	go run ./bench/cmd/pipit-bench $(ARGS)
+
+k6: build ## Run the k6 load test against a private Pipit (ARGS adds flags)
+	@$(REQUIRE) $(RUN_NEEDS)
+	@$(SCRIPTS)/require-k6.sh .tools/k6
+	go run ./bench/cmd/pipit-bench k6 $(ARGS)
+
+fuzz: ## Run every fuzz target for FUZZTIME (1m) each (PACKAGES, ARGS)
+	@$(REQUIRE) $(RUN_NEEDS)
+	@$(SCRIPTS)/fuzz.sh $(FUZZTIME) '$(PACKAGES)' $(ARGS)
+
+install: build ## Install both programs under PREFIX (/usr/local)
+	install -d '$(DESTDIR)$(PREFIX)/bin'
+	install -m 755 bin/pipit bin/pipit-edge '$(DESTDIR)$(PREFIX)/bin'
