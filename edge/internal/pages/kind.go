@@ -17,6 +17,9 @@ const (
 	Password                // posts the field "password" to the same URL
 	Confirm                 // posts to the same URL before a limited link is spent
 	Withheld                // what a link preview gets in place of a limited link
+	Challenge               // a banned address; solves a proof of work, and posts "challenge" and "answer" to the same URL
+	Preview                 // where a link goes; posts a report's "reason" and "detail" to the same URL
+	Reported                // thanks for a report
 )
 
 var kinds = [...]struct {
@@ -33,6 +36,9 @@ var kinds = [...]struct {
 	Password:    {"password", http.StatusOK, "M5 11h14v10H5zM8 11V7a4 4 0 0 1 8 0v4M12 15v2"},
 	Confirm:     {"confirm", http.StatusOK, circle + "M8 12h8m-3-4 4 4-4 4"},
 	Withheld:    {"withheld", http.StatusOK, "M10 7H7a5 5 0 0 0 0 10h3m4-10h3a5 5 0 0 1 0 10h-3M8 12h8"},
+	Challenge:   {"challenge", http.StatusTooManyRequests, "M12 3 4 6v6c0 4 3 7.5 8 9 5-1.5 8-5 8-9V6zM9 12l2 2 4-4"},
+	Preview:     {"preview", http.StatusOK, "M2 12c5-9 15-9 20 0-5 9-15 9-20 0M9 12a3 3 0 1 0 6 0 3 3 0 1 0-6 0"},
+	Reported:    {"reported", http.StatusOK, circle + "M8 12l3 3 5-6"},
 }
 
 const circle = "M3 12a9 9 0 1 0 18 0 9 9 0 1 0-18 0"

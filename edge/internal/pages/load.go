@@ -73,6 +73,7 @@ func (s *Set) replaceFrom(dir string) error {
 	for kind, pages := range replaced {
 		for _, p := range pages {
 			s.pages[kind][strings.ToLower(p.language)] = p
+			s.replaced[kind] = true
 		}
 	}
 	return nil

@@ -26,6 +26,10 @@ func newPage(t *template.Template, language string) (*page, error) {
 	p := &page{language: language, template: t}
 	for _, data := range []Data{
 		{}, {RetryAfter: 1}, {RetryAfter: 3600}, {Wrong: true}, {Throttled: true}, {Wrong: true, Throttled: true},
+		{Challenge: "token", Difficulty: 1}, {Challenge: "token", Difficulty: 1, Wrong: true},
+		{Short: "example.com/a"},
+		{Short: "example.com/a", Destination: "https://example.org/", Host: "example.org"},
+		{Short: "example.com/a", Destination: "tel:1", Varies: true},
 	} {
 		body, err := p.execute(data)
 		if err != nil {
@@ -41,7 +45,7 @@ func newPage(t *template.Template, language string) (*page, error) {
 
 func (p *page) render(data Data) []byte {
 	wait := max(data.RetryAfter, 0)
-	keep := wait <= maxKeptRetryAfter && !data.Wrong && !data.Throttled
+	keep := wait <= maxKeptRetryAfter && data == Data{RetryAfter: data.RetryAfter}
 	if keep {
 		if body := p.kept[wait].Load(); body != nil {
 			return *body

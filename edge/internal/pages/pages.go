@@ -1,7 +1,7 @@
 // Package pages renders what a visitor sees when a link does not redirect.
 //
-// The built-in pages come in English and Simplified Chinese, and need no script and no further
-// request. An operator can replace any of them, in any language.
+// The built-in pages come in English and Simplified Chinese, and need no further request. Only the
+// challenge has a script. An operator can replace any of them, in any language.
 package pages
 
 import (
@@ -13,20 +13,10 @@ import (
 // defaultLanguage is served when a visitor accepts none that the page has.
 const defaultLanguage = "en"
 
-// Data is all that a template can show. Nothing about the link is in it, so nothing can leak.
-type Data struct {
-	// RetryAfter is the wait in seconds on Busy, Unavailable and a throttled Password.
-	// Templates get 5 in place of a value below 1, which would reload without a pause.
-	RetryAfter int
-	// Wrong says that the password just sent was not right.
-	Wrong bool
-	// Throttled says that there were too many attempts. The built-in page prefers it to Wrong.
-	Throttled bool
-}
-
 // Set is every page in every language that it has. It is safe for concurrent use.
 type Set struct {
-	pages [len(kinds)]translations
+	pages    [len(kinds)]translations
+	replaced [len(kinds)]bool
 }
 
 // Render returns a page as UTF-8 HTML in the language that suits the visitor best, and that

@@ -29,6 +29,9 @@ func TestEveryPageIsSmallTranslatedAndSelfContained(t *testing.T) {
 		Password:    {200, "Password required", "需要密码"},
 		Confirm:     {200, "Open this link?", "要打开此链接吗？"},
 		Withheld:    {200, "Shared link", "分享的链接"},
+		Challenge:   {429, "One quick check", "快速验证"},
+		Preview:     {200, "Where this link goes", "链接预览"},
+		Reported:    {200, "Thank you", "感谢你的举报"},
 	}
 	for kind := range Kind(len(kinds)) {
 		if kind.Status() != want[kind].status {
@@ -40,8 +43,12 @@ func TestEveryPageIsSmallTranslatedAndSelfContained(t *testing.T) {
 				checkBody(t, body,
 					[]string{`<html lang="` + language + `">`, "<title>" + title + "</title>", "<h1>" + title + "</h1>"},
 					[]string{"<script", "src=", "url(", "//", "ZgotmplZ"})
-				if len(body) > 2560 {
-					t.Errorf("%d bytes, want at most 2560", len(body))
+				limit := 2560
+				if kind == Preview { // it has a form, and no scan is answered with it
+					limit = 4096
+				}
+				if len(body) > limit {
+					t.Errorf("%d bytes, want at most %d", len(body), limit)
 				}
 			})
 		}

@@ -1,0 +1,34 @@
+package pages
+
+import "strings"
+
+// Data is all that a template can show. Only Preview is given anything about the link, so no other page can leak it.
+type Data struct {
+	// RetryAfter is the wait in seconds on Busy, Unavailable, Challenge and a throttled Password.
+	// Templates get 5 in place of a value below 1, which would reload without a pause.
+	RetryAfter int
+	// Wrong says that the password or the answer just sent was not right.
+	// The built-in Challenge then waits for the visitor, so that it cannot loop.
+	Wrong bool
+	// Throttled says that there were too many attempts. The built-in page prefers it to Wrong.
+	Throttled bool
+
+	// Challenge is the token of a proof of work, and Difficulty its number of zero bits. See Solver.
+	Challenge  string
+	Difficulty int
+
+	// Short is the link that Preview is about, as it should be shown.
+	Short string
+	// Destination is where it goes, or empty if that must stay hidden.
+	Destination string
+	// Host is the destination's host, if it has one. Give it in ASCII, where look-alike letters show.
+	Host string
+	// Varies says that rules may send a visitor elsewhere.
+	Varies bool
+}
+
+// OnWeb reports whether Destination is an http or https URL. The built-in page links to no other kind.
+func (d Data) OnWeb() bool {
+	scheme, _, _ := strings.Cut(d.Destination, ":")
+	return strings.EqualFold(scheme, "http") || strings.EqualFold(scheme, "https")
+}

@@ -1,0 +1,25 @@
+package pages
+
+import (
+	_ "embed" // for the script
+	"fmt"
+	"html/template"
+	"regexp"
+)
+
+//go:embed solver.js
+var solverSource string
+
+var solver = unfold(regexp.MustCompile(`(?m)^\s*//.*$`).ReplaceAllString(solverSource, ""))
+
+// Solver is a hidden form and the script that fills and sends it, or nothing without a Challenge.
+// A template puts {{.Solver}} last in its body. When the script starts to work, it shows the
+// element with the ID "working" and hides the one with the ID "waiting", if there are any.
+func (d Data) Solver() template.HTML {
+	if d.Challenge == "" {
+		return ""
+	}
+	return template.HTML(fmt.Sprintf(`<form id="proof" method="post" data-difficulty="%d">`+
+		`<input type="hidden" name="challenge" value="%s"><input type="hidden" name="answer"></form><script>%s</script>`,
+		d.Difficulty, template.HTMLEscapeString(d.Challenge), solver))
+}
