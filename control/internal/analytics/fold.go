@@ -1,0 +1,53 @@
+package analytics
+
+import (
+	"context"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// foldsAtOnce bounds the summaries in memory: a row has up to 96.
+const foldsAtOnce = 128
+
+const foldedRows = `unnest(@codes::text[], @domains::integer[], @days::integer[], @slots::integer[]) AS k(code, domain_id, day, slot)`
+
+// fold adds the loose packs of rows to their links' rollups. The packs stay, as
+// single clicks. The caller holds the rows' lane.
+func fold(ctx context.Context, tx pgx.Tx, lane int32, rows []linkDay) error {
+	for rows := range slices.Chunk(rows, foldsAtOnce) {
+		var codes []string
+		var domains, days, slots []int32
+		for _, row := range rows {
+			codes, domains = append(codes, row.key.Code), append(domains, int32(row.key.Domain))
+			days, slots = append(days, row.day), append(slots, row.slot)
+		}
+		args := pgx.NamedArgs{
+			"codes": codes, "domains": domains, "days": days, "slots": slots,
+			"from": int64(slices.Min(days)) * dayMillis, "to": int64(slices.Max(days)+1) * dayMillis,
+		}
+		quarters := map[cell]*summary{}
+		err := eachPack(ctx, tx, `SELECT `+packColumns+` FROM `+foldedRows+` CROSS JOIN LATERAL (
+				SELECT * FROM link_days WHERE code = k.code AND domain_id = k.domain_id AND day = k.day AND slot = k.slot LIMIT 1
+			) d`+loosePacks, args, func(p *packRow) {
+			c := cell{Scope{Workspace: p.workspace, Link: &p.key}.rollup(), 1, quarterOf(p.firstAt)}
+			if quarters[c] == nil {
+				quarters[c] = newSummary()
+			}
+			quarters[c].add(&p.dictionary, p.clicks)
+		})
+		if err != nil {
+			return err
+		}
+		if err := addToRollups(ctx, tx, lane, quarters); err != nil {
+			return err
+		}
+		// A new ID is above every pack of this lane so far, and below every later one.
+		if _, err := tx.Exec(ctx, `
+			UPDATE link_days d SET folded = (SELECT nextval('click_pack_ids')), loose_from = NULL, loose_packs = 0, loose_clicks = 0
+			FROM `+foldedRows+` WHERE d.code = k.code AND d.domain_id = k.domain_id AND d.day = k.day AND d.slot = k.slot`, args); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,100 @@
+package analytics
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+
+	"pipit/control/internal/postgres"
+	"pipit/shared/linkkey"
+)
+
+// linksPerSweep bounds how long expiry holds a lane.
+const linksPerSweep = 500
+
+// Maintain makes the partitions of the next days, and drops those past the
+// retention once their clicks are in rollups. It can be stopped at any point,
+// and several instances may run it at once.
+func (s *Store) Maintain(ctx context.Context) error {
+	if err := s.config.Validate(); err != nil {
+		return err // a retention left at zero would drop yesterday's clicks
+	}
+	now := s.now().UnixMilli()
+	today := dayOf(now)
+	if err := s.makePartitions(ctx, []int32{today, today + 1, today + 2}); err != nil {
+		return err
+	}
+	// The database's clock has a say, so that one instance with a wrong clock cannot drop everything.
+	var horizon int64
+	if err := s.db.QueryRow(ctx, `
+		UPDATE click_horizon SET day = greatest(day, (least($1, (extract(epoch FROM now()) * 1000)::bigint) - $2) / 86400000)
+		RETURNING day * 86400000::bigint`, now, s.config.ClickRetention.Milliseconds()).Scan(&horizon); err != nil {
+		return err
+	}
+	// Whoever takes a lane after this writes no pack before the horizon.
+	for lane := range int32(lanes) {
+		if err := s.db.Tx(ctx, func(tx pgx.Tx) error { return waitForLane(ctx, tx, lane) }); err != nil {
+			return err
+		}
+	}
+	expired, err := s.partitionsBefore(ctx, horizon)
+	if err != nil {
+		return err
+	}
+	for _, day := range expired {
+		if err := s.foldDay(ctx, day); err != nil {
+			return fmt.Errorf("fold %s: %w", partitionName(day), err)
+		}
+		if err := s.dropPartition(ctx, day); err != nil {
+			return fmt.Errorf("drop %s: %w", partitionName(day), err)
+		}
+	}
+	return nil
+}
+
+// readHorizon returns the moment from which single clicks are kept.
+func readHorizon(ctx context.Context, db postgres.Querier) (horizon int64, err error) {
+	err = db.QueryRow(ctx, `SELECT day * 86400000::bigint FROM click_horizon`).Scan(&horizon)
+	return horizon, err
+}
+
+// foldDay folds every loose pack of a day that gets no new ones.
+func (s *Store) foldDay(ctx context.Context, day int32) error {
+	for after := (linkkey.Key{}); ; {
+		rows, _ := s.db.Query(ctx, `
+			SELECT k.code, k.domain_id, ARRAY(
+				SELECT slot FROM link_days WHERE code = k.code AND domain_id = k.domain_id AND day = $1 AND loose_packs > 0)
+			FROM (
+				SELECT DISTINCT code, domain_id FROM click_packs
+				WHERE first_at >= $2 AND first_at < $3 AND (code, domain_id) > ($4, $5)
+				ORDER BY code, domain_id LIMIT $6
+			) k ORDER BY k.code, k.domain_id`,
+			pgx.QueryExecModeDescribeExec, day, int64(day)*dayMillis, int64(day+1)*dayMillis, after.Code, after.Domain, linksPerSweep)
+		byLane := map[int32][]linkDay{}
+		var slots []int32
+		found, err := pgx.ForEachRow(rows, []any{&after.Code, &after.Domain, &slots}, func() error {
+			for _, slot := range slots {
+				byLane[slot%lanes] = append(byLane[slot%lanes], linkDay{after, day, slot})
+			}
+			return nil
+		})
+		if err != nil || found.RowsAffected() == 0 {
+			return err
+		}
+		for lane, loose := range byLane {
+			err := s.db.Tx(ctx, func(tx pgx.Tx) error {
+				if _, err := tx.Exec(ctx, planAfresh); err != nil {
+					return err
+				}
+				if err := waitForLane(ctx, tx, lane); err != nil {
+					return err
+				}
+				return fold(ctx, tx, lane, loose)
+			})
+			if err != nil {
+				return err
+			}
+		}
+	}
+}

@@ -1,0 +1,77 @@
+package analytics
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"pipit/shared/linkkey"
+)
+
+func (in *intake) writePacks(ctx context.Context, tx pgx.Tx) error {
+	var packs []run
+	for _, r := range in.runs {
+		if r.expired {
+			continue
+		}
+		for clicks := range slices.Chunk(r.clicks, maxPackClicks) {
+			packs = append(packs, run{link: r.link, clicks: clicks, slot: r.slot})
+		}
+	}
+	if len(packs) == 0 {
+		return nil
+	}
+	var data []byte
+	columns := []string{"first_at", "domain_id", "workspace_id", "slot", "code", "campaign", "external_id", "tags", "pack"}
+	_, err := tx.CopyFrom(ctx, pgx.Identifier{"click_packs"}, columns, pgx.CopyFromSlice(len(packs), func(i int) ([]any, error) {
+		p, link := &packs[i], packs[i].link
+		data = appendPack(data[:0], in.dictionary, p.clicks)
+		return []any{p.start(), int32(link.key.Domain), link.workspace, p.slot, link.key.Code, link.campaign, link.externalID, link.tags, data}, nil
+	}))
+	return err
+}
+
+// packColumns is what eachPack reads, from click_packs as p.
+const packColumns = `p.id, p.first_at, p.workspace_id, p.code, p.domain_id, coalesce(p.external_id, ''), p.pack`
+
+// loosePacks joins link_days, as d, to its packs that are not folded and lie
+// between @from and @to. OFFSET keeps the planner to one look-up for each row.
+const loosePacks = ` CROSS JOIN LATERAL (
+	SELECT * FROM click_packs
+	WHERE code = d.code AND domain_id = d.domain_id AND slot = d.slot AND id > d.folded
+		AND first_at >= d.loose_from AND first_at < (d.day + 1) * 86400000::bigint
+		AND first_at >= @from AND first_at < @to
+	OFFSET 0) p `
+
+// packRow is a row of click_packs.
+type packRow struct {
+	pack
+	id, firstAt int64
+	workspace   int32
+	key         linkkey.Key
+	externalID  string
+}
+
+// eachPack runs a query for packColumns. A row is valid during its visit only.
+func eachPack(ctx context.Context, tx pgx.Tx, sql string, args pgx.NamedArgs, visit func(*packRow)) error {
+	rows, _ := tx.Query(ctx, sql, args)
+	var row packRow
+	var data pgtype.DriverBytes
+	_, err := pgx.ForEachRow(rows, []any{&row.id, &row.firstAt, &row.workspace, &row.key.Code, &row.key.Domain, &row.externalID, &data}, func() error {
+		if err := row.decode(data, row.firstAt); err != nil {
+			return unreadable(fmt.Sprint("pack ", row.id), err)
+		}
+		visit(&row)
+		return nil
+	})
+	return err
+}
+
+// unreadable hides a wire.ErrDamaged that came from the database, since an edge
+// would take it to mean its batch, and give that up.
+func unreadable(what string, err error) error {
+	return fmt.Errorf("cannot read the stored %s: %s", what, err.Error())
+}

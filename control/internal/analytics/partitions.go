@@ -1,0 +1,69 @@
+package analytics
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+)
+
+const (
+	// noPartition is the SQLSTATE for a row that no partition takes.
+	noPartition = "23514"
+
+	partitionLayout = "click_packs_20060102"
+)
+
+func partitionName(day int32) string { return dayStart(day).Format(partitionLayout) }
+
+func (s *Store) makePartitions(ctx context.Context, days []int32) error {
+	for _, day := range days {
+		err := s.db.Tx(ctx, func(tx pgx.Tx) error {
+			// This lock makes instances take turns. Like ATTACH, and unlike CREATE …
+			// PARTITION OF, it lets readers and writers go on.
+			if _, err := tx.Exec(ctx, `LOCK TABLE ONLY click_packs IN SHARE UPDATE EXCLUSIVE MODE`); err != nil {
+				return err
+			}
+			var exists bool
+			if err := tx.QueryRow(ctx, `SELECT to_regclass($1) IS NOT NULL`, partitionName(day)).Scan(&exists); exists || err != nil {
+				return err
+			}
+			_, err := tx.Exec(ctx, fmt.Sprintf(`
+				CREATE TABLE %[1]s (LIKE click_packs INCLUDING STORAGE);
+				ALTER TABLE click_packs ATTACH PARTITION %[1]s FOR VALUES FROM (%d) TO (%d)`,
+				partitionName(day), int64(day)*dayMillis, int64(day+1)*dayMillis))
+			return err
+		})
+		if err != nil {
+			return fmt.Errorf("make %s: %w", partitionName(day), err)
+		}
+	}
+	return nil
+}
+
+// partitionsBefore lists, oldest first, the days before a moment that have a partition.
+func (s *Store) partitionsBefore(ctx context.Context, at int64) ([]int32, error) {
+	rows, _ := s.db.Query(ctx, `
+		SELECT relname::text FROM pg_inherits JOIN pg_class ON oid = inhrelid
+		WHERE inhparent = 'click_packs'::regclass ORDER BY relname`)
+	var days []int32
+	var name string
+	_, err := pgx.ForEachRow(rows, []any{&name}, func() error {
+		if start, err := time.Parse(partitionLayout, name); err == nil && start.UnixMilli() < at {
+			days = append(days, dayOf(start.UnixMilli()))
+		}
+		return nil
+	})
+	return days, err
+}
+
+func (s *Store) dropPartition(ctx context.Context, day int32) error {
+	return s.db.Tx(ctx, func(tx pgx.Tx) error {
+		// Ingest queues behind this lock, so it gives way soon to a long reader.
+		_, err := tx.Exec(ctx, `SET LOCAL lock_timeout = '1s';
+			LOCK TABLE ONLY click_packs IN ACCESS EXCLUSIVE MODE;
+			DROP TABLE IF EXISTS `+partitionName(day))
+		return err
+	})
+}

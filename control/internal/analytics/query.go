@@ -1,0 +1,91 @@
+package analytics
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"pipit/control/internal/analytics/calendar"
+	"pipit/control/internal/problem"
+	"pipit/shared/zone"
+)
+
+// Query is a question about clicks.
+type Query struct {
+	Scope
+	From, To time.Time         // From is in the range and To is not; zero leaves that end open
+	Interval string            // hour, day, week or month; "" picks one
+	TZ       string            // an IANA zone; "" is UTC
+	Filters  map[string]string // dimension → value
+}
+
+// question is a Query that has been checked.
+type question struct {
+	Query
+	zone    *time.Location
+	filters []filter
+	asked   period
+	horizon int64 // single clicks are kept from here on
+	rounded bool  // an end of the range was moved to a quarter-hour
+}
+
+type filter struct {
+	dim   int
+	value string
+}
+
+func (query Query) check() (*question, error) {
+	if err := query.Scope.check(); err != nil {
+		return nil, err
+	}
+	q := &question{Query: query, asked: period{0, endOfTime}}
+	var err error
+	if q.zone, err = zone.Load(q.TZ); err != nil {
+		return nil, problem.Invalid("tz", "%v", err)
+	}
+	if q.Interval != "" && !calendar.Interval(q.Interval).Valid() {
+		return nil, problem.Invalid("interval", "must be hour, day, week or month, not %.40q", q.Interval)
+	}
+	if err := readEnd("from", q.From, &q.asked.from); err != nil {
+		return nil, err
+	}
+	if err := readEnd("to", q.To, &q.asked.to); err != nil {
+		return nil, err
+	}
+	if !q.From.IsZero() && !q.To.IsZero() && !q.From.Before(q.To) {
+		return nil, problem.Invalid("to", "must be later than from")
+	}
+	for _, name := range slices.Sorted(maps.Keys(q.Filters)) {
+		dim := slices.Index(Dimensions[:], name)
+		if dim < 0 {
+			return nil, problem.Invalid("filter", "%.40q is not one of %s", name, strings.Join(Dimensions[:], ", "))
+		}
+		if q.Filters[name] != "" {
+			q.filters = append(q.filters, filter{dim, q.Filters[name]})
+		}
+	}
+	return q, nil
+}
+
+func readEnd(field string, t time.Time, end *int64) error {
+	if t.IsZero() {
+		return nil
+	}
+	if year := t.UTC().Year(); year < 1900 || year > 9998 {
+		return problem.Invalid(field, "must be in the years 1900 to 9998")
+	}
+	*end = millis(t)
+	return nil
+}
+
+func (q *question) matches(d *dictionary, c *click) bool {
+	for _, f := range q.filters {
+		text := d.texts[c.values[f.dim]]
+		// Channels and rules are named by users, who may tell two apart by case.
+		if text != f.value && (f.dim == dimChannel || f.dim == dimRule || !strings.EqualFold(text, f.value)) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,64 @@
+package analytics
+
+import (
+	"sort"
+	"time"
+
+	"pipit/control/internal/analytics/calendar"
+	"pipit/control/internal/problem"
+)
+
+// MaxPoints is the length of the longest series.
+const MaxPoints = 10_000
+
+// fillSeries settles the range and the interval, and sums quarters into buckets and totals.
+func (stats *Stats) fillSeries(q *question, quarters map[int32]Total, now time.Time) error {
+	from, to := q.bounds(quarters, now)
+	interval := calendar.Interval(q.Interval)
+	if interval == "" {
+		interval = calendar.Fitting(to.Sub(from))
+	}
+	starts, ok := interval.Starts(from, to, MaxPoints)
+	if !ok {
+		return problem.Invalid("interval", "the range has more than %d %ss; choose a longer interval or a shorter range", MaxPoints, interval)
+	}
+	if q.From.IsZero() {
+		from = starts[0]
+	}
+	stats.From, stats.To, stats.Interval = from, to, string(interval)
+	stats.Series = make([]Point, len(starts))
+	for i, start := range starts {
+		stats.Series[i].Start = start
+	}
+	for quarter, total := range quarters {
+		at := int64(quarter) * quarterMillis
+		point := &stats.Series[sort.Search(len(starts)-1, func(i int) bool { return starts[i+1].UnixMilli() > at })]
+		point.Clicks += total.Clicks
+		point.Bots += total.Bots
+		stats.Clicks += total.Clicks
+		stats.Bots += total.Bots
+	}
+	return nil
+}
+
+// bounds closes the open ends of the range, around the quarters that have clicks.
+func (q *question) bounds(quarters map[int32]Total, now time.Time) (from, to time.Time) {
+	first, last := int64(endOfTime), int64(0)
+	for quarter := range quarters {
+		first, last = min(first, int64(quarter)*quarterMillis), max(last, int64(quarter)*quarterMillis)
+	}
+	from, to = q.From, q.To
+	if q.rounded && !from.IsZero() {
+		from = time.UnixMilli(q.asked.from)
+	}
+	if to.IsZero() {
+		// An edge's clock, or the caller's, may be ahead of ours.
+		to = time.Unix(max(now.UnixMilli(), last, q.asked.from)/1000+1, 0)
+	} else if q.rounded {
+		to = time.UnixMilli(q.asked.to)
+	}
+	if from.IsZero() {
+		from = time.UnixMilli(min(first, to.UnixMilli()-1))
+	}
+	return from.In(q.zone), to.In(q.zone)
+}
