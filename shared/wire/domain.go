@@ -24,6 +24,7 @@ type Domain struct {
 type DomainSettings struct {
 	RootURL     string          `json:"root_url,omitempty"`
 	NotFoundURL string          `json:"not_found_url,omitempty"`
+	CutoverURL  string          `json:"cutover_url,omitempty"` // the old service, which gets unknown paths appended
 	AppleApps   json.RawMessage `json:"apple_app_site_association,omitempty"`
 	AndroidApps json.RawMessage `json:"assetlinks,omitempty"`
 }

@@ -35,6 +35,7 @@ type Link struct {
 	Stamp
 	Version   uint32 // of the row: 1 when created, one more with each change
 	State     State
+	Workspace int32
 	URL       string
 	Behaviour *behaviour.Behaviour // nil for a plain link
 }
@@ -45,7 +46,7 @@ func (l *Link) Append(dst []byte) []byte {
 	dst = binary.BigEndian.AppendUint64(dst, uint64(l.Epoch))
 	dst = binary.BigEndian.AppendUint32(dst, l.Version)
 	dst = binary.BigEndian.AppendUint64(dst, uint64(l.Position))
-	dst = append(dst, byte(l.State))
+	dst = binary.AppendUvarint(append(dst, byte(l.State)), uint64(uint32(l.Workspace)))
 	dst = AppendText(dst, l.URL)
 	if l.Behaviour == nil {
 		return append(dst, 0)
@@ -73,7 +74,7 @@ func (r *Reader) linkHeader() (l Link) {
 
 func (r *Reader) link() Link {
 	l := r.linkHeader()
-	l.State, l.URL = State(r.Byte()), string(r.Bytes())
+	l.State, l.Workspace, l.URL = State(r.Byte()), int32(r.Uvarint32()), string(r.Bytes())
 	if l.State > Blocked {
 		r.Fail("link state")
 	}

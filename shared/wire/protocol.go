@@ -17,6 +17,8 @@ const (
 	PathClicks = "/internal/v1/clicks"
 	// PathAdmit answers a POST of an Admission with a Verdict.
 	PathAdmit = "/internal/v1/admit"
+	// PathReport takes a POST of a Report.
+	PathReport = "/internal/v1/report"
 	// PathStatus takes a POST of an EdgeStatus.
 	PathStatus = "/internal/v1/status"
 )
@@ -32,6 +34,21 @@ type EdgeStatus struct {
 	MemoryHits    uint64 `json:"memory_hits"`
 	SpoolBytes    int64  `json:"spool_bytes"`
 	DroppedClicks uint64 `json:"dropped_clicks"`
-	// Countries says whether the edge has a country header or database of its own.
-	Countries bool `json:"countries"`
+	// CutOver has the codes that were sent on to an old service since the last report.
+	CutOver []CutOver `json:"cut_over,omitempty"`
+}
+
+// CutOver counts the visits to an unknown code that went on to a domain's old service.
+type CutOver struct {
+	Domain uint32 `json:"domain"`
+	Code   string `json:"code"`
+	Visits int64  `json:"visits"`
+}
+
+// Report is a visitor's complaint about a link.
+type Report struct {
+	Domain uint32 `json:"domain"`
+	Code   string `json:"code"`
+	Reason string `json:"reason"`
+	Detail string `json:"detail,omitempty"`
 }
