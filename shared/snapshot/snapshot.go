@@ -5,6 +5,7 @@ package snapshot
 import (
 	"bufio"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"hash/crc32"
 	"io"
@@ -134,6 +135,9 @@ func Decode(stream io.Reader) (*Snapshot, error) {
 			words[w] = binary.LittleEndian.Uint64(body[8*w:])
 		}
 		s.Filter.shards[i].BloomFilter = bloom.From(words, probes)
+	}
+	if errors.Is(in.err, io.EOF) || errors.Is(in.err, io.ErrUnexpectedEOF) {
+		in.err = fmt.Errorf("%w: cut short", wire.ErrDamaged)
 	}
 	if in.err != nil {
 		return nil, fmt.Errorf("read snapshot: %w", in.err)

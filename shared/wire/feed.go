@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"strings"
 
 	"pipit/shared/linkkey"
 )
@@ -46,13 +47,13 @@ func (c Cursor) MarshalText() ([]byte, error) { return []byte(c.String()), nil }
 
 // UnmarshalText reads what MarshalText wrote.
 func (c *Cursor) UnmarshalText(text []byte) error {
-	var b []byte
-	if _, err := fmt.Sscanf(string(text), "1-%x", &b); err != nil {
+	digits, known := strings.CutPrefix(string(text), "1-")
+	b, err := hex.DecodeString(digits)
+	if !known || err != nil || len(b) != 32 {
 		return fmt.Errorf("%w: cursor", ErrDamaged)
 	}
-	r := NewReader(b)
-	*c = r.Cursor()
-	return r.Err()
+	*c = NewReader(b).Cursor()
+	return nil
 }
 
 // Change says that a link's row reached a version. Version 1 is its creation.
