@@ -35,6 +35,9 @@ func (r Redis) Start(ctx context.Context) (*Process, error) {
 	if err != nil {
 		return nil, err
 	}
+	if Accepts(r.Address) { // it would pass for ours
+		return nil, fmt.Errorf("cannot start Redis: another program listens on %s", r.Address)
+	}
 	if err := os.MkdirAll(r.Dir, 0o700); err != nil {
 		return nil, err
 	}

@@ -3,6 +3,7 @@
 package redisconn
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/url"
@@ -95,11 +96,11 @@ func (c *Conn) Do(ctx context.Context, call func(context.Context, rueidis.Client
 		ctx, cancel := context.WithTimeout(ctx, callTimeout)
 		defer cancel()
 		err := call(ctx, *client)
-		if _, answered := rueidis.IsRedisErr(err); answered {
-			refusal = err // a full Redis refuses writes and still serves reads
+		if _, answered := errors.AsType[*rueidis.RedisError](err); answered {
+			refusal = err // a missing key, or a full Redis, which refuses writes and still serves reads
 			return nil
 		}
 		return err
 	})
-	return errors.Join(err, refusal)
+	return cmp.Or(err, refusal)
 }
