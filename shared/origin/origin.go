@@ -44,6 +44,7 @@ func (p Proxies) Trusts(addr netip.Addr) bool {
 // Client walks the X-Forwarded-For lines from the right, for as long as the
 // address in hand is a proxy's. What stands further left, anyone could have written.
 func (p Proxies) Client(peer netip.Addr, forwardedFor [][]byte) netip.Addr {
+	peer = peer.Unmap().WithZone("") // a dual-stack listener reports IPv4 peers as ::ffff:a.b.c.d
 	for i := len(forwardedFor) - 1; i >= 0; i-- {
 		for line := forwardedFor[i]; len(line) > 0; {
 			if !p.Trusts(peer) {
@@ -76,7 +77,7 @@ func parseHop(hop []byte) (netip.Addr, bool) {
 // Network returns what counts as one visitor's address: all of an IPv4
 // address, and the /64 of an IPv6 one, since a host can use any address in it.
 func Network(addr netip.Addr) netip.Prefix {
-	if addr.Is4() {
+	if addr = addr.Unmap(); addr.Is4() {
 		return netip.PrefixFrom(addr, 32)
 	}
 	return netip.PrefixFrom(addr, 64).Masked()
