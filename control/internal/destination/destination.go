@@ -5,14 +5,12 @@ package destination
 import (
 	"errors"
 	"fmt"
+	"net/netip"
 	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
-
-	whatwgerrors "github.com/nlnwa/whatwg-url/errors"
-	whatwg "github.com/nlnwa/whatwg-url/url"
 )
 
 // MaxBytes is the size of the longest destination.
@@ -74,12 +72,12 @@ func Parse(raw string) (URL, error) {
 	if err := checkAuthority(u, text[len(scheme):]); err != nil {
 		return URL{}, err
 	}
-	parsed, err := whatwg.Parse(text)
+	parsed, err := parseAsBrowser(text)
 	if err != nil {
-		return URL{}, fmt.Errorf("is not a valid URL: %s", whatwgerrors.Type(err))
+		return URL{}, err
 	}
 	u.Host, u.Port, u.Path, u.Query = parsed.Hostname(), parsed.Port(), parsed.Pathname(), parsed.Query()
-	if guessed && u.Host != "localhost" && !strings.ContainsAny(u.Host, ".:") {
+	if guessed && !u.looksLikeAnAddress() {
 		return URL{}, errors.New("is not a URL: it has no scheme and no host name such as example.com")
 	}
 	if !printable {
@@ -89,6 +87,15 @@ func Parse(raw string) (URL, error) {
 		return URL{}, tooLong(len(u.Location))
 	}
 	return u, nil
+}
+
+// looksLikeAnAddress keeps a bare word, or a number such as 3.14, which a
+// browser would read as the host 3.0.0.14, from passing for a URL without a scheme.
+func (u URL) looksLikeAnAddress() bool {
+	if _, err := netip.ParseAddr(u.Host); err == nil {
+		return strings.HasPrefix(u.Location, "https://"+u.Host)
+	}
+	return u.Host == "localhost" || strings.ContainsAny(strings.TrimSuffix(u.Host, "."), ".:")
 }
 
 // checkAuthority refuses what browsers and other clients would read differently.
@@ -106,6 +113,9 @@ func checkAuthority(u URL, afterScheme string) error {
 	}
 	if strings.Contains(authority, "@") {
 		return errors.New("has credentials (user@host), which can disguise where it leads")
+	}
+	if strings.HasPrefix(authority, "[[") || strings.Contains(authority, "]]") { // which the library lets pass
+		return errors.New(badIPv6)
 	}
 	return nil
 }
