@@ -31,10 +31,12 @@ func Run(ctx context.Context, db *postgres.DB, name string, period time.Duration
 	c := chore{db: db, name: name, holder: rand.Int64()}
 	pace.Every(ctx, min(period, lease), name, func(ctx context.Context) error {
 		var place string
+		// A time too far ahead comes from a longer period or a wrong clock. That test cannot
+		// use now(), which may be older than a lease taken while this statement waited.
 		err := db.QueryRow(ctx, `
 			INSERT INTO chores AS c (name, holder, due) VALUES ($1, $2, now() + $3::interval)
 			ON CONFLICT (name) DO UPDATE SET holder = $2, due = excluded.due
-			WHERE c.due <= now() OR c.due > now() + greatest($3::interval, $4::interval)
+			WHERE c.due <= now() OR c.due > clock_timestamp() + greatest($3::interval, $4::interval)
 			RETURNING place`, name, c.holder, lease, period).Scan(&place)
 		if errors.Is(err, pgx.ErrNoRows) {
 			return nil

@@ -25,8 +25,9 @@ func (s segment) left() int64 { return s.end - s.next }
 
 // lease is one fetch of a segment.
 type lease struct {
-	done chan struct{}
-	err  error
+	done      chan struct{}
+	err       error
+	discarded bool
 }
 
 // Segments hands out IDs that no other instance has. It fetches the next
@@ -104,18 +105,22 @@ func (s *Segments) fetch(ctx context.Context, l *lease, step, highest int64) {
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if l.err == nil {
+	if l.err == nil && !l.discarded {
 		s.spare, s.step, s.highest, s.leasedAt = segment{high - step, high}, step, high, time.Now()
 	}
 	s.pending = nil
 	close(l.done)
 }
 
-// Discard drops the IDs in hand. After lost commits, another instance may hold them too.
+// Discard drops the IDs in hand and those on their way. After lost commits,
+// another instance may hold them too.
 func (s *Segments) Discard() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.current, s.spare = segment{}, segment{}
+	if s.pending != nil {
+		s.pending.discarded = true
+	}
 }
 
 // Supply returns how many IDs are in hand.
