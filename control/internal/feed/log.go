@@ -13,8 +13,17 @@ import (
 
 // Append logs a transaction's changes and returns the new head. Commit right after it.
 func Append(ctx context.Context, tx pgx.Tx, changes *wire.Changes) (head wire.Cursor, err error) {
+	var batch pgx.Batch
+	if err = Queue(&batch, changes, &head); err == nil {
+		err = tx.SendBatch(ctx, &batch).Close()
+	}
+	return head, err
+}
+
+// Queue is Append as the last statement of a batch, which saves a round trip.
+func Queue(batch *pgx.Batch, changes *wire.Changes, head *wire.Cursor) error {
 	if len(changes.Links) > wire.MaxChanges {
-		return head, fmt.Errorf("an event of %d links is over the limit of %d", len(changes.Links), wire.MaxChanges)
+		return fmt.Errorf("an event of %d links is over the limit of %d", len(changes.Links), wire.MaxChanges)
 	}
 	created := 0
 	for _, c := range changes.Links {
@@ -23,7 +32,7 @@ func Append(ctx context.Context, tx pgx.Tx, changes *wire.Changes) (head wire.Cu
 		}
 	}
 	// The hash takes a random number, not the payload, so that two histories differ even where they repeat each other.
-	err = tx.QueryRow(ctx, `
+	batch.Queue(`
 		WITH head AS (
 			UPDATE feed_head SET position = position + 1, previous = hash, hash = hashint8extended(hash, $2), codes = codes + $3,
 				issued = greatest(issued, (SELECT high FROM segments WHERE tag = 'links'))
@@ -31,8 +40,10 @@ func Append(ctx context.Context, tx pgx.Tx, changes *wire.Changes) (head wire.Cu
 		INSERT INTO feed_events (position, epoch, hash, previous, issued, payload)
 		SELECT position, epoch, hash, previous, issued, $1 FROM head
 		RETURNING epoch, position, hash, issued`,
-		changes.Append(nil), rand.Int64(), created).Scan(&head.Epoch, &head.Position, &head.Hash, &head.Issued)
-	return head, err
+		changes.Append(nil), rand.Int64(), created).QueryRow(func(row pgx.Row) error {
+		return row.Scan(&head.Epoch, &head.Position, &head.Hash, &head.Issued)
+	})
+	return nil
 }
 
 // Head reads the newest cursor.

@@ -85,3 +85,11 @@ func CheckText(field, text string, maxRunes int) error {
 	}
 	return nil
 }
+
+// CheckName refuses what cannot serve as a name in a list.
+func CheckName(field, name string) error {
+	if strings.TrimSpace(name) == "" {
+		return Invalid(field, "is required")
+	}
+	return CheckText(field, name, 100)
+}

@@ -24,6 +24,15 @@ CREATE TABLE domains (
     created_at       timestamptz NOT NULL DEFAULT now()
 );
 
+-- Unknown codes that edges sent on to a domain's old service.
+CREATE TABLE cutover_codes (
+    domain_id integer NOT NULL REFERENCES domains,
+    code      text COLLATE "C" NOT NULL,
+    visits    bigint NOT NULL,
+    last_at   timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (domain_id, code)
+);
+
 CREATE TABLE segments (
     tag  text PRIMARY KEY,
     high bigint NOT NULL,
@@ -63,10 +72,28 @@ CREATE TABLE links (
 CREATE INDEX links_by_age ON links (workspace_id, created_at, code, domain_id);
 CREATE INDEX links_by_campaign ON links (workspace_id, campaign, created_at, code, domain_id) WHERE campaign IS NOT NULL;
 CREATE INDEX links_by_external_id ON links (external_id) WHERE external_id IS NOT NULL;
-CREATE INDEX links_by_tag ON links USING gin (tags) WHERE tags IS NOT NULL;
 CREATE INDEX links_by_expiry ON links (expires_at) WHERE expires_at IS NOT NULL;
+CREATE INDEX links_by_start ON links (starts_at) WHERE starts_at IS NOT NULL;
+CREATE INDEX links_disabled ON links (workspace_id, created_at) WHERE disabled;
+CREATE INDEX links_blocked ON links (workspace_id, created_at) WHERE blocked IS NOT NULL;
+CREATE INDEX links_used_up ON links (workspace_id, created_at) WHERE spent >= max_clicks;
+CREATE INDEX links_archived ON links (workspace_id, created_at) WHERE archive_id IS NOT NULL;
 
--- digest covers the workspace, the domain and the URL.
+-- The words of up to 128 links together, so that a word that they share is indexed once.
+CREATE TABLE link_words (
+    id           bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    oldest       timestamptz NOT NULL,
+    newest       timestamptz NOT NULL,
+    workspace_id integer NOT NULL,
+    size         integer NOT NULL,
+    keys         bytea NOT NULL,
+    words        tsvector NOT NULL
+);
+-- A short pending list keeps the write that has to merge it short too.
+CREATE INDEX link_words_by_word ON link_words USING gin (words) WITH (gin_pending_list_limit = 512);
+CREATE INDEX link_words_small ON link_words (workspace_id, newest) WHERE size < 64;
+
+-- digest covers the workspace, the domain and the URL; for a bulk row, its campaign and external ID too.
 CREATE TABLE link_reuse (
     digest uuid PRIMARY KEY,
     code   text COLLATE "C" NOT NULL

@@ -1,0 +1,81 @@
+package access
+
+import (
+	"context"
+	"crypto/sha256"
+	"crypto/subtle"
+	"errors"
+	"strconv"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"pipit/control/internal/memo"
+	"pipit/control/internal/postgres"
+	"pipit/control/internal/problem"
+)
+
+// A key has 256 random bits, so a fast hash is enough.
+type keyHash = [sha256.Size]byte
+
+// Service holds the use cases of workspaces and keys.
+type Service struct {
+	db       *postgres.DB
+	operator keyHash
+	grants   *memo.Cache[keyHash, grant]
+}
+
+// grant is what a key allows. The zero grant allows nothing.
+type grant struct {
+	actor   Actor
+	expires *time.Time
+}
+
+// New returns a service that knows adminKey as the operator's.
+func New(db *postgres.DB, adminKey string) *Service {
+	s := &Service{db: db, operator: sha256.Sum256([]byte(adminKey))}
+	s.grants = memo.New(s.loadGrant)
+	return s
+}
+
+// Authenticate returns the actor that holds a key.
+func (s *Service) Authenticate(ctx context.Context, key string) (Actor, error) {
+	if key == "" {
+		return Actor{}, unauthenticated("send a key as Authorization: Bearer KEY")
+	}
+	hash := sha256.Sum256([]byte(key))
+	if subtle.ConstantTimeCompare(hash[:], s.operator[:]) == 1 {
+		return Actor{"operator", DefaultWorkspace, Operator}, nil
+	}
+	g, err := s.grants.Get(ctx, hash)
+	switch {
+	case err != nil:
+		return Actor{}, err
+	case g.actor.Role == "":
+		return Actor{}, unauthenticated("the key is unknown or revoked")
+	case g.expires != nil && !time.Now().Before(*g.expires):
+		return Actor{}, unauthenticated("the key has expired")
+	}
+	return g.actor, nil
+}
+
+func unauthenticated(message string) error {
+	return &problem.Error{Kind: problem.KindUnauthenticated, Message: message}
+}
+
+func (s *Service) loadGrant(ctx context.Context, hash keyHash) (g grant, err error) {
+	var id int64
+	err = s.db.QueryRow(ctx, `
+		WITH found AS (SELECT * FROM api_keys WHERE hash = $1 AND revoked_at IS NULL),
+		used AS (
+			UPDATE api_keys SET last_used_at = now()
+			WHERE id = (SELECT id FROM found WHERE coalesce(expires_at > now(), true) AND coalesce(last_used_at < now() - interval '1 minute', true)))
+		SELECT id, workspace_id, role, expires_at FROM found`, hash[:]).Scan(&id, &g.actor.Workspace, &g.actor.Role, &g.expires)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return grant{}, nil
+	}
+	g.actor.Name = keyName(id)
+	return g, err
+}
+
+func keyName(id int64) string { return "key:" + strconv.FormatInt(id, 10) }

@@ -1,0 +1,102 @@
+package access
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"pipit/control/internal/page"
+	"pipit/control/internal/problem"
+)
+
+// KeyDraft asks for a key.
+type KeyDraft struct {
+	Name        string     `json:"name"`
+	WorkspaceID int32      `json:"workspace_id,omitempty" doc:"The caller's own unless set."`
+	Role        Role       `json:"role,omitempty" enum:"viewer,editor,admin" doc:"editor unless set."`
+	ExpiresAt   *time.Time `json:"expires_at,omitempty"`
+}
+
+// Key describes an API key.
+type Key struct {
+	ID          int64      `json:"id"`
+	WorkspaceID int32      `json:"workspace_id"`
+	Name        string     `json:"name"`
+	Role        Role       `json:"role" enum:"viewer,editor,admin"`
+	Prefix      string     `json:"prefix" doc:"The key's first characters, to know it by."`
+	CreatedBy   string     `json:"created_by"`
+	CreatedAt   time.Time  `json:"created_at"`
+	ExpiresAt   *time.Time `json:"expires_at"`
+	LastUsedAt  *time.Time `json:"last_used_at" doc:"To the minute."`
+	Secret      string     `json:"key,omitempty" db:"-" doc:"Shown once, when the key is made."`
+}
+
+const keyColumns = `id, workspace_id, name, role, prefix, created_by, created_at, expires_at, last_used_at`
+
+// CreateKey makes a key. Only its hash is kept.
+func (s *Service) CreateKey(ctx context.Context, actor Actor, draft KeyDraft) (key Key, err error) {
+	draft.Role = cmp.Or(draft.Role, Editor)
+	if err := cmp.Or(actor.Need(Admin), problem.CheckName("name", draft.Name), draft.Role.CheckGrantable()); err != nil {
+		return key, err
+	}
+	if draft.ExpiresAt != nil && !draft.ExpiresAt.After(time.Now()) {
+		return key, problem.Invalid("expires_at", "is in the past")
+	}
+	if actor, err = s.Enter(ctx, actor, draft.WorkspaceID); err != nil {
+		return key, err
+	}
+	secret := "pipit_" + strings.ToLower(rand.Text()+rand.Text())
+	hash := sha256.Sum256([]byte(secret))
+	err = s.db.Tx(ctx, func(tx pgx.Tx) error {
+		rows, _ := tx.Query(ctx, `
+			INSERT INTO api_keys (workspace_id, name, role, hash, prefix, created_by, expires_at)
+			VALUES ($1, $2, $3, $4, $5, $6, $7) RETURNING `+keyColumns,
+			actor.Workspace, draft.Name, draft.Role, hash[:], secret[:12], actor.Name, draft.ExpiresAt)
+		if key, err = pgx.CollectOneRow(rows, pgx.RowToStructByPos[Key]); err != nil {
+			return err
+		}
+		return actor.Record(ctx, tx, "key.created", keyName(key.ID), fmt.Sprintf("%s (%s)", key.Name, key.Role))
+	})
+	key.Secret = secret
+	return key, err
+}
+
+// Keys lists the workspace's keys that are not revoked.
+func (s *Service) Keys(ctx context.Context, actor Actor, request page.Request) (page.Of[Key], error) {
+	after, err := page.Decode(request.Cursor, int64(0))
+	if err = cmp.Or(actor.Need(Admin), err); err != nil {
+		return page.Of[Key]{}, err
+	}
+	rows, _ := s.db.Query(ctx, `SELECT `+keyColumns+` FROM api_keys WHERE workspace_id = $1 AND id > $2 AND revoked_at IS NULL ORDER BY id LIMIT $3`,
+		actor.Workspace, after, request.Limit+1)
+	keys, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Key])
+	return page.Cut(keys, request.Limit, func(k Key) int64 { return k.ID }), err
+}
+
+// RevokeKey ends a key, on every instance within a second. The operator can end any workspace's.
+func (s *Service) RevokeKey(ctx context.Context, actor Actor, id int64) error {
+	if err := actor.Need(Admin); err != nil {
+		return err
+	}
+	defer s.grants.Forget()
+	return s.db.Tx(ctx, func(tx pgx.Tx) error {
+		var name string
+		err := tx.QueryRow(ctx, `
+			UPDATE api_keys SET revoked_at = now() WHERE id = $1 AND revoked_at IS NULL AND (workspace_id = $2 OR $3)
+			RETURNING workspace_id, name`, id, actor.Workspace, actor.Has(Operator)).Scan(&actor.Workspace, &name)
+		if errors.Is(err, pgx.ErrNoRows) {
+			return problem.NotFound("there is no such key")
+		}
+		if err != nil {
+			return err
+		}
+		return actor.Record(ctx, tx, "key.revoked", keyName(id), name)
+	})
+}

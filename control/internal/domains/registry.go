@@ -1,0 +1,203 @@
+// Package domains keeps the host names that have links, and their settings.
+package domains
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"golang.org/x/net/idna"
+
+	"pipit/control/internal/access"
+	"pipit/control/internal/destination"
+	"pipit/control/internal/postgres"
+	"pipit/control/internal/problem"
+	"pipit/control/internal/safety"
+	"pipit/shared/wire"
+)
+
+// Domain is a row of the table. It never changes once the registry holds it.
+type Domain struct {
+	wire.Domain
+	Workspace int32
+	Shared    bool
+	CreatedAt time.Time
+	// Origin is what stands before the slash in its short URLs.
+	Origin string
+}
+
+// ShortURL returns the address of a code on the domain.
+func (d *Domain) ShortURL(code string) string {
+	return d.Origin + (&url.URL{Path: "/" + code}).EscapedPath()
+}
+
+func (d *Domain) openTo(actor access.Actor) bool {
+	return !d.Deleted && (d.Shared || d.Workspace == actor.Workspace)
+}
+
+// Registry holds all domains in memory. It is safe for concurrent use.
+type Registry struct {
+	db     *postgres.DB
+	safety *safety.Service
+	base   *url.URL
+	// OnCommit is called after each write, whose event is then in the feed.
+	OnCommit func()
+
+	loading sync.Mutex
+	table   atomic.Pointer[table]
+}
+
+type table struct {
+	began    time.Time
+	all      []*Domain
+	byID     map[uint32]*Domain
+	byName   map[string]*Domain
+	fallback *Domain // the default domain
+}
+
+// New checks the base URL. Call Start before anything else.
+func New(db *postgres.DB, checks *safety.Service, baseURL string) (*Registry, error) {
+	base, err := url.Parse(strings.TrimSuffix(baseURL, "/"))
+	if err != nil || base.Scheme != "http" && base.Scheme != "https" || base.Host == "" || base.User != nil || base.Path+base.RawQuery+base.Fragment != "" {
+		return nil, fmt.Errorf("--base-url: must be a scheme and a host, such as https://go.example.com, not %q", baseURL)
+	}
+	if !wire.IsLocalName(wire.HostName(base.Host)) {
+		name, err := canonical(base.Hostname())
+		if err != nil {
+			return nil, fmt.Errorf("--base-url: the host %w", err)
+		}
+		base.Host = strings.TrimSuffix(name+":"+base.Port(), ":")
+	}
+	r := &Registry{db: db, safety: checks, base: base, OnCommit: func() {}}
+	r.table.Store(&table{})
+	return r, nil
+}
+
+var hostNames = idna.New(idna.MapForLookup(), idna.Transitional(false), idna.BidiRule(), idna.VerifyDNSLength(true))
+
+// canonical returns a name as browsers send it in Host.
+func canonical(name string) (string, error) {
+	ascii, err := hostNames.ToASCII(strings.TrimSuffix(name, "."))
+	if err != nil {
+		return "", errors.New("must be a host name such as go.example.com, with no scheme, port or path")
+	}
+	return ascii, nil
+}
+
+// BaseURL returns the origin of the default domain.
+func (r *Registry) BaseURL() string { return r.base.String() }
+
+// Reload reads the table, unless a read that began after the call has done so.
+func (r *Registry) Reload(ctx context.Context) error {
+	asked := time.Now()
+	r.loading.Lock()
+	defer r.loading.Unlock()
+	if r.table.Load().began.After(asked) {
+		return nil
+	}
+	next := &table{began: time.Now(), byID: map[uint32]*Domain{}, byName: map[string]*Domain{}}
+	rows, _ := r.db.Query(ctx, `SELECT `+columns+` FROM domains ORDER BY name`)
+	all, err := pgx.CollectRows(rows, r.scan)
+	if err != nil {
+		return err
+	}
+	for _, d := range all {
+		next.byID[d.ID], next.byName[d.Name] = d, d
+		if d.Default {
+			next.fallback = d
+		}
+	}
+	if next.all = all; next.fallback == nil {
+		return errors.New("the database has no default domain")
+	}
+	r.table.Store(next)
+	return nil
+}
+
+const columns = `id, version, name, is_default, deleted, case_insensitive, flushed, settings, workspace_id, shared, created_at`
+
+func (r *Registry) scan(row pgx.CollectableRow) (*Domain, error) {
+	var d Domain
+	err := row.Scan(&d.ID, &d.Version, &d.Name, &d.Default, &d.Deleted, &d.CaseInsensitive, &d.Flushed, &d.DomainSettings, &d.Workspace, &d.Shared, &d.CreatedAt)
+	if d.Origin = r.base.Scheme + "://" + d.Name; d.Name == wire.HostName(r.base.Host) {
+		d.Origin = r.BaseURL()
+	}
+	return &d, err
+}
+
+// ForEdges reads every domain afresh.
+func (r *Registry) ForEdges(ctx context.Context) ([]wire.Domain, error) {
+	err := r.Reload(ctx)
+	var all []wire.Domain
+	for _, d := range r.table.Load().all {
+		all = append(all, d.Domain)
+	}
+	return all, err
+}
+
+// ByID returns the domain of a stored link.
+func (r *Registry) ByID(ctx context.Context, id uint32) (*Domain, error) {
+	if d := r.table.Load().byID[id]; d != nil {
+		return d, nil
+	}
+	if err := r.Reload(ctx); err != nil {
+		return nil, err
+	}
+	if d := r.table.Load().byID[id]; d != nil {
+		return d, nil
+	}
+	return nil, problem.NotFound("there is no such domain")
+}
+
+// Find returns a domain that the actor can use. No name, or a local one, means the default.
+func (r *Registry) Find(ctx context.Context, actor access.Actor, name string) (*Domain, error) {
+	if d := r.table.Load().named(name); d != nil && d.openTo(actor) {
+		return d, nil
+	}
+	if err := r.Reload(ctx); err != nil { // another instance may have just made it
+		return nil, err
+	}
+	if d := r.table.Load().named(name); d != nil && d.openTo(actor) {
+		return d, nil
+	}
+	return nil, &problem.Error{Kind: problem.KindNotFound, Field: "domain", Message: fmt.Sprintf("%.100q is not one of this workspace's domains", name)}
+}
+
+func (t *table) named(name string) *Domain {
+	if name = wire.HostName(name); wire.IsLocalName(name) {
+		return t.fallback
+	}
+	if d := t.byName[name]; d != nil {
+		return d
+	}
+	ascii, _ := canonical(name)
+	return t.byName[ascii]
+}
+
+// Serving returns the domain whose links a destination leads to, or nil if it leads outside.
+func (r *Registry) Serving(u destination.URL) *Domain {
+	if !u.Web() {
+		return nil
+	}
+	t, name := r.table.Load(), strings.TrimSuffix(u.Host, ".")
+	if !wire.IsLocalName(name) {
+		if d := t.byName[name]; d != nil && !d.Deleted {
+			return d
+		}
+		return nil
+	}
+	ports := map[string]string{"http": "80", "https": "443"}
+	samePort := cmp.Or(u.Port, ports[u.Scheme]) == cmp.Or(r.base.Port(), ports[r.base.Scheme])
+	loopback := name == "localhost" || name == "[::1]" || strings.HasPrefix(name, "127.")
+	if samePort && (loopback || name == t.fallback.Name) {
+		return t.fallback
+	}
+	return nil
+}

@@ -1,0 +1,124 @@
+package domains
+
+import (
+	"context"
+	"encoding/json"
+	"strings"
+	"time"
+
+	"pipit/control/internal/access"
+	"pipit/control/internal/destination"
+	"pipit/control/internal/problem"
+	"pipit/control/internal/safety"
+	"pipit/shared/wire"
+)
+
+// maxAssociationBytes is Apple's limit on its file.
+const maxAssociationBytes = 128 << 10
+
+// Settings are what can change about a domain.
+type Settings struct {
+	Shared      bool            `json:"shared" required:"false" doc:"Every workspace may make links on it. Only the operator sets this."`
+	RootURL     string          `json:"root_url,omitempty" doc:"Where / leads."`
+	NotFoundURL string          `json:"not_found_url,omitempty" doc:"Where unknown codes lead."`
+	CutoverURL  string          `json:"cutover_url,omitempty" doc:"The old service. Unknown codes are sent on to it with their path and query."`
+	AppleApps   json.RawMessage `json:"apple_app_site_association,omitempty" doc:"Served at /.well-known/apple-app-site-association."`
+	AndroidApps json.RawMessage `json:"assetlinks,omitempty" doc:"Served at /.well-known/assetlinks.json."`
+}
+
+// View is a domain as the API shows it.
+type View struct {
+	Name            string    `json:"name"`
+	Default         bool      `json:"default" doc:"The host of --base-url."`
+	CaseInsensitive bool      `json:"case_insensitive"`
+	Managed         bool      `json:"managed" doc:"The caller may change it."`
+	CreatedAt       time.Time `json:"created_at"`
+	Settings
+}
+
+func (d *Domain) settings() Settings {
+	return Settings{d.Shared, d.RootURL, d.NotFoundURL, d.CutoverURL, d.AppleApps, d.AndroidApps}
+}
+
+func (d *Domain) view(actor access.Actor) View {
+	return View{d.Name, d.Default, d.CaseInsensitive, d.ManagedBy(actor), d.CreatedAt, d.settings()}
+}
+
+// List returns the domains that the actor can use, by name.
+func (r *Registry) List(ctx context.Context, actor access.Actor) ([]View, error) {
+	err := r.Reload(ctx)
+	var views []View
+	for _, d := range r.table.Load().all {
+		if d.openTo(actor) {
+			views = append(views, d.view(actor))
+		}
+	}
+	return views, err
+}
+
+// Get describes one domain.
+func (r *Registry) Get(ctx context.Context, actor access.Actor, name string) (View, error) {
+	if err := r.Reload(ctx); err != nil {
+		return View{}, err
+	}
+	d, err := r.Find(ctx, actor, name)
+	if err != nil {
+		return View{}, err
+	}
+	return d.view(actor), nil
+}
+
+// check returns the wanted settings of d in their stored form.
+func (r *Registry) check(ctx context.Context, actor access.Actor, d *Domain, wanted Settings) (stored wire.DomainSettings, err error) {
+	switch {
+	case wanted.Shared != d.Shared && !actor.Has(access.Operator):
+		return stored, problem.Forbidden("only the operator may share a domain")
+	case d.Default && !wanted.Shared:
+		return stored, problem.Invalid("shared", "the default domain is always shared")
+	case d.Shared && !wanted.Shared:
+		return stored, problem.Invalid("shared", "cannot be taken back, since other workspaces may have links on the domain")
+	case wanted.NotFoundURL != "" && wanted.CutoverURL != "":
+		return stored, problem.Invalid("cutover_url", "cannot be set together with not_found_url: both say where unknown codes go")
+	case strings.ContainsAny(wanted.CutoverURL, "?#"):
+		return stored, problem.Invalid("cutover_url", "cannot have a query or a fragment, since the visit's path is added to it")
+	}
+	var uses []safety.Use
+	for _, field := range []struct {
+		name, given string
+		stored      *string
+	}{{"root_url", wanted.RootURL, &stored.RootURL}, {"not_found_url", wanted.NotFoundURL, &stored.NotFoundURL}, {"cutover_url", wanted.CutoverURL, &stored.CutoverURL}} {
+		if field.given == "" {
+			continue
+		}
+		u, err := destination.Parse(field.given)
+		if err != nil {
+			return stored, problem.Invalid(field.name, "%v", err)
+		}
+		if r.Serving(u) != nil || u.Web() && strings.TrimSuffix(u.Host, ".") == d.Name {
+			return stored, problem.Invalid(field.name, "leads back to this installation, which could loop")
+		}
+		if field.name == "cutover_url" && !u.Web() {
+			return stored, problem.Invalid(field.name, "must be an http or https URL")
+		}
+		*field.stored, uses = u.Location, append(uses, safety.Use{Field: field.name, URL: u})
+	}
+	if stored.AppleApps, err = association("apple_app_site_association", wanted.AppleApps, '{', "object"); err != nil {
+		return stored, err
+	}
+	if stored.AndroidApps, err = association("assetlinks", wanted.AndroidApps, '[', "array"); err != nil {
+		return stored, err
+	}
+	return stored, r.safety.Check(ctx, actor.Workspace, uses...)
+}
+
+func association(field string, file json.RawMessage, opening byte, shape string) (json.RawMessage, error) {
+	switch {
+	case len(file) == 0 || string(file) == "null":
+		return nil, nil
+	case len(file) > maxAssociationBytes:
+		return nil, problem.Invalid(field, "takes %d bytes; the limit is 128 KiB", len(file))
+	case file[0] != opening || !json.Valid(file):
+		return nil, problem.Invalid(field, "must be a JSON %s", shape)
+	}
+	return file, nil
+}

@@ -1,0 +1,151 @@
+package links
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+
+	"pipit/control/internal/access"
+	"pipit/control/internal/safety"
+	"pipit/shared/linkkey"
+	"pipit/shared/wire"
+)
+
+// Change is a write to up to MaxRows existing links, in one transaction.
+type Change struct {
+	Actor access.Actor
+	// Action names the audit entry. Without one there is none.
+	Action string
+	Keys   []linkkey.Key
+	// Edit changes a locked link, or leaves it. It must replace slices and pointers, not write through them.
+	Edit func(*Link) error
+	// Touch gives even an unchanged link a new version, which invalidates it.
+	Touch bool
+	// Also adds statements to the transaction, given the links that changed.
+	Also func(*pgx.Batch, []*Link)
+}
+
+// Apply makes a change, and returns the links that exist among its keys.
+func (s *Service) Apply(ctx context.Context, change Change) ([]*Link, error) {
+	links, publish, err := s.ApplyDeferred(ctx, change)
+	if err == nil {
+		publish()
+	}
+	return links, err
+}
+
+// ApplyDeferred leaves the write to Redis to the caller, so that a job can go on meanwhile.
+func (s *Service) ApplyDeferred(ctx context.Context, change Change) (links []*Link, publish func(), err error) {
+	var (
+		head    wire.Cursor
+		changed []*Link
+	)
+	codes, domains := linkkey.Columns(slices.Compact(slices.SortedFunc(slices.Values(change.Keys), linkkey.Compare)))
+	err = s.DB.Tx(ctx, func(tx pgx.Tx) error {
+		if links, err = query(ctx, tx, byKeys+` FOR NO KEY UPDATE OF l`, codes, domains); err != nil {
+			return err
+		}
+		var w rewrite
+		for _, l := range links {
+			if err := w.add(&change, l); err != nil {
+				return err
+			}
+		}
+		var batch pgx.Batch
+		if changed = w.changed; len(changed) > 0 {
+			if err := s.rewrite(ctx, tx, &batch, &w); err != nil {
+				return err
+			}
+			if change.Action != "" {
+				s.queueAudit(ctx, &batch, change.Actor, change.Action, w.detail, changed)
+			}
+		}
+		if change.Also != nil {
+			change.Also(&batch, changed)
+		}
+		head, err = finish(ctx, tx, &batch, changed)
+		return err
+	})
+	return links, func() { s.publish(ctx, head, changed) }, err
+}
+
+// rewrite collects what a change does to its links.
+type rewrite struct {
+	changed    []*Link
+	replaced   []*Link // earlier versions, for the history
+	entombed   []*Link
+	redirected map[*Link][]safety.Use
+	reworded   []indexed
+	detail     string
+}
+
+func (w *rewrite) add(change *Change, l *Link) error {
+	before := *l
+	if change.Edit != nil {
+		if err := change.Edit(l); err != nil {
+			return err
+		}
+	}
+	edited := l.Deleted != before.Deleted || l.PasswordHash != before.PasswordHash || !reflect.DeepEqual(&l.Settings, &before.Settings)
+	if !edited && l.Blocked == before.Blocked && !change.Touch {
+		return nil
+	}
+	l.Version++
+	l.archive, w.changed = 0, append(w.changed, l)
+	if !edited {
+		return nil
+	}
+	l.UpdatedBy, l.UpdatedAt = change.Actor.Name, new(now())
+	if l.Deleted {
+		w.entombed = append(w.entombed, l)
+		return nil
+	}
+	w.replaced = append(w.replaced, &before)
+	if len(w.replaced) == 1 {
+		w.detail = changedFields(&before, l)
+	}
+	if l.URL != before.URL || l.ForwardPath != before.ForwardPath || l.FallbackURL != before.FallbackURL || len(l.Rules) > 0 {
+		if w.redirected == nil {
+			w.redirected = map[*Link][]safety.Use{}
+		}
+		w.redirected[l] = l.Destinations()
+	}
+	if l.URL != before.URL || l.Title != before.Title || l.Campaign != before.Campaign || !slices.Equal(l.Tags, before.Tags) {
+		w.reworded = append(w.reworded, l.forIndex(true))
+	}
+	return nil
+}
+
+func (s *Service) rewrite(ctx context.Context, tx pgx.Tx, batch *pgx.Batch, w *rewrite) error {
+	if _, err := tx.Exec(ctx, updateLinks, updateArguments(w.changed)...); err != nil {
+		return err
+	}
+	for l, uses := range w.redirected {
+		if err := s.checkLoop(ctx, tx, l, uses); err != nil {
+			return err
+		}
+	}
+	queueHistory(batch, w.replaced, w.entombed)
+	queueCampaigns(batch, w.changed)
+	queueWords(batch, w.reworded)
+	return nil
+}
+
+func changedFields(before, after *Link) string {
+	var old, current map[string]json.RawMessage
+	_ = cmp.Or(json.Unmarshal(mustJSON(&before.Settings), &old), json.Unmarshal(mustJSON(&after.Settings), &current)) // objects both
+	differs := map[string]bool{"password": before.PasswordHash != after.PasswordHash}
+	for _, side := range []map[string]json.RawMessage{old, current} {
+		for name := range side {
+			differs[name] = string(old[name]) != string(current[name])
+		}
+	}
+	maps.DeleteFunc(differs, func(_ string, changed bool) bool { return !changed })
+	return strings.Join(slices.Sorted(maps.Keys(differs)), ", ")
+}

@@ -1,0 +1,213 @@
+package links
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"pipit/control/internal/destination"
+	"pipit/control/internal/problem"
+	"pipit/control/internal/safety"
+	"pipit/shared/behaviour"
+	"pipit/shared/linkkey"
+)
+
+const (
+	maxTags     = 50
+	maxRules    = 50
+	maxVariants = 20
+	maxCount    = 1_000_000_000_000
+	// maxSettingsBytes keeps an exported link within the limit on a row.
+	maxSettingsBytes = 60 << 10
+)
+
+// eachURL visits every destination in the settings.
+func (s *Settings) eachURL(visit func(field string, url *string)) {
+	visit("url", &s.URL)
+	if s.FallbackURL != "" {
+		visit("fallback_url", &s.FallbackURL)
+	}
+	for i := range s.Rules {
+		rule := &s.Rules[i]
+		if rule.URL != "" {
+			visit(fmt.Sprintf("rules[%d].url", i), &rule.URL)
+		}
+		for j := range rule.Split {
+			visit(fmt.Sprintf("rules[%d].split[%d].url", i, j), &rule.Split[j].URL)
+		}
+	}
+}
+
+// Destinations returns every place that a stored link can lead to.
+func (l *Link) Destinations() (uses []safety.Use) {
+	l.eachURL(func(field string, url *string) {
+		if u, err := destination.Parse(*url); err == nil {
+			uses = append(uses, safety.Use{Field: field, URL: u})
+		}
+	})
+	return uses
+}
+
+// check puts the link's settings in their stored form, and returns its destinations.
+func (l *Link) check() (uses []safety.Use, err error) {
+	if err := cmp.Or(l.checkLabels(), l.checkNumbers(), l.checkTimes(), l.checkRules()); err != nil {
+		return nil, err
+	}
+	l.eachURL(func(field string, url *string) {
+		if err != nil || l.Deleted && field == "url" {
+			return
+		}
+		u, parseErr := destination.Parse(*url)
+		switch {
+		case parseErr != nil:
+			err = problem.Invalid(field, "%v", parseErr)
+		case l.ForwardPath && field != "fallback_url" && u.Host == "":
+			err = problem.Invalid("forward_path", "needs a destination with a host, and %s has none", field)
+		}
+		*url, uses = u.Location, append(uses, safety.Use{Field: field, URL: u})
+	})
+	if err == nil && len(l.Rules) > 0 && len(mustJSON(&l.Settings)) > maxSettingsBytes {
+		err = problem.Invalid("rules", "make the link larger than the limit of 60 KiB")
+	}
+	return uses, cmp.Or(err, l.checkTogether())
+}
+
+func (l *Link) checkLabels() error {
+	if len(l.Tags) > maxTags {
+		return problem.Invalid("tags", "has %d tags; the limit is %d", len(l.Tags), maxTags)
+	}
+	var tags []string
+	for _, tag := range l.Tags {
+		if problem.CheckName("tags", tag) != nil {
+			return cmp.Or(problem.CheckText("tags", tag, 100), problem.Invalid("tags", "has an empty tag"))
+		}
+		if tag = strings.TrimSpace(tag); !slices.Contains(tags, tag) {
+			tags = append(tags, tag)
+		}
+	}
+	l.Tags, l.Campaign = tags, strings.TrimSpace(l.Campaign)
+	// Titles from other services can have line breaks.
+	return cmp.Or(problem.CheckText("title", titleSpaces.Replace(l.Title), 1000),
+		problem.CheckText("campaign", l.Campaign, 100), problem.CheckText("external_id", l.ExternalID, 255))
+}
+
+var titleSpaces = strings.NewReplacer("\n", " ", "\r", " ", "\t", " ")
+
+func inRange(field string, n, least, most int64) error {
+	if n < least || n > most {
+		return problem.Invalid(field, "must be from %d to %d, not %d", least, most, n)
+	}
+	return nil
+}
+
+func (l *Link) checkNumbers() error {
+	switch l.RedirectStatus {
+	case http.StatusFound:
+		l.RedirectStatus = 0
+	case 0, http.StatusMovedPermanently, http.StatusTemporaryRedirect, http.StatusPermanentRedirect:
+	default:
+		return problem.Invalid("redirect_status", "must be 301, 302, 307 or 308, not %d", l.RedirectStatus)
+	}
+	if r := l.RateLimit; r != nil {
+		r.Seconds = cmp.Or(r.Seconds, 1)
+		if err := cmp.Or(inRange("rate_limit.requests", r.Requests, 1, 1e9), inRange("rate_limit.seconds", r.Seconds, 1, 86400)); err != nil {
+			return err
+		}
+	}
+	if l.MaxClicks != 0 {
+		return inRange("max_clicks", l.MaxClicks, 1, maxCount)
+	}
+	return nil
+}
+
+// checkTime puts a time in the form in which it comes back from the database.
+func checkTime(field string, t **time.Time) error {
+	if *t == nil {
+		return nil
+	}
+	*t = new((*t).UTC().Truncate(time.Microsecond))
+	if year := (*t).Year(); year < 1970 || year > 9999 {
+		return problem.Invalid(field, "must be in the years 1970 to 9999")
+	}
+	return nil
+}
+
+func (l *Link) checkTimes() error {
+	if err := cmp.Or(checkTime("starts_at", &l.StartsAt), checkTime("expires_at", &l.ExpiresAt)); err != nil {
+		return err
+	}
+	if l.StartsAt != nil && l.Expired(*l.StartsAt) {
+		return problem.Invalid("expires_at", "must be after starts_at")
+	}
+	return nil
+}
+
+func (l *Link) checkRules() error {
+	if len(l.Rules) == 0 {
+		l.Rules = nil
+		return nil
+	}
+	if len(l.Rules) > maxRules {
+		return problem.Invalid("rules", "has %d rules; the limit is %d", len(l.Rules), maxRules)
+	}
+	for i, rule := range l.Rules {
+		at := fmt.Sprintf("rules[%d]", i)
+		err := problem.CheckText(at+".name", rule.Name, 60)
+		if len(rule.Split) > maxVariants || len(rule.Query) > 10 {
+			err = problem.Invalid(at, "can have up to %d variants and 10 query parameters", maxVariants)
+		}
+		for name, value := range rule.Query {
+			err = cmp.Or(err, problem.CheckText(at+".query", name+value, 500))
+		}
+		for j, v := range rule.Split {
+			at := fmt.Sprintf("%s.split[%d]", at, j)
+			err = cmp.Or(err, problem.CheckText(at+".name", v.Name, 60), inRange(at+".weight", int64(cmp.Or(v.Weight, 1)), 1, 1e6))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	_, err := behaviour.Compile(l.Rules)
+	if wrong, ok := errors.AsType[*behaviour.RuleError](err); ok {
+		return problem.Invalid(wrong.Field, "%s", wrong.Reason)
+	}
+	return err
+}
+
+// checkTogether refuses settings that contradict each other.
+func (l *Link) checkTogether() error {
+	if l.ForwardPath && strings.Count(l.Code, "/") > linkkey.MaxForwardingSlashes {
+		return problem.Invalid("forward_path", "works for codes with up to %d slashes", linkkey.MaxForwardingSlashes)
+	}
+	if !l.Permanent() {
+		return nil
+	}
+	for _, other := range []struct {
+		field string
+		set   bool
+	}{
+		{"expires_at", l.ExpiresAt != nil}, {"max_clicks", l.MaxClicks > 0}, {"password", l.PasswordHash != ""},
+		{"rules", len(l.Rules) > 0}, {"rate_limit", l.RateLimit != nil}, {"confirm_page", l.ConfirmPage},
+	} {
+		if other.set {
+			return problem.Invalid("redirect_status", "%d is permanent, so browsers would skip %s; use 302 or 307", l.RedirectStatus, other.field)
+		}
+	}
+	return nil
+}
+
+// checkCode refuses a custom code that could not be reached, or that the edge answers itself.
+func checkCode(code string) error {
+	if err := linkkey.CheckCode(code); err != nil {
+		return problem.Invalid("code", "%v", err)
+	}
+	switch first, _, _ := strings.Cut(strings.ToLower(code), "/"); first {
+	case "robots.txt", "favicon.ico", ".well-known", "apple-app-site-association":
+		return problem.Invalid("code", "%s is reserved: the edge serves it itself", first)
+	}
+	return nil
+}

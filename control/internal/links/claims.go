@@ -1,0 +1,207 @@
+package links
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"pipit/control/internal/problem"
+	"pipit/shared/linkkey"
+	"pipit/shared/wire"
+)
+
+// A claim is a row under a unique index that says which link a URL or an
+// idempotency key has. Of two transactions, the second waits for the first's
+// claim and then takes its link.
+
+type digest = [16]byte
+
+func digestOf(parts ...string) digest {
+	b := make([]byte, 0, 256)
+	for _, part := range parts {
+		b = wire.AppendText(b, part)
+	}
+	sum := sha256.Sum256(b)
+	return digest(sum[:16])
+}
+
+func uuids(all []*creation, of func(*creation) digest) pgtype.FlatArray[pgtype.UUID] {
+	return column(all, func(c *creation) pgtype.UUID { return pgtype.UUID{Bytes: of(c), Valid: true} })
+}
+
+func idempotencyOf(c *creation) digest { return c.idempotency }
+func reuseOf(c *creation) digest       { return c.reuse }
+func codeOf(c *creation) string        { return c.link.Code }
+
+// claimants returns, in lock order, the first open creation that wants each digest, and the twins of the others.
+func (a *attempt) claimants(of func(*creation) digest) (first []*creation, twins map[*creation]*creation) {
+	seen := map[digest]*creation{}
+	twins = map[*creation]*creation{}
+	for _, c := range a.all {
+		switch d := of(c); {
+		case d == digest{} || !c.open() || a.keyTwins[c] != nil:
+		case seen[d] != nil:
+			twins[c] = seen[d]
+		default:
+			seen[d], first = c, append(first, c)
+		}
+	}
+	slices.SortFunc(first, func(x, y *creation) int {
+		dx, dy := of(x), of(y)
+		return bytes.Compare(dx[:], dy[:])
+	})
+	return first, twins
+}
+
+// claim runs an insert that returns the digests that it stored, and splits the claimants by that.
+func (a *attempt) claim(ctx context.Context, claimants []*creation, of func(*creation) digest, insert string, args ...any) (won, lost []*creation, err error) {
+	var (
+		stored = make(map[digest]bool, len(claimants))
+		d      pgtype.UUID
+	)
+	rows, _ := a.tx.Query(ctx, insert+` ON CONFLICT DO NOTHING RETURNING digest`, args...)
+	_, err = pgx.ForEachRow(rows, []any{&d}, func() error {
+		stored[d.Bytes] = true
+		return nil
+	})
+	for _, c := range claimants {
+		if stored[of(c)] {
+			won = append(won, c)
+		} else {
+			lost = append(lost, c)
+		}
+	}
+	return won, lost, err
+}
+
+var errOtherRequest = problem.Invalid("Idempotency-Key", "was used for a different request within the last 24 hours")
+
+func (a *attempt) claimKeys(ctx context.Context) (err error) {
+	var claimants, lost []*creation
+	if claimants, a.keyTwins = a.claimants(idempotencyOf); len(claimants) == 0 {
+		return nil
+	}
+	a.claimed, lost, err = a.claim(ctx, claimants, idempotencyOf, `
+		INSERT INTO idempotency_keys (digest, fingerprint, code, domain_id) SELECT * FROM unnest($1::uuid[], $2::uuid[], $3::text[], $4::integer[])`,
+		uuids(claimants, idempotencyOf), uuids(claimants, func(c *creation) digest { return c.fingerprint }),
+		column(claimants, codeOf), column(claimants, func(c *creation) uint32 { return c.link.Domain }))
+	if err != nil || len(lost) == 0 {
+		return err
+	}
+	type earlier struct {
+		Fingerprint digest
+		linkkey.Key
+		Reused bool
+	}
+	rows, _ := a.tx.Query(ctx, `
+		SELECT fingerprint, domain_id, code, reused FROM unnest($1::uuid[]) WITH ORDINALITY AS k(digest, n)
+		JOIN idempotency_keys USING (digest) ORDER BY n`, uuids(lost, idempotencyOf))
+	held, err := pgx.CollectRows(rows, pgx.RowToStructByPos[earlier])
+	if err != nil {
+		return err
+	}
+	if len(held) != len(lost) { // one has just expired
+		return errAgain
+	}
+	links, err := load(ctx, a.tx, column(held, func(e earlier) linkkey.Key { return e.Key }))
+	for i, c := range lost {
+		if c.result, c.reused = links[held[i].Key], held[i].Reused; held[i].Fingerprint != c.fingerprint {
+			c.outcome = outcome{err: errOtherRequest}
+		}
+	}
+	return err
+}
+
+func (a *attempt) claimReuse(ctx context.Context) error {
+	var claimants []*creation
+	if claimants, a.reuseTwins = a.claimants(reuseOf); len(claimants) == 0 {
+		return nil
+	}
+	_, lost, err := a.claim(ctx, claimants, reuseOf, `INSERT INTO link_reuse (digest, code) SELECT * FROM unnest($1::uuid[], $2::text[])`,
+		uuids(claimants, reuseOf), column(claimants, codeOf))
+	if err != nil || len(lost) == 0 {
+		return err
+	}
+	rows, _ := a.tx.Query(ctx, `
+		SELECT domain_id, code FROM unnest($1::uuid[], $2::integer[]) WITH ORDINALITY AS k(digest, domain_id, n) JOIN link_reuse USING (digest) ORDER BY n`,
+		uuids(lost, reuseOf), column(lost, func(c *creation) uint32 { return c.link.Domain }))
+	keys, err := pgx.CollectRows(rows, pgx.RowToStructByPos[linkkey.Key])
+	if err != nil {
+		return err
+	}
+	links, err := load(ctx, a.tx, keys)
+	if err != nil {
+		return err
+	}
+	var (
+		heirs  []*creation
+		former []string
+	)
+	for i, c := range lost {
+		if l := links[keys[i]]; l != nil && c.fits(l) {
+			c.result, c.reused = l, true
+		} else {
+			heirs, former = append(heirs, c), append(former, keys[i].Code)
+		}
+	}
+	if len(heirs) == 0 {
+		return nil
+	}
+	taken, err := a.tx.Exec(ctx, `
+		UPDATE link_reuse r SET code = k.code FROM unnest($1::uuid[], $2::text[], $3::text[]) AS k(digest, code, former)
+		WHERE r.digest = k.digest AND r.code = k.former`, uuids(heirs, reuseOf), column(heirs, codeOf), former)
+	if err == nil && int(taken.RowsAffected()) != len(heirs) { // another transaction was first
+		return errAgain
+	}
+	return err
+}
+
+// fits reports whether the link that holds c's reuse claim is still what c asks for.
+func (c *creation) fits(l *Link) bool {
+	if c.link.ExternalID == "" {
+		return l.UpdatedAt == nil && l.Blocked == ""
+	}
+	return l.ExternalID == c.link.ExternalID && l.Campaign == c.link.Campaign && l.URL == c.link.URL
+}
+
+// settleClaims gives twins their outcome, and makes each idempotency key name the link that its request got.
+func (a *attempt) settleClaims(batch *pgx.Batch) {
+	for c, twin := range a.reuseTwins {
+		c.outcome = outcome{twin.result, true, twin.err}
+	}
+	for c, twin := range a.keyTwins {
+		if c.outcome = twin.outcome; c.fingerprint != twin.fingerprint {
+			c.outcome = outcome{err: errOtherRequest}
+		}
+	}
+	var failed, reused []*creation
+	for _, c := range a.claimed {
+		if c.err != nil {
+			failed = append(failed, c)
+		} else if c.reused {
+			reused = append(reused, c)
+		}
+	}
+	if len(failed) > 0 {
+		batch.Queue(`DELETE FROM idempotency_keys WHERE digest = ANY($1)`, uuids(failed, idempotencyOf))
+	}
+	if len(reused) > 0 {
+		batch.Queue(`UPDATE idempotency_keys i SET code = k.code, reused = true FROM unnest($1::uuid[], $2::text[]) AS k(digest, code) WHERE i.digest = k.digest`,
+			uuids(reused, idempotencyOf), column(reused, func(c *creation) string { return c.result.Code }))
+	}
+}
+
+// ForgetKeys drops the idempotency keys that are older than a day.
+func (s *Service) ForgetKeys(ctx context.Context) error {
+	for {
+		deleted, err := s.DB.Exec(ctx, `
+			DELETE FROM idempotency_keys WHERE digest = ANY(ARRAY(SELECT digest FROM idempotency_keys WHERE created_at < now() - interval '24 hours' LIMIT 5000))`)
+		if err != nil || deleted.RowsAffected() == 0 {
+			return err
+		}
+	}
+}

@@ -1,0 +1,215 @@
+package links
+
+import (
+	"cmp"
+	"context"
+	"strconv"
+	"time"
+
+	"pipit/control/internal/access"
+	"pipit/control/internal/domains"
+	"pipit/control/internal/problem"
+	"pipit/control/internal/safety"
+	"pipit/shared/wire"
+)
+
+// MaxRows is the most rows in one call of CreateMany.
+const MaxRows = wire.MaxChanges
+
+// creation is one link on its way into the table.
+type creation struct {
+	actor             access.Actor
+	domain            *domains.Domain
+	link              *Link
+	uses              []safety.Use
+	generated, random bool
+	// adopt takes a link of the same code and URL for this one, so that an import can run again.
+	adopt bool
+	// Digests that it claims. Zero means none.
+	reuse, idempotency, fingerprint digest
+
+	outcome
+	done chan struct{} // for a creation in the queue
+}
+
+type outcome struct {
+	result *Link
+	reused bool
+	err    error
+}
+
+func (o *outcome) open() bool { return o.result == nil && o.err == nil }
+
+// Create makes a link, or returns the one that the URL or the idempotency key already has.
+func (s *Service) Create(ctx context.Context, actor access.Actor, draft Draft, idempotencyKey string) (View, error) {
+	if err := cmp.Or(actor.Need(access.Editor), problem.CheckText("Idempotency-Key", idempotencyKey, 255)); err != nil {
+		return View{}, err
+	}
+	c, err := s.drafter(actor).start(ctx, &draft, idempotencyKey, false)
+	if err != nil {
+		return View{}, err
+	}
+	if err := s.Safety.Check(ctx, actor.Workspace, c.uses...); err != nil {
+		return View{}, err
+	}
+	c.done = make(chan struct{})
+	select {
+	case s.creations <- c:
+	default:
+		return View{}, problem.Unavailable(nil, "too many links are waiting to be stored; try again")
+	}
+	select {
+	case <-c.done:
+	case <-ctx.Done():
+		return View{}, ctx.Err()
+	}
+	results := make([]Result, 1)
+	err = s.describe(ctx, []*creation{c}, results)
+	return results[0].View, cmp.Or(err, results[0].Err)
+}
+
+func (s *Service) commitGroup(ctx context.Context, group []*creation) {
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	defer cancel()
+	s.commit(ctx, group, false)
+	for _, c := range group {
+		close(c.done)
+	}
+}
+
+// Row is one line of a bulk job. Err is set if the line could not be read.
+type Row struct {
+	Line  int
+	Draft Draft
+	Err   error
+}
+
+// Result is the link of a row, or why it has none.
+type Result struct {
+	View
+	Err error
+}
+
+// BulkOptions hold for all rows of a job.
+type BulkOptions struct {
+	// IdempotencyKey, with a row's line, is that row's key.
+	IdempotencyKey string
+	DryRun         bool
+}
+
+// CreateMany makes the links of up to MaxRows rows in one transaction. A bad row fails alone.
+func (s *Service) CreateMany(ctx context.Context, actor access.Actor, rows []Row, options BulkOptions) ([]Result, error) {
+	if err := cmp.Or(actor.Need(access.Editor), problem.CheckText("Idempotency-Key", options.IdempotencyKey, 255)); err != nil {
+		return nil, err
+	}
+	var (
+		all     = make([]*creation, len(rows))
+		drafter = s.drafter(actor)
+		uses    []safety.Use
+	)
+	for i := range rows {
+		key, err := "", rows[i].Err
+		if options.IdempotencyKey != "" {
+			key = options.IdempotencyKey + "\x00" + strconv.Itoa(rows[i].Line)
+		}
+		if err == nil {
+			all[i], err = drafter.start(ctx, &rows[i].Draft, key, true)
+		}
+		if err != nil && !problem.Is(err, problem.KindInvalid) {
+			return nil, err
+		}
+		if err != nil {
+			all[i] = &creation{outcome: outcome{err: err}}
+		}
+		uses = append(uses, all[i].uses...)
+	}
+	refusals, err := s.Safety.CheckEach(ctx, actor.Workspace, uses)
+	if err != nil {
+		return nil, err
+	}
+	var sound []*creation
+	for _, c := range all {
+		c.err, refusals = cmp.Or(c.err, cmp.Or(refusals[:len(c.uses)]...)), refusals[len(c.uses):]
+		if c.err == nil {
+			sound = append(sound, c)
+		}
+	}
+	s.commit(ctx, sound, options.DryRun)
+	results := make([]Result, len(rows))
+	return results, s.describe(ctx, all, results)
+}
+
+func (s *Service) drafter(actor access.Actor) *drafter {
+	return &drafter{s, actor, map[string]*time.Time{}}
+}
+
+// start prepares a draft, and gives it a code and its claims.
+func (p *drafter) start(ctx context.Context, draft *Draft, idempotencyKey string, bulk bool) (*creation, error) {
+	var fingerprint digest
+	if idempotencyKey != "" {
+		// Salted with the key, since the draft can hold a password.
+		fingerprint = digestOf(idempotencyKey, string(mustJSON(draft)))
+	}
+	c, err := p.prepare(ctx, draft)
+	if err != nil {
+		return nil, err
+	}
+	l, workspace := c.link, strconv.Itoa(int(p.actor.Workspace))
+	if idempotencyKey != "" {
+		c.idempotency, c.fingerprint = digestOf(workspace, idempotencyKey), fingerprint
+	}
+	if !c.generated {
+		c.adopt = bulk
+		return c, nil
+	}
+	switch domain := strconv.Itoa(int(l.Domain)); {
+	case bulk && l.ExternalID != "":
+		c.reuse = digestOf(workspace, domain, l.URL, l.Campaign, l.ExternalID)
+	case *cmp.Or(draft.Reuse, new(!bulk)) && !c.random && draft.Past == Past{} && l.bare():
+		c.reuse = digestOf(workspace, domain, l.URL)
+	}
+	return c, p.generate(ctx, c)
+}
+
+// bare reports a link that is a URL and nothing else.
+func (l *Link) bare() bool {
+	return l.Title == "" && len(l.Tags) == 0 && l.Campaign == "" && l.ExternalID == "" && !l.Disabled && l.behaviour().Plain()
+}
+
+func (s *Service) generate(ctx context.Context, c *creation) (err error) {
+	for {
+		if c.random {
+			c.link.Code = s.Codes.Random(c.domain.CaseInsensitive)
+		} else if c.link.Code, err = s.Codes.Next(ctx, c.domain.CaseInsensitive); err != nil {
+			return err
+		}
+		if !s.Words.Taints(c.link.Code) {
+			return nil
+		}
+	}
+}
+
+// describe fills in the results. Only links that were there before can have clicks.
+func (s *Service) describe(ctx context.Context, all []*creation, results []Result) (err error) {
+	var (
+		old []*Link
+		at  []int
+	)
+	for i, c := range all {
+		switch results[i].Err = c.err; {
+		case c.err != nil:
+		case c.result != c.link:
+			old, at = append(old, c.result), append(at, i)
+		default:
+			if results[i].View, err = s.uncounted(ctx, c.link); err != nil {
+				return err
+			}
+		}
+	}
+	views, err := s.Views(ctx, old)
+	for i, view := range views {
+		view.Reused = all[at[i]].reused
+		results[at[i]].View = view
+	}
+	return err
+}

@@ -1,0 +1,10 @@
+// Package links has a link's rules, its use cases and its SQL.
+//
+//	Create ─► queue ─┐
+//	CreateMany ──────┴► commit: claims ─► links ─┐
+//	Edit, Delete, jobs ► Change: lock ─► history ─┴► words, audit ─► feed ─► Redis
+//
+// Every write ends with the feed's event, and reaches Redis before it returns.
+// Rows are locked in the order of linkkey.Compare. A row never goes away, so a
+// code is never issued twice.
+package links

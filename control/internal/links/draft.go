@@ -1,0 +1,221 @@
+package links
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"golang.org/x/text/unicode/norm"
+
+	"pipit/control/internal/access"
+	"pipit/control/internal/jsonbody"
+	"pipit/control/internal/password"
+	"pipit/control/internal/problem"
+	"pipit/shared/behaviour"
+	"pipit/shared/linkkey"
+)
+
+// CampaignGrace is how long a campaign's links outlive it.
+const CampaignGrace = 7 * 24 * time.Hour
+
+// Draft asks for a link.
+type Draft struct {
+	Settings
+	Code      string `json:"code,omitempty" doc:"1 to 100 letters, digits, emoji, '-', '_', '.' and inner '/'. Generated unless set."`
+	Domain    string `json:"domain,omitempty" doc:"The default domain unless set."`
+	Password  string `json:"password,omitempty" writeOnly:"true" maxLength:"200"`
+	Reuse     *bool  `json:"reuse,omitempty" doc:"A URL with no other settings gives the link that it already has. True unless set, and false in bulk."`
+	CodeStyle string `json:"code_style,omitempty" enum:"short,random" doc:"random gives a long code that cannot be guessed."`
+	Lifetime  string `json:"lifetime,omitempty" enum:"permanent,temporary,campaign" doc:"temporary: 24 hours. campaign: until 7 days after the campaign ends."`
+	UTM       *UTM   `json:"utm,omitempty" doc:"Added to the URL's query."`
+	Past
+}
+
+// Past is what a link brings from another service or installation.
+type Past struct {
+	CreatedAt    *time.Time `json:"created_at,omitempty" doc:"For imports."`
+	UpdatedAt    *time.Time `json:"updated_at,omitempty" doc:"For imports."`
+	Clicks       int64      `json:"clicks,omitempty" doc:"For imports: the clicks so far."`
+	CreatedBy    string     `json:"created_by,omitempty" doc:"From an export. Kept only for an admin."`
+	Spent        int64      `json:"spent,omitempty" doc:"From an export."`
+	PasswordHash string     `json:"password_hash,omitempty" doc:"From an export."`
+	Deleted      bool       `json:"deleted,omitempty" doc:"From an export: the code is taken and leads nowhere."`
+	Blocked      string     `json:"blocked,omitempty" doc:"From an export."`
+}
+
+// UTM holds the usual campaign parameters.
+type UTM struct {
+	Source   string `json:"source,omitempty"`
+	Medium   string `json:"medium,omitempty"`
+	Campaign string `json:"campaign,omitempty"`
+	Term     string `json:"term,omitempty"`
+	Content  string `json:"content,omitempty"`
+}
+
+// DecodeDraft reads a caller's JSON.
+func DecodeDraft(text []byte) (Draft, error) {
+	draft, err := jsonbody.Decode[Draft](text)
+	return draft, cmp.Or(err, refuseZeroLimit(text))
+}
+
+// refuseZeroLimit keeps "nobody may pass" from being taken for "no limit".
+func refuseZeroLimit(text []byte) error {
+	var given struct {
+		MaxClicks *int64 `json:"max_clicks"`
+	}
+	if bytes.Contains(text, []byte("max_clicks")) && json.Unmarshal(text, &given) == nil && given.MaxClicks != nil && *given.MaxClicks == 0 {
+		return problem.Invalid("max_clicks", "must be 1 or more; null means no limit")
+	}
+	return nil
+}
+
+func (u *UTM) addTo(destination string) (string, error) {
+	head, fragment, hasFragment := strings.Cut(strings.TrimSpace(destination), "#")
+	_, query, _ := strings.Cut(head, "?")
+	for _, p := range [...][2]string{{"source", u.Source}, {"medium", u.Medium}, {"campaign", u.Campaign}, {"term", u.Term}, {"content", u.Content}} {
+		if p[1] == "" {
+			continue
+		}
+		if _, taken := behaviour.Parameter([]byte(query), "utm_"+p[0]); taken {
+			return "", problem.Invalid("utm."+p[0], "the URL already has utm_%s", p[0])
+		}
+		if !strings.Contains(head, "?") {
+			head += "?"
+		} else if !strings.HasSuffix(head, "?") && !strings.HasSuffix(head, "&") {
+			head += "&"
+		}
+		head += "utm_" + p[0] + "=" + url.QueryEscape(p[1])
+	}
+	if hasFragment {
+		head += "#" + fragment
+	}
+	return head, nil
+}
+
+// drafter turns one request's drafts into links.
+type drafter struct {
+	*Service
+	actor        access.Actor
+	campaignEnds map[string]*time.Time
+}
+
+// prepare checks a draft. The link has no code yet, unless the draft has one.
+func (p *drafter) prepare(ctx context.Context, draft *Draft) (c *creation, err error) {
+	c = &creation{actor: p.actor, random: draft.CodeStyle == "random", generated: draft.Code == ""}
+	if c.domain, err = p.Domains.Find(ctx, p.actor, draft.Domain); problem.Is(err, problem.KindNotFound) {
+		return nil, problem.Invalid("domain", "%.100q is not one of this workspace's domains", draft.Domain)
+	} else if err != nil {
+		return nil, err
+	}
+	l := &Link{Workspace: p.actor.Workspace, Version: 1, Settings: draft.Settings, CreatedBy: p.actor.Name, CreatedAt: now()}
+	l.Domain, c.link = c.domain.ID, l
+	if err := cmp.Or(p.setCode(c, draft), p.setPast(l, draft), p.setLifetime(ctx, l, draft.Lifetime)); err != nil {
+		return nil, err
+	}
+	if draft.UTM != nil && l.URL != "" {
+		if l.URL, err = draft.UTM.addTo(l.URL); err != nil {
+			return nil, err
+		}
+	}
+	if draft.Password != "" {
+		if l.PasswordHash, err = password.Hash(ctx, draft.Password); err != nil {
+			return nil, err
+		}
+	}
+	if l.Deleted {
+		l.Entomb(true)
+	}
+	c.uses, err = l.check()
+	return c, err
+}
+
+func (p *drafter) setCode(c *creation, draft *Draft) error {
+	switch {
+	case draft.CodeStyle != "" && draft.CodeStyle != "short" && !c.random:
+		return problem.Invalid("code_style", "must be short or random")
+	case c.generated && draft.Deleted:
+		return problem.Invalid("deleted", "needs a code")
+	case c.generated:
+		return nil
+	case c.random:
+		return problem.Invalid("code_style", "cannot be random when a code is given")
+	}
+	spelling := norm.NFC.String(draft.Code)
+	if c.link.Code = linkkey.Fold(spelling, c.domain.CaseInsensitive); c.link.Code != spelling {
+		c.link.Spelling = spelling
+	}
+	if err := cmp.Or(checkCode(spelling), checkCode(c.link.Code)); err != nil {
+		return err
+	}
+	// A code with a past is in print already, and refusing it would break it.
+	if word, ok := p.Words.Refuses(spelling); ok && (draft.CreatedAt == nil && draft.Clicks == 0 || !c.domain.ManagedBy(p.actor)) {
+		return problem.Invalid("code", "has %q, which is on the list of reserved and offensive words", word)
+	}
+	return nil
+}
+
+func (p *drafter) setPast(l *Link, draft *Draft) error {
+	past := draft.Past
+	if past == (Past{}) {
+		return nil
+	}
+	if err := cmp.Or(checkTime("created_at", &past.CreatedAt), checkTime("updated_at", &past.UpdatedAt),
+		inRange("clicks", past.Clicks, 0, maxCount), inRange("spent", past.Spent, 0, maxCount),
+		problem.CheckText("created_by", past.CreatedBy, 300), problem.CheckText("blocked", past.Blocked, 1000)); err != nil {
+		return err
+	}
+	if past.CreatedAt != nil && past.CreatedAt.After(l.CreatedAt.Add(24*time.Hour)) {
+		return problem.Invalid("created_at", "is in the future")
+	}
+	if past.PasswordHash != "" && (!password.IsHash(past.PasswordHash) || draft.Password != "") {
+		return problem.Invalid("password_hash", "must come from a Pipit export, and cannot stand beside password")
+	}
+	if p.actor.Has(access.Admin) {
+		l.CreatedBy = cmp.Or(past.CreatedBy, l.CreatedBy)
+	}
+	l.CreatedAt, l.UpdatedAt = *cmp.Or(past.CreatedAt, &l.CreatedAt), past.UpdatedAt
+	l.Imported, l.Spent, l.PasswordHash, l.Deleted, l.Blocked = past.Clicks, past.Spent, past.PasswordHash, past.Deleted, past.Blocked
+	return nil
+}
+
+func (p *drafter) setLifetime(ctx context.Context, l *Link, lifetime string) error {
+	switch {
+	case lifetime == "":
+		return nil
+	case lifetime != "permanent" && lifetime != "temporary" && lifetime != "campaign":
+		return problem.Invalid("lifetime", "must be permanent, temporary or campaign")
+	case l.ExpiresAt != nil:
+		return problem.Invalid("lifetime", "cannot be set together with expires_at")
+	case lifetime == "temporary":
+		l.ExpiresAt = new(now().Add(24 * time.Hour))
+		if !l.Started(now()) {
+			l.ExpiresAt = new(l.StartsAt.Add(24 * time.Hour))
+		}
+	case lifetime == "campaign":
+		end, err := p.campaignEnd(ctx, strings.TrimSpace(l.Campaign))
+		if err != nil || end == nil {
+			return cmp.Or(err, problem.Invalid("lifetime", "campaign needs a campaign that has an ends_at"))
+		}
+		l.ExpiresAt = new(end.Add(CampaignGrace))
+	}
+	return nil
+}
+
+func (p *drafter) campaignEnd(ctx context.Context, name string) (*time.Time, error) {
+	end, known := p.campaignEnds[name]
+	if err := problem.CheckText("campaign", name, 100); known || err != nil {
+		return end, err
+	}
+	err := p.DB.QueryRow(ctx, `SELECT ends_at FROM campaigns WHERE workspace_id = $1 AND name = $2`, p.actor.Workspace, name).Scan(&end)
+	if err != nil && !errors.Is(err, pgx.ErrNoRows) {
+		return nil, err
+	}
+	p.campaignEnds[name] = end
+	return end, nil
+}

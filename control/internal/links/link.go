@@ -1,0 +1,133 @@
+package links
+
+import (
+	"cmp"
+	"time"
+
+	"pipit/shared/behaviour"
+	"pipit/shared/linkkey"
+	"pipit/shared/wire"
+)
+
+// Settings are what a link's owner can edit.
+type Settings struct {
+	URL        string   `json:"url" doc:"The destination, up to 16 KiB." example:"https://example.com/sale"`
+	Title      string   `json:"title,omitempty" maxLength:"1000"`
+	Tags       []string `json:"tags,omitempty" maxItems:"50"`
+	Campaign   string   `json:"campaign,omitempty" maxLength:"100" doc:"A campaign's name. A new one is made on first use."`
+	ExternalID string   `json:"external_id,omitempty" maxLength:"255" doc:"Your own ID of the link or its recipient."`
+	Disabled   bool     `json:"disabled,omitempty"`
+	behaviour.Limits
+	behaviour.Options
+}
+
+// Link is a row of the table. Of a deleted one, only the key, the origin and the fallback are left.
+type Link struct {
+	linkkey.Key
+	Spelling  string // the code as it was typed, where that differs
+	Workspace int32
+	Version   uint32
+	Settings
+	PasswordHash string
+	Deleted      bool
+	Blocked      string // why it is held as harmful
+	Spent        int64  // of MaxClicks
+	Imported     int64  // clicks that it had elsewhere
+	CreatedBy    string
+	CreatedAt    time.Time
+	UpdatedBy    string
+	UpdatedAt    *time.Time
+	archive      int64 // the block that holds its body
+}
+
+// The statuses of a link.
+const (
+	StatusActive    = "active"
+	StatusScheduled = "scheduled"
+	StatusExpired   = "expired"
+	StatusUsedUp    = "used_up"
+	StatusDisabled  = "disabled"
+	StatusBlocked   = "blocked"
+	StatusDeleted   = "deleted"
+)
+
+// Status says in one word what a visitor would get.
+func (l *Link) Status(now time.Time) string {
+	switch {
+	case l.Deleted:
+		return StatusDeleted
+	case l.Blocked != "":
+		return StatusBlocked
+	case l.Disabled:
+		return StatusDisabled
+	case l.usedUp():
+		return StatusUsedUp
+	case l.Expired(now):
+		return StatusExpired
+	case !l.Started(now):
+		return StatusScheduled
+	}
+	return StatusActive
+}
+
+// Spelled returns the code as its owner knows it.
+func (l *Link) Spelled() string { return cmp.Or(l.Spelling, l.Code) }
+
+func (l *Link) usedUp() bool { return l.MaxClicks > 0 && l.Spent >= l.MaxClicks }
+
+func (l *Link) behaviour() *behaviour.Behaviour {
+	return &behaviour.Behaviour{Limits: l.Limits, Options: l.Options, Protected: l.PasswordHash != ""}
+}
+
+// forEdge leaves out all that an edge has no use for.
+func (l *Link) forEdge(stamp wire.Stamp) wire.Link {
+	out := wire.Link{Stamp: stamp, Version: l.Version, Workspace: l.Workspace}
+	switch {
+	case l.Blocked != "" && !l.Deleted:
+		out.State = wire.Blocked
+	case l.Deleted || l.Disabled || l.usedUp():
+		if out.State = wire.Gone; l.FallbackURL != "" && l.Blocked == "" {
+			out.Behaviour = &behaviour.Behaviour{Options: behaviour.Options{FallbackURL: l.FallbackURL}}
+		}
+	default:
+		out.State, out.URL = wire.Live, l.URL
+		if b := l.behaviour(); !b.Plain() {
+			out.Behaviour = b
+		}
+	}
+	return out
+}
+
+// Entomb reduces the link to what keeps its code taken.
+func (l *Link) Entomb(keepFallback bool) {
+	fallback := l.FallbackURL
+	l.Settings, l.PasswordHash, l.Spent, l.Deleted = Settings{}, "", 0, true
+	if keepFallback && l.Blocked == "" {
+		l.FallbackURL = fallback
+	}
+}
+
+// Place is where a link stands among its workspace's, which are ordered by age.
+type Place struct {
+	At     time.Time `json:"t"`
+	Code   string    `json:"c"`
+	Domain uint32    `json:"d"`
+}
+
+// Place returns the link's place.
+func (l *Link) Place() Place { return Place{l.CreatedAt, l.Code, l.Domain} }
+
+func (p Place) compare(q Place) int {
+	return cmp.Or(p.At.Compare(q.At), cmp.Compare(p.Code, q.Code), cmp.Compare(p.Domain, q.Domain))
+}
+
+func keysOf(links []*Link) []linkkey.Key {
+	keys := make([]linkkey.Key, len(links))
+	for i, l := range links {
+		keys[i] = l.Key
+	}
+	return keys
+}
+
+// now is as exact as the database, so that a link reads back as it was written.
+func now() time.Time { return time.Now().UTC().Truncate(time.Microsecond) }

@@ -1,0 +1,66 @@
+package links
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+
+	"pipit/control/internal/destination"
+	"pipit/control/internal/postgres"
+	"pipit/control/internal/problem"
+	"pipit/control/internal/safety"
+	"pipit/shared/linkkey"
+)
+
+// maxChain bounds the short links that one destination may lead through.
+const maxChain = 100
+
+// checkLoop refuses a link, already written in tx, that leads back to itself.
+// The lock makes such writes take turns, so two cannot each close half a loop.
+func (s *Service) checkLoop(ctx context.Context, tx pgx.Tx, l *Link, uses []safety.Use) error {
+	locked := false
+	for _, use := range uses {
+		if s.Domains.Serving(use.URL) == nil {
+			continue
+		}
+		if !locked {
+			if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1, 0)`, postgres.LockLoops); err != nil {
+				return err
+			}
+			locked = true
+		}
+		seen := map[linkkey.Key]bool{}
+		for ahead := []safety.Use{use}; len(ahead) > 0; ahead = ahead[1:] {
+			next, err := s.reached(ctx, tx, ahead[0].URL)
+			switch {
+			case err != nil:
+				return err
+			case next == nil || seen[next.Key]:
+				continue
+			case next.Key == l.Key:
+				return problem.Invalid(use.Field, "leads back to this link, which would make a loop")
+			case len(seen) == maxChain:
+				return problem.Invalid(use.Field, "leads through more than %d other short links", maxChain)
+			}
+			seen[next.Key], ahead = true, append(ahead, next.Destinations()...)
+		}
+	}
+	return nil
+}
+
+// reached returns the link that an edge would find for a URL, or nil.
+func (s *Service) reached(ctx context.Context, db postgres.Querier, u destination.URL) (*Link, error) {
+	d := s.Domains.Serving(u)
+	if d == nil {
+		return nil, nil
+	}
+	candidates := linkkey.Candidates(u.Path, d.CaseInsensitive)
+	keys := column(candidates, func(c linkkey.Candidate) linkkey.Key { return linkkey.Key{Domain: d.ID, Code: c.Code} })
+	found, err := load(ctx, db, keys)
+	for i, c := range candidates {
+		if l := found[keys[i]]; l != nil && (c.Rest == "" || l.ForwardPath) {
+			return l, err
+		}
+	}
+	return nil, err
+}

@@ -1,0 +1,78 @@
+package links
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"pipit/control/internal/postgres"
+	"pipit/shared/linkkey"
+)
+
+const (
+	columns = `l.code, l.domain_id, l.spelling, l.workspace_id, l.version, l.url, l.title, l.tags, l.campaign, l.external_id, l.disabled,
+		l.starts_at, l.expires_at, l.max_clicks, l.options, l.password, l.deleted, l.blocked, l.spent, l.imported,
+		l.created_by, l.created_at, l.updated_by, l.updated_at, l.archive_id`
+	// byKeys takes linkkey.Columns as $1 and $2.
+	byKeys = ` FROM unnest($1::text[], $2::integer[]) AS k(code, domain_id) JOIN links l ON l.code = k.code AND l.domain_id = k.domain_id`
+)
+
+// text and number read NULL as the zero value.
+type (
+	text   string
+	number int64
+)
+
+func (t *text) ScanText(v pgtype.Text) error    { *t = text(v.String); return nil }
+func (n *number) ScanInt64(v pgtype.Int8) error { *n = number(v.Int64); return nil }
+
+func scanLink(row pgx.CollectableRow) (*Link, error) {
+	var (
+		l       Link
+		options []byte
+	)
+	err := row.Scan(&l.Code, &l.Domain, (*text)(&l.Spelling), &l.Workspace, &l.Version, (*text)(&l.URL), (*text)(&l.Title), &l.Tags,
+		(*text)(&l.Campaign), (*text)(&l.ExternalID), &l.Disabled, &l.StartsAt, &l.ExpiresAt, (*number)(&l.MaxClicks), &options,
+		(*text)(&l.PasswordHash), &l.Deleted, (*text)(&l.Blocked), (*number)(&l.Spent), (*number)(&l.Imported),
+		&l.CreatedBy, &l.CreatedAt, (*text)(&l.UpdatedBy), &l.UpdatedAt, (*number)(&l.archive))
+	if err == nil && options != nil {
+		err = json.Unmarshal(options, &l.Options)
+	}
+	for _, t := range [...]*time.Time{&l.CreatedAt, l.UpdatedAt, l.StartsAt, l.ExpiresAt} {
+		if t != nil {
+			*t = t.UTC()
+		}
+	}
+	return &l, err
+}
+
+// query reads whole links, archived or not. from is all that follows the columns.
+func query(ctx context.Context, db postgres.Querier, from string, args ...any) ([]*Link, error) {
+	rows, _ := db.Query(ctx, `SELECT `+columns+from, args...)
+	links, err := pgx.CollectRows(rows, scanLink)
+	if err != nil {
+		return nil, err
+	}
+	return links, hydrate(ctx, db, links)
+}
+
+func load(ctx context.Context, db postgres.Querier, keys []linkkey.Key) (map[linkkey.Key]*Link, error) {
+	if len(keys) == 0 {
+		return nil, nil
+	}
+	codes, domains := linkkey.Columns(keys)
+	links, err := query(ctx, db, byKeys, codes, domains)
+	found := make(map[linkkey.Key]*Link, len(links))
+	for _, l := range links {
+		found[l.Key] = l
+	}
+	return found, err
+}
+
+// Load returns the links that exist among the keys, whoever owns them.
+func (s *Service) Load(ctx context.Context, keys []linkkey.Key) (map[linkkey.Key]*Link, error) {
+	return load(ctx, s.DB, keys)
+}

@@ -1,0 +1,87 @@
+package links
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"pipit/control/internal/feed"
+	"pipit/shared/linkkey"
+	"pipit/shared/wire"
+)
+
+const (
+	// RepairEvery is the pause between two calls of Repair.
+	RepairEvery = time.Second
+	// HotLinks is how many of the most clicked links are kept warm.
+	HotLinks = 10_000
+)
+
+// Repair brings Redis up to date with the feed, after a crash or an outage has
+// cost it a write. The place up to which that is done is kept in Redis itself,
+// so it goes back when Redis does.
+func (s *Service) Repair(ctx context.Context) error {
+	from, mine, err := s.Cache.ClaimRepair(ctx, RepairEvery)
+	if err != nil || !mine {
+		return err
+	}
+	var pending []wire.Change
+	settle := func(at wire.Cursor) error {
+		if len(pending) > 0 {
+			outdated, err := s.Cache.Outdated(ctx, at.Epoch, pending)
+			if err != nil {
+				return err
+			}
+			if err := s.refill(ctx, outdated); err != nil {
+				return err
+			}
+		}
+		pending = pending[:0]
+		return s.Cache.Repaired(ctx, at, RepairEvery)
+	}
+	head, err := feed.Replay(ctx, s.DB, from, func(e *wire.Event) error {
+		changes, err := e.Changes()
+		if pending = append(pending, changes.Links...); err != nil || len(pending) < MaxRows {
+			return err
+		}
+		return settle(e.Cursor)
+	})
+	if errors.Is(err, feed.ErrBroken) { // an empty Redis, or one too far behind: edges check its stamps anyway
+		err = s.Warm(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	return settle(head)
+}
+
+// Warm puts the most clicked links in Redis, for longer than others.
+func (s *Service) Warm(ctx context.Context) error {
+	hot, err := s.Clicks.Hottest(ctx, HotLinks)
+	if err != nil {
+		return err
+	}
+	for keys := range slices.Chunk(hot, wire.MaxLookupKeys) {
+		if err := s.refill(ctx, keys); err != nil {
+			return err
+		}
+		if err := s.Cache.KeepHot(ctx, keys); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Service) refill(ctx context.Context, keys []linkkey.Key) error {
+	for keys := range slices.Chunk(keys, wire.MaxLookupKeys) {
+		links, err := s.stamped(ctx, keys)
+		if err != nil {
+			return err
+		}
+		if err := s.Cache.Put(ctx, keys, links); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,90 @@
+package links
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"pipit/control/internal/postgres"
+	"pipit/shared/behaviour"
+)
+
+// View is a link as the API shows it.
+type View struct {
+	Code           string               `json:"code"`
+	Domain         string               `json:"domain"`
+	ShortURL       string               `json:"short_url"`
+	URL            string               `json:"url"`
+	Title          string               `json:"title"`
+	Tags           []string             `json:"tags" nullable:"false"`
+	Campaign       string               `json:"campaign"`
+	ExternalID     string               `json:"external_id"`
+	Status         string               `json:"status" enum:"active,scheduled,expired,used_up,disabled,blocked,deleted"`
+	Disabled       bool                 `json:"disabled"`
+	StartsAt       *time.Time           `json:"starts_at"`
+	ExpiresAt      *time.Time           `json:"expires_at"`
+	FallbackURL    string               `json:"fallback_url"`
+	MaxClicks      *int64               `json:"max_clicks"`
+	Spent          int64                `json:"spent" doc:"How much of max_clicks is used."`
+	Protected      bool                 `json:"protected" doc:"It has a password."`
+	ConfirmPage    bool                 `json:"confirm_page"`
+	RedirectStatus int                  `json:"redirect_status"`
+	ForwardQuery   bool                 `json:"forward_query"`
+	ForwardPath    bool                 `json:"forward_path"`
+	Rules          []behaviour.Rule     `json:"rules" nullable:"false"`
+	RateLimit      *behaviour.RateLimit `json:"rate_limit,omitempty"`
+	Blocked        string               `json:"blocked,omitempty" doc:"Why it is held as harmful."`
+	Archived       bool                 `json:"archived" doc:"Its body is in cold storage. It works as any other link."`
+	Clicks         int64                `json:"clicks" doc:"By people, with those that an import brought."`
+	Bots           int64                `json:"bots"`
+	Version        uint32               `json:"version"`
+	CreatedBy      string               `json:"created_by"`
+	CreatedAt      time.Time            `json:"created_at"`
+	UpdatedAt      time.Time            `json:"updated_at"`
+	Reused         bool                 `json:"reused,omitempty" doc:"In the answer to a create: the link was there already."`
+}
+
+// Views describes links, with their clicks.
+func (s *Service) Views(ctx context.Context, links []*Link) ([]View, error) {
+	if len(links) == 0 {
+		return nil, nil
+	}
+	totals, err := s.Clicks.Totals(ctx, keysOf(links))
+	if err != nil {
+		return nil, err
+	}
+	views := make([]View, len(links))
+	for i, l := range links {
+		if views[i], err = s.uncounted(ctx, l); err != nil {
+			return nil, err
+		}
+		views[i].Clicks += totals[i].Clicks
+		views[i].Bots = totals[i].Bots
+	}
+	return views, nil
+}
+
+func (s *Service) view(ctx context.Context, l *Link) (View, error) {
+	views, err := s.Views(ctx, []*Link{l})
+	if err != nil {
+		return View{}, err
+	}
+	return views[0], nil
+}
+
+// uncounted describes a link without asking for its clicks.
+func (s *Service) uncounted(ctx context.Context, l *Link) (View, error) {
+	d, err := s.Domains.ByID(ctx, l.Domain)
+	if err != nil {
+		return View{}, err
+	}
+	return View{
+		Code: l.Spelled(), Domain: d.Name, ShortURL: d.ShortURL(l.Spelled()),
+		URL: l.URL, Title: l.Title, Tags: append([]string{}, l.Tags...), Campaign: l.Campaign, ExternalID: l.ExternalID,
+		Status: l.Status(time.Now()), Disabled: l.Disabled, StartsAt: l.StartsAt, ExpiresAt: l.ExpiresAt, FallbackURL: l.FallbackURL,
+		MaxClicks: postgres.Null(l.MaxClicks), Spent: l.Spent, Protected: l.PasswordHash != "", ConfirmPage: l.ConfirmPage,
+		RedirectStatus: l.Options.Status(), ForwardQuery: l.ForwardQuery, ForwardPath: l.ForwardPath,
+		Rules: append([]behaviour.Rule{}, l.Rules...), RateLimit: l.RateLimit, Blocked: l.Blocked, Archived: l.archive != 0,
+		Clicks: l.Imported, Version: l.Version, CreatedBy: l.CreatedBy, CreatedAt: l.CreatedAt, UpdatedAt: *cmp.Or(l.UpdatedAt, &l.CreatedAt),
+	}, nil
+}

@@ -1,0 +1,166 @@
+package links
+
+import (
+	"context"
+	"encoding/json"
+	"log/slog"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"pipit/control/internal/access"
+	"pipit/control/internal/feed"
+	"pipit/shared/behaviour"
+	"pipit/shared/linkkey"
+	"pipit/shared/wire"
+)
+
+// Links go to Postgres as a set of arrays, in which a zero value stands for NULL.
+const (
+	writtenRows = `unnest($1::text[], $2::integer[], $3::integer[], $4::boolean[], $5::boolean[], $6::text[], $7::text[], $8::text[], $9::text[],
+		$10::text[], $11::text[], $12::text[], $13::text[], $14::text[], $15::timestamptz[], $16::timestamptz[], $17::timestamptz[], $18::bigint[], $19::bigint[]`
+	writtenNames = `code, domain_id, version, disabled, deleted, url, title, tags, campaign,
+		external_id, options, password, blocked, updated_by, updated_at, starts_at, expires_at, max_clicks, spent`
+	writtenValues = `r.code, r.domain_id, r.version, r.disabled, r.deleted, nullif(r.url, ''), nullif(r.title, ''), nullif(r.tags, '')::text[], nullif(r.campaign, ''),
+		nullif(r.external_id, ''), nullif(r.options, '')::jsonb, nullif(r.password, ''), nullif(r.blocked, ''), nullif(r.updated_by, ''),
+		r.updated_at, r.starts_at, r.expires_at, nullif(r.max_clicks, 0), nullif(r.spent, 0)`
+
+	insertLinks = `INSERT INTO links (` + writtenNames + `, workspace_id, spelling, created_by, created_at, imported)
+		SELECT ` + writtenValues + `, r.workspace_id, nullif(r.spelling, ''), r.created_by, r.created_at, nullif(r.imported, 0)
+		FROM ` + writtenRows + `, $20::integer[], $21::text[], $22::text[], $23::timestamptz[], $24::bigint[])
+		AS r(` + writtenNames + `, workspace_id, spelling, created_by, created_at, imported)
+		ON CONFLICT DO NOTHING RETURNING code, domain_id`
+	updateLinks = `UPDATE links l SET (` + writtenNames + `) = (` + writtenValues + `), archive_id = NULL
+		FROM ` + writtenRows + `) AS r(` + writtenNames + `) WHERE l.code = r.code AND l.domain_id = r.domain_id`
+)
+
+// column takes one field of each item, in the form that pgx encodes without reflection.
+func column[Item, T any](items []Item, field func(Item) T) pgtype.FlatArray[T] {
+	values := make([]T, len(items))
+	for i, item := range items {
+		values[i] = field(item)
+	}
+	return values
+}
+
+func updateArguments(links []*Link) []any {
+	return []any{
+		column(links, func(l *Link) string { return l.Code }),
+		column(links, func(l *Link) int32 { return int32(l.Domain) }),
+		column(links, func(l *Link) int32 { return int32(l.Version) }),
+		column(links, func(l *Link) bool { return l.Disabled }),
+		column(links, func(l *Link) bool { return l.Deleted }),
+		column(links, func(l *Link) string { return l.URL }),
+		column(links, func(l *Link) string { return l.Title }),
+		column(links, func(l *Link) string { return arrayLiteral(l.Tags) }),
+		column(links, func(l *Link) string { return l.Campaign }),
+		column(links, func(l *Link) string { return l.ExternalID }),
+		column(links, func(l *Link) string { return optionsJSON(&l.Options) }),
+		column(links, func(l *Link) string { return l.PasswordHash }),
+		column(links, func(l *Link) string { return l.Blocked }),
+		column(links, func(l *Link) string { return l.UpdatedBy }),
+		column(links, func(l *Link) pgtype.Timestamptz { return timestamp(l.UpdatedAt) }),
+		column(links, func(l *Link) pgtype.Timestamptz { return timestamp(l.StartsAt) }),
+		column(links, func(l *Link) pgtype.Timestamptz { return timestamp(l.ExpiresAt) }),
+		column(links, func(l *Link) int64 { return l.MaxClicks }),
+		column(links, func(l *Link) int64 { return l.Spent }),
+	}
+}
+
+func insertArguments(links []*Link) []any {
+	return append(updateArguments(links),
+		column(links, func(l *Link) int32 { return l.Workspace }),
+		column(links, func(l *Link) string { return l.Spelling }),
+		column(links, func(l *Link) string { return l.CreatedBy }),
+		column(links, func(l *Link) pgtype.Timestamptz { return timestamp(&l.CreatedAt) }),
+		column(links, func(l *Link) int64 { return l.Imported }),
+	)
+}
+
+func timestamp(t *time.Time) pgtype.Timestamptz {
+	if t == nil {
+		return pgtype.Timestamptz{}
+	}
+	return pgtype.Timestamptz{Time: *t, Valid: true}
+}
+
+var arrayEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
+
+// arrayLiteral writes a list as text, since unnest cannot take a list of lists.
+func arrayLiteral(items []string) string {
+	if len(items) == 0 {
+		return ""
+	}
+	return `{"` + strings.Join(column(items, arrayEscapes.Replace), `","`) + `"}`
+}
+
+func optionsJSON(o *behaviour.Options) string {
+	if (&behaviour.Behaviour{Options: *o}).Plain() {
+		return ""
+	}
+	return string(mustJSON(o))
+}
+
+// mustJSON encodes checked settings, which cannot fail.
+func mustJSON[T any](value T) []byte {
+	b, err := json.Marshal(value)
+	if err != nil {
+		panic(err)
+	}
+	return b
+}
+
+// queueAudit records that the actor wrote the links.
+func (s *Service) queueAudit(ctx context.Context, batch *pgx.Batch, actor access.Actor, action, detail string, links []*Link) {
+	actor.QueueRecord(batch, action, detail, len(links), func(i int) string {
+		if d, err := s.Domains.ByID(ctx, links[i].Domain); err == nil {
+			return d.Name + "/" + links[i].Spelled()
+		}
+		return links[i].Key.String()
+	})
+}
+
+func queueCampaigns(batch *pgx.Batch, links []*Link) {
+	type campaign struct {
+		workspace int32
+		name      string
+	}
+	seen := map[campaign]bool{}
+	for _, l := range links {
+		if c := (campaign{l.Workspace, l.Campaign}); c.name != "" && !seen[c] {
+			seen[c] = true
+			batch.Queue(`INSERT INTO campaigns (workspace_id, name) VALUES ($1, $2) ON CONFLICT DO NOTHING`, c.workspace, c.name)
+		}
+	}
+}
+
+// finish sends a transaction's last statements, and after them the feed's event.
+func finish(ctx context.Context, tx pgx.Tx, batch *pgx.Batch, written []*Link) (head wire.Cursor, err error) {
+	if len(written) > 0 {
+		changes := column(written, func(l *Link) wire.Change { return wire.Change{Key: l.Key, Version: l.Version} })
+		if err := feed.Queue(batch, &wire.Changes{Links: changes}, &head); err != nil {
+			return head, err
+		}
+	}
+	if batch.Len() > 0 {
+		err = tx.SendBatch(ctx, batch).Close()
+	}
+	return head, err
+}
+
+// publish tells the edges and Redis of a committed write. What Redis misses here, Repair brings later.
+func (s *Service) publish(ctx context.Context, head wire.Cursor, written []*Link) {
+	if len(written) == 0 {
+		return
+	}
+	s.OnCommit()
+	s.cache(ctx, keysOf(written), column(written, func(l *Link) wire.Link { return l.forEdge(head.Stamp()) }))
+}
+
+func (s *Service) cache(ctx context.Context, keys []linkkey.Key, links []wire.Link) {
+	if err := s.Cache.Put(context.WithoutCancel(ctx), keys, links); err != nil {
+		slog.Debug("could not write links to Redis", "error", err)
+	}
+}

@@ -1,0 +1,110 @@
+package safety
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+
+	"pipit/control/internal/access"
+	"pipit/control/internal/destination"
+	"pipit/control/internal/problem"
+	"pipit/control/internal/safety/blocklist"
+)
+
+// Policy says where links may lead. A workspace's can only narrow the installation's.
+type Policy struct {
+	AllowedSchemes []string `json:"allowed_schemes" required:"false" maxItems:"100" doc:"Empty allows all that the installation does."`
+	AllowedHosts   []string `json:"allowed_hosts" required:"false" maxItems:"10000" doc:"If not empty, only these hosts and their subdomains."`
+	BlockedHosts   []string `json:"blocked_hosts" required:"false" maxItems:"10000" doc:"With their subdomains. Existing links to them are blocked."`
+}
+
+type compiledPolicy struct {
+	owner            string // as an error names it
+	schemes          []string
+	allowed, blocked blocklist.Hosts
+}
+
+var schemePattern = regexp.MustCompile(`^[a-z][a-z0-9+.-]{0,63}$`)
+
+func (p Policy) compile(owner string) (c *compiledPolicy, field string, err error) {
+	c = &compiledPolicy{owner: owner}
+	for _, scheme := range p.AllowedSchemes {
+		scheme = strings.ToLower(strings.TrimRight(scheme, ":/"))
+		if !schemePattern.MatchString(scheme) {
+			return nil, "allowed_schemes", fmt.Errorf("%.80q is not a scheme such as https", scheme)
+		}
+		if slices.Contains(destination.Unsafe, scheme) {
+			return nil, "allowed_schemes", fmt.Errorf("%s can never be allowed", scheme)
+		}
+		c.schemes = append(c.schemes, scheme)
+	}
+	if c.allowed, err = blocklist.ParseHosts(p.AllowedHosts); err != nil {
+		return nil, "allowed_hosts", err
+	}
+	if c.blocked, err = blocklist.ParseHosts(p.BlockedHosts); err != nil {
+		return nil, "blocked_hosts", err
+	}
+	return c, "", nil
+}
+
+// refusal continues a sentence about the field, or is empty.
+func (c *compiledPolicy) refusal(u destination.URL) string {
+	if len(c.schemes) > 0 && !slices.Contains(c.schemes, u.Scheme) {
+		return fmt.Sprintf("has the scheme %s:, and %s allows only %s", u.Scheme, c.owner, strings.Join(c.schemes, ", "))
+	}
+	if _, ok := c.allowed.Match(u.Host); c.allowed.Len() > 0 && !ok && (u.Web() || u.Host != "") {
+		return fmt.Sprintf("leads to %s, which is not among the hosts that %s allows", u.Host, c.owner)
+	}
+	return c.block(u)
+}
+
+func (c *compiledPolicy) block(u destination.URL) string {
+	if entry, ok := c.blocked.Match(u.Host); ok {
+		return fmt.Sprintf("leads to %s, which %s blocks", entry, c.owner)
+	}
+	return ""
+}
+
+// Policy returns the workspace's own policy.
+func (s *Service) Policy(ctx context.Context, actor access.Actor) (Policy, error) {
+	var p Policy
+	err := s.db.QueryRow(ctx, `SELECT policy FROM workspaces WHERE id = $1`, actor.Workspace).Scan(&p)
+	return p.filled(), err
+}
+
+func (p Policy) filled() Policy {
+	return Policy{append([]string{}, p.AllowedSchemes...), append([]string{}, p.AllowedHosts...), append([]string{}, p.BlockedHosts...)}
+}
+
+// SetPolicy replaces the workspace's policy, which starts a rescan of its links.
+func (s *Service) SetPolicy(ctx context.Context, actor access.Actor, p Policy) (Policy, error) {
+	_, field, err := p.compile("")
+	if err != nil {
+		err = problem.Invalid(field, "%v", err)
+	}
+	if err = cmp.Or(actor.Need(access.Admin), err); err != nil {
+		return p, err
+	}
+	defer s.policies.Forget()
+	return p.filled(), s.db.Tx(ctx, func(tx pgx.Tx) error {
+		if _, err := tx.Exec(ctx, `UPDATE workspaces SET policy = $2, policy_version = policy_version + 1 WHERE id = $1`, actor.Workspace, p); err != nil {
+			return err
+		}
+		return actor.Record(ctx, tx, "policy.changed", "policy",
+			fmt.Sprintf("%d allowed schemes, %d allowed hosts, %d blocked hosts", len(p.AllowedSchemes), len(p.AllowedHosts), len(p.BlockedHosts)))
+	})
+}
+
+func (s *Service) loadPolicy(ctx context.Context, workspace int32) (*compiledPolicy, error) {
+	p, err := s.Policy(ctx, access.System(workspace))
+	if err != nil {
+		return nil, err
+	}
+	c, _, err := p.compile("this workspace")
+	return c, err
+}

@@ -1,0 +1,47 @@
+package linkcache
+
+import (
+	"context"
+	"time"
+
+	"github.com/redis/rueidis"
+
+	"pipit/shared/wire"
+)
+
+const (
+	repairedKey  = "pipit:repaired"
+	repairingKey = "pipit:repairing"
+)
+
+// ClaimRepair returns how far this Redis is known to reflect the feed, and
+// whether it is the caller's turn to take that further. The cursor of an empty Redis is zero.
+func (c *Cache) ClaimRepair(ctx context.Context, turn time.Duration) (at wire.Cursor, mine bool, err error) {
+	err = c.redis.Do(ctx, func(ctx context.Context, client rueidis.Client) error {
+		if err := client.Do(ctx, client.B().Set().Key(repairingKey).Value("1").Nx().Px(turn).Build()).Error(); err != nil {
+			return ignoreNil(err)
+		}
+		text, err := client.Do(ctx, client.B().Get().Key(repairedKey).Build()).AsBytes()
+		if mine = true; at.UnmarshalText(text) != nil {
+			at = wire.Cursor{}
+		}
+		return ignoreNil(err)
+	})
+	return at, mine, err
+}
+
+// Repaired records progress, and extends the caller's turn.
+func (c *Cache) Repaired(ctx context.Context, at wire.Cursor, turn time.Duration) error {
+	return c.redis.Do(ctx, func(ctx context.Context, client rueidis.Client) error {
+		return firstError(client.DoMulti(ctx,
+			client.B().Set().Key(repairedKey).Value(at.String()).Build(),
+			client.B().Set().Key(repairingKey).Value("1").Px(turn*9/10).Build()))
+	})
+}
+
+func ignoreNil(err error) error {
+	if rueidis.IsRedisNil(err) {
+		return nil
+	}
+	return err
+}
