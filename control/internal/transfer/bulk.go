@@ -1,0 +1,143 @@
+package transfer
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+
+	"pipit/control/internal/transfer/layout"
+	"pipit/control/internal/transfer/table"
+)
+
+// Bulk gives each row of a spreadsheet its own link.
+type Bulk struct {
+	Path    string
+	Table   table.Options
+	Columns BulkColumns
+	// Link holds what all the links share, such as the domain and the campaign.
+	Link layout.Link
+	// Run tells this run from others of the same file and settings, which
+	// otherwise get the same links for 24 hours.
+	Run string
+
+	Out       io.Writer
+	Format    table.Format
+	OutColumn string    // short_url if empty
+	Refused   io.Writer // optional
+
+	Create   CreateLinks
+	Progress Progress
+}
+
+// BulkSummary is what a Bulk did.
+type BulkSummary struct {
+	Rows    int64    `json:"rows"`
+	Links   int64    `json:"links"`
+	Refused Findings `json:"refused"`
+}
+
+// Do writes the file to Out with a column of short URLs. A refused row stays in
+// its place, without one.
+func (b Bulk) Do(ctx context.Context) (summary BulkSummary, err error) {
+	b.OutColumn = cmp.Or(b.OutColumn, "short_url")
+	t, maker, err := b.open()
+	if err != nil {
+		return summary, err
+	}
+	defer t.Close()
+	width, err := b.survey(ctx, &summary)
+	if err != nil {
+		return summary, err
+	}
+	settings, err := json.Marshal(b.Link)
+	if err != nil {
+		return summary, err
+	}
+	key, err := runKey(b.Path, fmt.Sprintf("bulk %s %q %q %q", settings, b.Table, b.Columns, b.Run))
+	if err != nil {
+		return summary, err
+	}
+	out, err := t.Extend(b.Out, b.Format, width, b.OutColumn)
+	if err != nil {
+		return summary, err
+	}
+	refused := refusals{out: b.Refused, header: t.Header.Cells}
+	s := sender{create: b.Create, key: key}
+	s.next = func() (item, error) {
+		row, err := t.Next()
+		it := item{row: row}
+		if err == nil && row.Fault == nil && !row.Blank() {
+			it.link, it.row.Fault = maker.link(row, b.Link)
+		}
+		return it, err
+	}
+	s.done = func(it item, result Result) error {
+		if result.Error != "" {
+			if err := refused.refuse(it.row, result.Error); err != nil {
+				return err
+			}
+		} else if it.sent {
+			summary.Links++
+		}
+		b.Progress.report("shortening", summary.Links+refused.Count, summary.Rows)
+		return out.Write(it.row, result.ShortURL)
+	}
+	err = s.run(ctx)
+	summary.Refused = refused.Findings
+	return summary, cmp.Or(err, out.Close(), refused.close())
+}
+
+func (b Bulk) open() (*table.Table, *linkMaker, error) {
+	maker, err := newLinkMaker(b.Columns)
+	if err != nil {
+		return nil, nil, err
+	}
+	t, err := table.Open(b.Path, b.Table, maker.score)
+	if err != nil {
+		return nil, nil, err
+	}
+	err = maker.bind(t)
+	for i, key := range table.Keys(t.Header.Cells) {
+		if err == nil && key != "" && key == table.Key(b.OutColumn) {
+			err = fmt.Errorf("the file has a column %q already; name the new one with --out-column", t.Header.Cell(i))
+		}
+	}
+	if err != nil {
+		_ = t.Close()
+		return nil, nil, err
+	}
+	return t, maker, nil
+}
+
+// survey counts the rows, and returns the first column that none of them uses.
+func (b Bulk) survey(ctx context.Context, summary *BulkSummary) (width int, err error) {
+	t, _, err := b.open()
+	if err != nil {
+		return 0, err
+	}
+	defer t.Close()
+	width = t.Header.Width()
+	for lines := len(t.Above) + min(t.Header.Line, 1); ctx.Err() == nil; lines++ {
+		row, err := t.Next()
+		switch {
+		case errors.Is(err, io.EOF) && summary.Rows == 0:
+			return 0, fmt.Errorf("the file has no rows to shorten; %s", t.Describe())
+		case errors.Is(err, io.EOF):
+			return width, nil
+		case err != nil:
+			return 0, err
+		case b.Format == table.XLSX && lines >= table.MaxSheetRows:
+			return 0, fmt.Errorf("a worksheet holds %d rows at most; write CSV instead", table.MaxSheetRows)
+		case row.Fault == nil:
+			width = max(width, row.Width())
+		}
+		if !row.Blank() {
+			summary.Rows++
+			b.Progress.report("reading", summary.Rows, 0)
+		}
+	}
+	return 0, context.Cause(ctx)
+}

@@ -1,0 +1,87 @@
+package transfer
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"testing"
+
+	"pipit/control/internal/problem"
+)
+
+func TestBulkKeepsEveryRowInItsPlace(t *testing.T) {
+	s := newServer()
+	var out, refused strings.Builder
+	summary, err := Bulk{
+		Path:    save(t, "Spring list\nPhone;Customer ID;code\n+1202;a&b;X\n\n+1203;;Y\n+1204;1,23E+15;Z\n+1205;a&b;X\n"),
+		Columns: BulkColumns{Template: "https://example.com/?u={customer_id}"},
+		Out:     &out, Refused: &refused, Create: s.create,
+	}.Do(t.Context())
+	if err != nil || summary.Rows != 4 || summary.Links != 2 || summary.Refused.Count != 2 {
+		t.Fatalf("got %+v and %v", summary, err)
+	}
+	if want := "Spring list\nPhone;Customer ID;code;short_url\n+1202;a&b;X;/1\n\n+1203;;Y;\n+1204;\"1,23E+15\";Z;\n+1205;a&b;X;/2\n"; out.String() != want {
+		t.Errorf("got %q, want %q", &out, want)
+	}
+	if got := s.links["/2"].URL; got != "https://example.com/?u=a%26b" {
+		t.Errorf("the destination is %s", got)
+	}
+	for _, want := range []string{"line,reason,Phone,Customer ID,code\r\n5,customer_id: is empty,'+1203,,Y\r\n6,", "a spreadsheet has rounded"} {
+		if !strings.Contains(refused.String(), want) {
+			t.Errorf("the refused rows lack %q: %q", want, &refused)
+		}
+	}
+}
+
+func TestBulkRepeatsNoLinkAfterAnOutageOrAStop(t *testing.T) {
+	const rows = batchRows + 500
+	var file, want strings.Builder
+	file.WriteString("n,url\n")
+	want.WriteString("n,url,short_url\n")
+	for i := 1; i <= rows; i++ {
+		fmt.Fprintf(&file, "%d,https://example.com/\n", i)
+		fmt.Fprintf(&want, "%d,https://example.com/,/%[1]d\n", i)
+	}
+	s := newServer()
+	s.lose = func(rows int) error {
+		return map[int]error{100: problem.Unavailable(nil, "down"), batchRows + 300: errors.New("stopped"), 2*batchRows + 400: problem.Unavailable(nil, "down")}[rows]
+	}
+	job := Bulk{Path: save(t, file.String()), Out: io.Discard, Create: s.create}
+	_, err := job.Do(t.Context())
+	wantError(t, err, "stopped")
+
+	var out strings.Builder
+	job.Out = &out
+	if _, err := job.Do(t.Context()); err != nil || len(s.links) != rows || out.String() != want.String() {
+		t.Fatalf("there are %d links, the output differs, or: %v", len(s.links), err)
+	}
+	job.Run = "second mailing"
+	if _, err := job.Do(t.Context()); err != nil || len(s.links) != 2*rows {
+		t.Errorf("another run leaves %d links and %v", len(s.links), err)
+	}
+}
+
+func TestBulkFindsTheDestinationsByTheirValues(t *testing.T) {
+	s := newServer()
+	_, err := Bulk{Path: save(t, "Destination,Page\n+1202,https://example.com/a\n"), Out: io.Discard, Create: s.create}.Do(t.Context())
+	if err != nil || s.links["/1"].URL != "https://example.com/a" {
+		t.Errorf("got %v and %v", s.links, err)
+	}
+}
+
+func TestBulkChecksTheWholeFileFirst(t *testing.T) {
+	for want, c := range map[string]struct{ content, template string }{
+		"--template: no column is named \"id\"": {"name,phone\nAnn,1\n", "https://example.com/{id}"},
+		"build them with --template":            {"name,phone\nAnn,1\n", ""},
+		"--out-column":                          {"url,Short URL\nhttps://example.com/,\n", ""},
+		"no rows":                               {"url\n\n", ""},
+		"line 20002: a quote":                   {"url\n" + strings.Repeat("https://example.com/\n", 2*batchRows) + "\"open\n", ""},
+	} {
+		s := newServer()
+		_, err := Bulk{Path: save(t, c.content), Columns: BulkColumns{Template: c.template}, Out: io.Discard, Create: s.create}.Do(t.Context())
+		if wantError(t, err, want); s.rows > 0 {
+			t.Errorf("%d rows were sent before %q", s.rows, want)
+		}
+	}
+}

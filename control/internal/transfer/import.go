@@ -1,0 +1,153 @@
+package transfer
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"hash/maphash"
+	"io"
+	"net/http"
+
+	"pipit/control/internal/transfer/layout"
+	"pipit/control/internal/transfer/table"
+	"pipit/shared/linkkey"
+)
+
+// Import stores the links of a file. It never renames or overwrites one, and
+// running it again stores only what is missing.
+type Import struct {
+	Source
+	DryRun  bool
+	Refused io.Writer // optional
+
+	Create   CreateLinks
+	Registry Registry
+	Progress Progress
+}
+
+// ImportSummary is what an Import did or, in a dry run, would do.
+type ImportSummary struct {
+	layout.Info
+	DryRun bool `json:"dry_run"`
+	// Links counts second names too.
+	Links     int64    `json:"links"`
+	Created   int64    `json:"created"`
+	Existing  int64    `json:"existing"`
+	Refused   Findings `json:"refused"`
+	Notes     Findings `json:"notes"`
+	Domains   []string `json:"new_domains,omitempty"`
+	Campaigns []string `json:"new_campaigns,omitempty"`
+}
+
+// Do runs the import. Refused rows are not an error; the summary counts them.
+func (m Import) Do(ctx context.Context) (summary ImportSummary, err error) {
+	summary.DryRun = m.DryRun
+	found, err := m.survey(ctx, m.Progress)
+	if err != nil {
+		return summary, err
+	}
+	summary.Info, summary.Links = found.info, found.links
+	s := sender{create: m.Create, dryRun: m.DryRun}
+	if found.codeless && !m.DryRun { // a row with a code is known again by it
+		settings := fmt.Sprintf("import %q %q", m.Options.Table, []string{
+			m.Domain, m.Options.URLColumn, m.Options.CodeColumn, string(m.Options.Dates.Order), m.Options.Dates.Zone.String(),
+		})
+		if s.key, err = runKey(m.Path, settings); err != nil {
+			return summary, err
+		}
+	}
+	file, err := m.open()
+	if err != nil {
+		return summary, err
+	}
+	defer file.Close()
+	refused := &refusals{out: m.Refused, header: found.info.Header}
+	r := registrar{registry: m.Registry, dryRun: m.DryRun, summary: &summary, refused: refused}
+	if err = r.register(ctx, found); err == nil {
+		run := importRun{Import: m, file: file, registrar: &r, earlier: map[uint64]claim{}, seed: maphash.MakeSeed()}
+		s.next, s.done = run.next, run.done
+		err = s.run(ctx)
+	}
+	summary.Refused = refused.Findings
+	return summary, cmp.Or(err, refused.close())
+}
+
+type importRun struct {
+	Import
+	*registrar
+	file     layout.Reader
+	finished int64
+	// earlier holds the codes that a dry run has met, which the server does not remember.
+	earlier map[uint64]claim
+	seed    maphash.Seed
+}
+
+type claim struct {
+	line int32
+	url  uint32
+}
+
+func (r *importRun) next() (item, error) {
+	record, err := r.file.Next()
+	it := item{row: table.Row{Line: record.Line, Cells: record.Cells, Fault: record.Fault}, link: record.Link, record: &record}
+	if r.DryRun && it.link != nil {
+		// What is not registered yet cannot be named, so the row is checked without it.
+		link := *it.link
+		if r.plannedDomains[link.Domain] {
+			link.Domain = ""
+		}
+		if r.plannedCampaigns[link.Campaign] {
+			link.Campaign = ""
+		}
+		it.link = &link
+	}
+	return it, err
+}
+
+func (r *importRun) done(it item, result Result) error {
+	record := it.record
+	if record.Link != nil {
+		r.finished++
+		r.Progress.report("importing", r.finished, r.summary.Links)
+		if r.DryRun {
+			result = r.foresee(record, result)
+		}
+	}
+	switch {
+	case result.Error != "" && record.SecondName:
+		return r.refused.refuse(it.row, fmt.Sprintf("second name %s: %s", record.Link.Code, result.Error))
+	case result.Error != "":
+		return r.refused.refuse(it.row, result.Error)
+	case result.Reused:
+		r.summary.Existing++
+	case it.sent:
+		r.summary.Created++
+	}
+	if record.Note != "" {
+		r.summary.Notes.add(record.Line, record.Note)
+	}
+	return nil
+}
+
+// foresee corrects a dry run's result for what the real run will have stored by then.
+func (r *importRun) foresee(record *layout.Record, result Result) Result {
+	link := record.Link
+	if r.plannedDomains[link.Domain] && (result.Reused || result.Status == http.StatusConflict) {
+		result = Result{} // a new domain has no codes
+	}
+	if result.Error != "" || link.Code == "" {
+		return result
+	}
+	domain := cmp.Or(link.Domain, r.defaultDomain)
+	key := maphash.String(r.seed, domain+"/"+linkkey.Fold(link.Code, r.caseInsensitive[domain]))
+	this := claim{int32(record.Line), uint32(maphash.String(r.seed, link.URL))}
+	switch first, met := r.earlier[key]; {
+	case !met:
+		r.earlier[key] = this
+	case first.url == this.url:
+		result.Reused = true
+	default:
+		result.Error = fmt.Sprintf("code: %s is on line %d too, with another destination", link.Code, first.line)
+	}
+	return result
+}

@@ -1,0 +1,95 @@
+package transfer
+
+import (
+	"reflect"
+	"strings"
+	"testing"
+
+	"pipit/control/internal/transfer/layout"
+)
+
+func runImport(t *testing.T, s *server, job Import, content string) (ImportSummary, string) {
+	t.Helper()
+	var refused strings.Builder
+	job.Path, job.Create, job.Registry, job.Refused = save(t, content), s.create, s, &refused
+	summary, err := job.Do(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	return summary, refused.String()
+}
+
+func TestADryRunForetellsTheRealOne(t *testing.T) {
+	const file = "domain,code,url,campaign\n" +
+		",old,https://example.com/other,\n,same,https://example.com/same,\nnew.example,old,https://example.com/1,spring\n" +
+		"new.example,old,https://example.com/2,\nnew.example,old,https://example.com/1,\nnew.example,bad,nowhere,\n"
+	s := newServer()
+	s.links["/old"], s.links["/same"] = layout.Link{URL: "https://example.com/old"}, layout.Link{URL: "https://example.com/same"}
+	dry, _ := runImport(t, s, Import{DryRun: true}, file)
+	if len(s.links) != 2 || len(s.domains) != 1 || len(s.campaigns) != 0 {
+		t.Fatalf("the dry run stored something: %+v", s)
+	}
+	actual, _ := runImport(t, s, Import{}, file)
+	for _, summary := range []ImportSummary{dry, actual} {
+		var lines []int
+		for _, finding := range summary.Refused.First {
+			lines = append(lines, finding.Line)
+		}
+		if summary.Created != 1 || summary.Existing != 2 || !reflect.DeepEqual(lines, []int{2, 5, 7}) || len(summary.Domains) != 1 || len(summary.Campaigns) != 1 {
+			t.Errorf("got %+v", summary)
+		}
+	}
+	if got := s.links["/old"].URL; got != "https://example.com/old" {
+		t.Errorf("the old link now leads to %s", got)
+	}
+}
+
+func TestRefusedRowsCanBeImportedOnceTheCauseIsGone(t *testing.T) {
+	s := newServer()
+	s.forbidden = true
+	summary, refused := runImport(t, s, Import{}, "short url;url;title\n/a;https://example.com/a;A\ngo.example/b;https://example.com/b;=1+1\n")
+	if want := "\ufeffline,reason,short url,url,title\r\n3,domain: is not registered,go.example/b,https://example.com/b,'=1+1\r\n"; refused != want {
+		t.Errorf("got %q, want %q", refused, want)
+	}
+	if summary.Created != 1 || summary.Notes.Count != 1 || !strings.Contains(summary.Notes.First[0].Reason, "needs an admin's key") {
+		t.Errorf("got %+v", summary)
+	}
+	s.forbidden = false
+	if _, refused = runImport(t, s, Import{}, refused); refused != "" || s.links["go.example/b"].Title != "=1+1" {
+		t.Errorf("got %v, and refused %q", s.links, refused)
+	}
+}
+
+func TestRowsWithoutCodesAreImportedOnce(t *testing.T) {
+	s := newServer()
+	for range 2 {
+		runImport(t, s, Import{Source: Source{Domain: "https://Go.example/"}}, "url\nhttps://example.com/\nhttps://example.com/\n")
+	}
+	if len(s.links) != 2 || s.links["go.example/2"].URL == "" {
+		t.Errorf("got %v", s.links)
+	}
+}
+
+func TestADomainKeepsItsSettingsAndGainsTheMissingOnes(t *testing.T) {
+	s := newServer()
+	s.domains[0].RootURL = "https://example.com/ours"
+	summary, _ := runImport(t, s, Import{}, `{"pipit_export":1}
+{"type":"domain","name":"127.0.0.1","default":true,"root_url":"https://example.com/theirs","not_found_url":"https://example.com/404"}
+{"type":"end","links":0}`)
+	if d := s.domains[0]; d.RootURL != "https://example.com/ours" || d.NotFoundURL != "https://example.com/404" || summary.Notes.Count != 1 {
+		t.Errorf("got %+v and %+v", d, summary)
+	}
+}
+
+func TestARowTooLongForTheServerFailsAlone(t *testing.T) {
+	s := newServer()
+	summary, _ := runImport(t, s, Import{}, `{"slug":"a","url":"https://example.com/`+strings.Repeat("x", 70_000)+`"}`+"\n"+`{"slug":"b","url":"https://example.com/"}`)
+	if summary.Created != 1 || s.rows != 1 || !strings.Contains(summary.Refused.First[0].Reason, "64 KiB") {
+		t.Errorf("got %+v", summary)
+	}
+}
+
+func TestAFileWithoutLinksIsAnError(t *testing.T) {
+	_, err := Import{Source: Source{Path: save(t, "code,url\n")}}.Do(t.Context())
+	wantError(t, err, "no links")
+}

@@ -1,0 +1,161 @@
+package layout
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"time"
+
+	"pipit/control/internal/transfer/table"
+)
+
+// ExportLine is a line of Pipit's export, read for its link or its count.
+type ExportLine struct {
+	Type     string `json:"type"`
+	ShortURL string `json:"short_url"`
+	Links    int64  `json:"links"`
+	Link
+}
+
+// ErrCutShort is returned for an export that lacks its last line.
+var ErrCutShort = errors.New(`the export is cut short: its last line, {"type":"end",…}, is missing`)
+
+// exportDecoder reads the lines after the first.
+type exportDecoder struct {
+	links  int64
+	broken int64 // lines that may have been links
+	ended  bool
+	stated int64
+}
+
+func checkExportVersion(version json.RawMessage) error {
+	if n, err := table.ParseCount(cellOf(version)); err != nil || n != 1 {
+		return fmt.Errorf("the export has format %.20s, and this Pipit reads format 1; upgrade it", version)
+	}
+	return nil
+}
+
+func isExportLine(object map[string]json.RawMessage) bool {
+	kind := string(object["type"])
+	return kind == `"link"` && object["short_url"] != nil || kind == `"domain"` || kind == `"campaign"`
+}
+
+func (d *exportDecoder) decode(e entry) ([]Record, error) {
+	if d.ended {
+		return nil, errors.New("more follows the export's last line; put each export in a file of its own")
+	}
+	var head struct {
+		Type string `json:"type"`
+	}
+	if e.fault == nil {
+		e.fault = describeJSON(json.Unmarshal(e.text, &head))
+	}
+	var record Record
+	switch head.Type {
+	case "link":
+		var line ExportLine
+		d.links++
+		if e.fault = decodeStrictly(e.text, &line); e.fault == nil {
+			line.Domain, e.fault = DomainName(line.Domain)
+		}
+		record.Link = &line.Link
+	case "domain":
+		var line struct {
+			Type string `json:"type"`
+			Domain
+		}
+		if e.fault = decodeStrictly(e.text, &line); e.fault == nil {
+			line.Name, e.fault = DomainName(line.Name)
+		}
+		record.Domain = &line.Domain
+	case "campaign":
+		var line struct {
+			Type string `json:"type"`
+			Campaign
+		}
+		e.fault, record.Campaign = decodeStrictly(e.text, &line), &line.Campaign
+	case "end":
+		var line ExportLine
+		err := describeJSON(json.Unmarshal(e.text, &line))
+		d.ended, d.stated = true, line.Links
+		return nil, err
+	default:
+		if d.broken++; e.fault == nil {
+			e.fault = fmt.Errorf("type: %.40q is not domain, campaign, link or end", head.Type)
+		}
+	}
+	if e.fault != nil {
+		record = Record{Fault: e.fault}
+	}
+	return []Record{record}, nil
+}
+
+// decodeStrictly refuses a field that it does not know, rather than lose it.
+func decodeStrictly[T any](text []byte, into *T) error {
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.DisallowUnknownFields()
+	return describeJSON(decoder.Decode(into))
+}
+
+func (d *exportDecoder) finish() error {
+	switch {
+	case !d.ended:
+		return fmt.Errorf("%w; export again", ErrCutShort)
+	case d.stated < d.links || d.stated > d.links+d.broken:
+		return fmt.Errorf("the export's last line counts %d links, but it has %d; if you edited it, correct that number", d.stated, d.links)
+	}
+	return io.EOF
+}
+
+// CSVHeader is the first row of Pipit's CSV export.
+var CSVHeader = []string{
+	"short_url", "domain", "code", "url", "title", "tags", "campaign", "external_id", "status", "created_at", "expires_at", "clicks",
+}
+
+// The statuses of live links that an import from CSV must not open to everyone.
+const (
+	StatusProtected = "protected"
+	StatusLimited   = "limited"
+)
+
+// CSVRow returns the cells under CSVHeader, safe to open in a spreadsheet.
+func (l *ExportLine) CSVRow(now time.Time) []string {
+	cells := []string{
+		l.ShortURL, l.Domain, l.Code, l.URL, l.Title, joinTags(l.Tags), l.Campaign, l.ExternalID,
+		l.status(now), formatTime(l.CreatedAt), formatTime(l.ExpiresAt), strconv.FormatInt(l.Clicks, 10),
+	}
+	for i, cell := range cells {
+		cells[i] = table.Defuse(cell)
+	}
+	return cells
+}
+
+func (l *ExportLine) status(now time.Time) string {
+	switch {
+	case l.Blocked != "":
+		return "blocked"
+	case l.Disabled:
+		return "disabled"
+	case l.Expired(now):
+		return "expired"
+	case l.MaxClicks > 0 && l.Spent >= l.MaxClicks:
+		return "used_up"
+	case !l.Started(now):
+		return "scheduled"
+	case l.PasswordHash != "":
+		return StatusProtected
+	case l.MaxClicks > 0:
+		return StatusLimited
+	}
+	return "active"
+}
+
+func formatTime(t *time.Time) string {
+	if t == nil {
+		return ""
+	}
+	return t.UTC().Format(time.RFC3339Nano)
+}

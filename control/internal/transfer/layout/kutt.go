@@ -1,0 +1,119 @@
+package layout
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"regexp"
+	"time"
+)
+
+const (
+	kuttPageSize = 50 // the most that Kutt gives
+	kuttTries    = 4
+)
+
+// Kutt is an account on a Kutt server, which has no export of its own.
+type Kutt struct {
+	URL string
+	Key string
+	// Pause is the wait before a failed page is asked for again; a second if zero.
+	Pause time.Duration
+}
+
+type kuttPage struct {
+	Total *int64            `json:"total"`
+	Data  []json.RawMessage `json:"data"`
+}
+
+var kuttAPIPath = regexp.MustCompile(`(/api(/v2)?(/links)?)?/*$`)
+
+// Download writes the account's links as NDJSON, which Open reads.
+func (k Kutt) Download(ctx context.Context, out io.Writer, progress func(done, total int64)) error {
+	base, err := url.Parse(kuttAPIPath.ReplaceAllString(k.URL, ""))
+	if err != nil || base.Host == "" || base.Scheme != "http" && base.Scheme != "https" {
+		return fmt.Errorf("--kutt-url: %q is not an address such as https://kutt.example", k.URL)
+	}
+	base = base.JoinPath("api/v2/links")
+	var line bytes.Buffer
+	for done, total := int64(0), int64(-1); done != total; {
+		base.RawQuery = fmt.Sprintf("limit=%d&skip=%d", kuttPageSize, done)
+		page, err := k.page(ctx, base.String())
+		if err != nil {
+			return fmt.Errorf("reading Kutt: %w", err)
+		}
+		// Pages go by position, so a link that is deleted meanwhile would hide another.
+		if total >= 0 && *page.Total != total {
+			return fmt.Errorf("links were added to Kutt or deleted while it was read (%d, then %d); run again", total, *page.Total)
+		}
+		total, done = *page.Total, done+int64(len(page.Data))
+		if done > total || done < total && len(page.Data) == 0 || total < 0 {
+			return fmt.Errorf("reading Kutt: it counts %d links but gave %d", total, done)
+		}
+		for _, link := range page.Data {
+			line.Reset()
+			_ = json.Compact(&line, link) // it has been parsed once
+			line.WriteByte('\n')
+			if _, err := line.WriteTo(out); err != nil {
+				return err
+			}
+		}
+		progress(done, total)
+	}
+	return nil
+}
+
+func (k Kutt) page(ctx context.Context, address string) (kuttPage, error) {
+	pause := k.Pause
+	if pause == 0 {
+		pause = time.Second
+	}
+	for try := 1; ; try++ {
+		page, again, err := k.get(ctx, address)
+		if !again || try == kuttTries {
+			return page, err
+		}
+		select {
+		case <-ctx.Done():
+			return page, ctx.Err()
+		case <-time.After(pause << (try - 1)):
+		}
+	}
+}
+
+// kuttClient follows no redirect, which would hand the key to another host.
+var kuttClient = &http.Client{
+	Timeout:       time.Minute,
+	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+}
+
+func (k Kutt) get(ctx context.Context, address string) (page kuttPage, again bool, err error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	if err != nil {
+		return page, false, err
+	}
+	request.Header.Set("X-API-Key", k.Key)
+	request.Header.Set("Accept", "application/json")
+	response, err := kuttClient.Do(request)
+	if err != nil {
+		return page, true, err
+	}
+	defer response.Body.Close()
+	switch status := response.StatusCode; {
+	case status == http.StatusUnauthorized, status == http.StatusForbidden:
+		return page, false, errors.New("it refused the key; --kutt-key takes the API key from Kutt's settings page")
+	case status/100 == 3:
+		return page, false, fmt.Errorf("it redirects to %s; give that server as --kutt-url", response.Header.Get("Location"))
+	case status != http.StatusOK:
+		return page, status == http.StatusTooManyRequests || status >= 500, fmt.Errorf("%s answered %s", address, response.Status)
+	}
+	if json.NewDecoder(io.LimitReader(response.Body, kuttPageSize*maxEntryBytes)).Decode(&page) != nil || page.Total == nil {
+		return page, false, fmt.Errorf("%s did not answer with a page of links; check --kutt-url", address)
+	}
+	return page, false, nil
+}

@@ -1,0 +1,82 @@
+package layout
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+)
+
+// standIn answers as Kutt does. Before each page it calls total, for which
+// a negative number is an outage.
+func standIn(t *testing.T, total func() int) Kutt {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path != "/api/v2/links" || r.Header.Get("X-API-Key") != "secret" {
+			w.WriteHeader(http.StatusUnauthorized)
+			return
+		}
+		n := total()
+		if n < 0 {
+			w.WriteHeader(http.StatusBadGateway)
+			return
+		}
+		skip, _ := strconv.Atoi(r.FormValue("skip"))
+		var links []string
+		for i := skip; i < min(n, skip+50); i++ {
+			links = append(links, fmt.Sprintf(`{"id":"u%d","address":"K%[1]d","banned":false,"created_at":"2022-05-06T07:08:09.000Z",
+				"description":null,"domain":null,"expire_in":null,"link":"https://kutt.example/K%[1]d","password":%t,
+				"target":"https://example.com/%[1]d","visit_count":3}`, i, i == 119))
+		}
+		_, _ = fmt.Fprintf(w, `{"total":%d,"limit":50,"skip":%d,"data":[%s]}`, n, skip, strings.Join(links, ","))
+	}))
+	t.Cleanup(server.Close)
+	return Kutt{URL: server.URL + "/api/v2/", Key: "secret", Pause: time.Millisecond}
+}
+
+func download(t *testing.T, k Kutt) (string, error) {
+	var out strings.Builder
+	err := k.Download(t.Context(), &out, func(int64, int64) {})
+	return out.String(), err
+}
+
+func TestEveryPageOfKuttIsReadThroughAnOutage(t *testing.T) {
+	calls := 0
+	content, err := download(t, standIn(t, func() int {
+		if calls++; calls == 2 {
+			return -1
+		}
+		return 120
+	}))
+	if err != nil {
+		t.Fatal(err)
+	}
+	var want []string
+	for i := range 120 {
+		want = append(want, fmt.Sprintf("kutt.example/K%d https://example.com/%[1]d %s 3", i, when))
+	}
+	want[119] += " disabled"
+	if info := wantRecords(t, content, Options{}, want...); info.Layout != "Kutt" {
+		t.Errorf("recognised as %s", info.Layout)
+	}
+}
+
+func TestKuttFailuresNameTheCause(t *testing.T) {
+	total := 120
+	shrinking := standIn(t, func() int { total--; return total })
+	moved := httptest.NewServer(http.RedirectHandler(shrinking.URL+"links", http.StatusFound))
+	defer moved.Close()
+	for want, k := range map[string]Kutt{
+		"deleted while it was read": shrinking,
+		"refused the key":           {URL: shrinking.URL, Key: "wrong"},
+		"redirects to":              {URL: moved.URL, Key: "secret"},
+		"502":                       standIn(t, func() int { return -1 }),
+		"--kutt-url":                {URL: "kutt"},
+	} {
+		if _, err := download(t, k); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want an error with %q", err, want)
+		}
+	}
+}

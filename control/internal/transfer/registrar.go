@@ -1,0 +1,150 @@
+package transfer
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+
+	"pipit/control/internal/problem"
+	"pipit/control/internal/transfer/layout"
+	"pipit/control/internal/transfer/table"
+)
+
+// registrar registers the domains and campaigns of an import before its links.
+type registrar struct {
+	registry Registry
+	dryRun   bool
+	summary  *ImportSummary
+	refused  *refusals
+
+	defaultDomain   string
+	caseInsensitive map[string]bool
+	// The planned ones are those that a dry run left unregistered.
+	plannedDomains, plannedCampaigns map[string]bool
+}
+
+func (r *registrar) register(ctx context.Context, found contents) error {
+	r.caseInsensitive, r.plannedDomains, r.plannedCampaigns = map[string]bool{}, map[string]bool{}, map[string]bool{}
+	if err := r.domains(ctx, found.domains); err != nil || len(found.campaigns) == 0 {
+		return err
+	}
+	return r.campaigns(ctx, found.campaigns)
+}
+
+func (r *registrar) domains(ctx context.Context, records []layout.Record) error {
+	list, err := r.registry.Domains(ctx)
+	if err != nil {
+		return err
+	}
+	known := map[string]layout.Domain{}
+	for _, d := range list {
+		if known[d.Name], r.caseInsensitive[d.Name] = d, d.CaseInsensitive; d.Default {
+			r.defaultDomain = d.Name
+		}
+	}
+	for _, record := range records {
+		wanted := *record.Domain
+		wanted.Name, wanted.Default = cmp.Or(wanted.Name, r.defaultDomain), false
+		have, exists := known[wanted.Name]
+		switch {
+		case exists && record.Link == nil:
+			err = r.complete(ctx, record.Line, have, wanted)
+		case exists:
+			continue
+		case r.dryRun:
+			r.plannedDomains[wanted.Name], r.caseInsensitive[wanted.Name] = true, wanted.CaseInsensitive
+		default:
+			err = r.registry.CreateDomain(ctx, wanted)
+		}
+		if err == nil && !exists {
+			r.summary.Domains = append(r.summary.Domains, wanted.Name)
+		}
+		if err = r.refusal(record, "domain "+wanted.Name, err); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// complete gives an existing domain the file's settings where it has none of its own.
+func (r *registrar) complete(ctx context.Context, line int, have, wanted layout.Domain) error {
+	var missing layout.DomainSettings
+	differs := have.CaseInsensitive != wanted.CaseInsensitive
+	text := func(have, wanted string) string {
+		if differs = differs || have != "" && wanted != "" && have != wanted; have == "" {
+			return wanted
+		}
+		return ""
+	}
+	file := func(have, wanted json.RawMessage) json.RawMessage {
+		if text(compact(have), compact(wanted)) == "" {
+			return nil
+		}
+		return wanted
+	}
+	missing.RootURL, missing.NotFoundURL = text(have.RootURL, wanted.RootURL), text(have.NotFoundURL, wanted.NotFoundURL)
+	missing.CutoverURL = text(have.CutoverURL, wanted.CutoverURL)
+	missing.AppleApps, missing.AndroidApps = file(have.AppleApps, wanted.AppleApps), file(have.AndroidApps, wanted.AndroidApps)
+	if differs {
+		r.summary.Notes.add(line, fmt.Sprintf("the domain %s has other settings here than in the file, and keeps them", have.Name))
+	}
+	if r.dryRun || reflect.ValueOf(missing).IsZero() {
+		return nil
+	}
+	return r.registry.SetDomain(ctx, have.Name, missing)
+}
+
+func compact(file json.RawMessage) string {
+	if text, err := json.Marshal(file); err == nil && string(text) != "null" {
+		return string(text)
+	}
+	return ""
+}
+
+func (r *registrar) campaigns(ctx context.Context, records []layout.Record) error {
+	list, err := r.registry.Campaigns(ctx)
+	if err != nil {
+		return err
+	}
+	known := map[string]layout.Campaign{}
+	for _, c := range list {
+		known[c.Name] = c
+	}
+	for _, record := range records {
+		wanted := *record.Campaign
+		if have, exists := known[wanted.Name]; exists {
+			if wanted.EndsAt != nil && (have.EndsAt == nil || !have.EndsAt.Equal(*wanted.EndsAt)) {
+				r.summary.Notes.add(record.Line, fmt.Sprintf("the campaign %s has another end here than in the file, and keeps it", have.Name))
+			}
+			continue
+		}
+		if r.plannedCampaigns[wanted.Name] = r.dryRun; !r.dryRun {
+			err = r.registry.CreateCampaign(ctx, wanted)
+		}
+		if err == nil {
+			r.summary.Campaigns = append(r.summary.Campaigns, wanted.Name)
+		}
+		if err = r.refusal(record, "campaign "+wanted.Name, err); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// refusal records the server's "no", which stops only the links that depend on
+// it; each is then refused in its turn. Any other error is returned.
+func (r *registrar) refusal(record layout.Record, subject string, err error) error {
+	p, ok := errors.AsType[*problem.Error](err)
+	if !ok || p.Kind == problem.KindUnavailable || p.Kind == problem.KindUnauthenticated {
+		return err
+	}
+	reason := fmt.Sprintf("the %s could not be set up: %v", subject, err)
+	if record.Link != nil {
+		r.summary.Notes.add(record.Line, reason)
+		return nil
+	}
+	return r.refused.refuse(table.Row{Line: record.Line, Cells: record.Cells}, reason)
+}

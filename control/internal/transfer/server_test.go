@@ -1,0 +1,117 @@
+package transfer
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"pipit/control/internal/problem"
+	"pipit/control/internal/transfer/layout"
+)
+
+// server keeps links in memory by the rules of the bulk API.
+type server struct {
+	links      map[string]layout.Link // by short URL
+	remembered map[string]string      // short URLs by idempotency key and row
+	domains    []layout.Domain
+	campaigns  []layout.Campaign
+	forbidden  bool
+	rows       int
+	// lose is called when a row is stored. Its error takes the result's place.
+	lose func(rows int) error
+}
+
+func newServer() *server {
+	return &server{
+		links: map[string]layout.Link{}, remembered: map[string]string{},
+		domains: []layout.Domain{{Name: "localhost", Default: true}},
+		lose:    func(int) error { return nil },
+	}
+}
+
+func (s *server) create(_ context.Context, batch Batch, each func(Result) error) error {
+	number := 0
+	for line := range bytes.Lines(batch.Rows) {
+		var link layout.Link
+		if err := json.Unmarshal(line, &link); err != nil {
+			return err
+		}
+		number++
+		s.rows++
+		result := s.store(link, batch, fmt.Sprint(batch.Key, number))
+		if err := s.lose(s.rows); err != nil {
+			return err
+		}
+		if err := each(result); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *server) store(link layout.Link, batch Batch, key string) Result {
+	if short, found := s.remembered[key]; found && batch.Key != "" {
+		return Result{ShortURL: short, Reused: true}
+	}
+	short := link.Domain + "/" + link.Code
+	if link.Code == "" {
+		short += fmt.Sprint(len(s.links) + 1)
+	}
+	switch old, taken := s.links[short]; {
+	case !strings.HasPrefix(link.URL, "https://"):
+		return Result{Error: "url: is not valid", Status: http.StatusUnprocessableEntity}
+	case link.Domain != "" && !slices.ContainsFunc(s.domains, func(d layout.Domain) bool { return d.Name == link.Domain }):
+		return Result{Error: "domain: is not registered", Status: http.StatusUnprocessableEntity}
+	case taken && old.URL != link.URL:
+		return Result{Error: "code: is taken", Status: http.StatusConflict}
+	case taken:
+		return Result{ShortURL: short, Reused: true}
+	case !batch.DryRun:
+		s.links[short], s.remembered[key] = link, short
+	}
+	return Result{ShortURL: short}
+}
+
+func (s *server) Domains(context.Context) ([]layout.Domain, error)     { return s.domains, nil }
+func (s *server) Campaigns(context.Context) ([]layout.Campaign, error) { return s.campaigns, nil }
+
+func (s *server) CreateDomain(_ context.Context, domain layout.Domain) error {
+	if s.forbidden {
+		return problem.Forbidden("needs an admin's key")
+	}
+	s.domains = append(s.domains, domain)
+	return nil
+}
+
+func (s *server) SetDomain(_ context.Context, name string, settings layout.DomainSettings) error {
+	patch, _ := json.Marshal(settings)
+	return json.Unmarshal(patch, &s.domains[slices.IndexFunc(s.domains, func(d layout.Domain) bool { return d.Name == name })])
+}
+
+func (s *server) CreateCampaign(_ context.Context, campaign layout.Campaign) error {
+	s.campaigns = append(s.campaigns, campaign)
+	return nil
+}
+
+func save(t *testing.T, content string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "file")
+	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func wantError(t *testing.T, err error, part string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), part) {
+		t.Errorf("got the error %v, want one with %q", err, part)
+	}
+}

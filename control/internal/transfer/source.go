@@ -1,0 +1,96 @@
+package transfer
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"pipit/control/internal/transfer/layout"
+)
+
+// maxNamed bounds the domains and campaigns of one file.
+const maxNamed = 100_000
+
+// Source is a file of links in any layout.
+type Source struct {
+	Path    string
+	Options layout.Options
+	// Domain is for the links that name none; the default domain if empty.
+	Domain string
+}
+
+// sourceReader fills in the domain.
+type sourceReader struct {
+	layout.Reader
+	domain string
+}
+
+func (s Source) open() (layout.Reader, error) {
+	domain, err := layout.DomainName(s.Domain)
+	if err != nil {
+		return nil, fmt.Errorf("--domain: %w", err)
+	}
+	file, err := layout.Open(s.Path, s.Options)
+	if err != nil {
+		return nil, err
+	}
+	return sourceReader{file, domain}, nil
+}
+
+func (r sourceReader) Next() (layout.Record, error) {
+	record, err := r.Reader.Next()
+	if record.Link != nil {
+		record.Link.Domain = cmp.Or(record.Link.Domain, r.domain)
+	} else if record.Domain != nil {
+		record.Domain.Name = cmp.Or(record.Domain.Name, r.domain)
+	}
+	return record, err
+}
+
+// contents is what a first pass over a file finds.
+type contents struct {
+	info     layout.Info
+	links    int64
+	codeless bool
+	// Each has the record that defines it, or else the first link that names it.
+	domains, campaigns []layout.Record
+}
+
+func (s Source) survey(ctx context.Context, progress Progress) (contents, error) {
+	var found contents
+	file, err := s.open()
+	if err != nil {
+		return found, err
+	}
+	defer file.Close()
+	domains, campaigns := map[string]bool{}, map[string]bool{"": true}
+	for empty := true; ctx.Err() == nil; empty = false {
+		record, err := file.Next()
+		if errors.Is(err, io.EOF) {
+			if found.info = file.Info(); empty {
+				return found, errors.New("the file has no links in it")
+			}
+			return found, nil
+		} else if err != nil {
+			return found, err
+		}
+		if link := record.Link; link != nil {
+			found.links++
+			found.codeless = found.codeless || link.Code == ""
+			record.Domain, record.Campaign = &layout.Domain{Name: link.Domain}, &layout.Campaign{Name: link.Campaign}
+			progress.report("reading", found.links, 0)
+		}
+		if d := record.Domain; d != nil && !domains[d.Name] {
+			domains[d.Name], found.domains = true, append(found.domains, record)
+		}
+		if c := record.Campaign; c != nil && !campaigns[c.Name] {
+			campaigns[c.Name], found.campaigns = true, append(found.campaigns, record)
+		}
+		if len(domains)+len(campaigns) > maxNamed {
+			return found, fmt.Errorf("line %d: the file names more than %d domains and campaigns; check those columns", record.Line, maxNamed)
+		}
+	}
+	return found, context.Cause(ctx)
+}

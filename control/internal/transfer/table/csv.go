@@ -1,0 +1,135 @@
+package table
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"unicode/utf8"
+)
+
+var errNotText = errors.New("the row has bytes that are not text in the file's encoding; name the right one with --encoding")
+
+// csvRows parses CSV. Unlike encoding/csv it bounds a row's size, takes a lone
+// CR as a line's end, and never lets a stray quote swallow the rows below.
+type csvRows struct {
+	in *bufio.Reader
+	io.Closer
+	delimiter byte
+	line      int // the lines read so far
+
+	text []byte // the current row's cells, end to end
+	ends []int
+	size int
+}
+
+func (c *csvRows) next() (Row, error) {
+	if _, err := c.in.Peek(1); err != nil {
+		return Row{}, err
+	}
+	c.line++
+	row := Row{Line: c.line}
+	c.text, c.ends, c.size = c.text[:0], c.ends[:0], 0
+	for more := true; more; {
+		var err error
+		if more, err = c.cell(); err != nil {
+			return Row{}, err
+		}
+		if c.size++; c.size <= maxKeptBytes || !more {
+			c.ends = append(c.ends, len(c.text))
+		}
+	}
+	text, start := string(c.text), 0
+	row.Cells = make([]string, len(c.ends))
+	for i, end := range c.ends {
+		row.Cells[i], start = text[start:end], end
+	}
+	if c.size-1 > MaxRowBytes {
+		row.Fault = ErrRowTooLong
+	} else if !utf8.Valid(c.text) {
+		row.Fault = errNotText
+	}
+	return row, nil
+}
+
+// cell reads one cell, and reports whether the row has another.
+func (c *csvRows) cell() (more bool, err error) {
+	start, opening := len(c.text), true
+	for {
+		b, err := c.in.ReadByte()
+		switch {
+		case errors.Is(err, io.EOF):
+			return false, nil
+		case err != nil:
+			return false, err
+		case b == c.delimiter:
+			return true, nil
+		case b == '\r' && c.skip('\n'), b == '\r', b == '\n':
+			return false, nil
+		case b == '"' && opening:
+			c.text, opening = c.text[:start], false
+			if err := c.quoted(); err != nil {
+				return false, err
+			}
+		default:
+			opening = opening && b == ' '
+			c.keep(b)
+		}
+	}
+}
+
+// quoted reads from after an opening quote to after the closing one.
+func (c *csvRows) quoted() error {
+	start, opened := len(c.text), c.line
+	for {
+		b, err := c.in.ReadByte()
+		if errors.Is(err, io.EOF) {
+			return strayQuote(opened)
+		} else if err != nil {
+			return err
+		}
+		if b == '"' && !c.skip('"') {
+			break
+		}
+		if b == '\r' || b == '\n' && !bytes.HasSuffix(c.text[start:], []byte("\r")) {
+			c.line++
+		}
+		c.keep(b)
+	}
+	spaces := 0
+	for c.delimiter != ' ' && c.skip(' ') {
+		spaces++
+	}
+	if after, _ := c.in.Peek(1); len(after) == 0 || after[0] == c.delimiter || after[0] == '\r' || after[0] == '\n' {
+		return nil
+	}
+	if c.line > opened {
+		return strayQuote(opened)
+	}
+	// The quotes were part of the text, as in: "Big" sale
+	c.text = fmt.Appendf(c.text[:start], `"%s"%*s`, string(c.text[start:]), min(spaces, MaxRowBytes), "")
+	c.size += 2 + spaces
+	if c.size > maxKeptBytes {
+		c.text = c.text[:start]
+	}
+	return nil
+}
+
+func strayQuote(line int) error {
+	return fmt.Errorf("line %d: a quote opens a value and is not closed; close it, or check that the file is complete", line)
+}
+
+func (c *csvRows) keep(b byte) {
+	if c.size++; c.size <= maxKeptBytes {
+		c.text = append(c.text, b)
+	}
+}
+
+func (c *csvRows) skip(b byte) bool {
+	if next, _ := c.in.Peek(1); len(next) == 0 || next[0] != b {
+		return false
+	}
+	_, _ = c.in.Discard(1)
+	return true
+}

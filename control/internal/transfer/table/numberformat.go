@@ -1,0 +1,81 @@
+package table
+
+import (
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/xuri/excelize/v2"
+)
+
+// numberFormat is as much of a cell's format as changes what its number means.
+type numberFormat struct {
+	date   bool
+	digits int // to pad to with zeros, as for postcodes
+}
+
+// literalPattern matches the parts of a format that are not placeholders.
+var literalPattern = regexp.MustCompile(`"[^"]*"|\[[^\]]*\]|[\\_*].|(?i:general)`)
+
+func loadFormats(book *workbook, part string) ([]numberFormat, error) {
+	type format struct {
+		ID   int    `xml:"numFmtId,attr"`
+		Code string `xml:"formatCode,attr"`
+	}
+	var styles struct {
+		Custom []format `xml:"numFmts>numFmt"`
+		Cells  []format `xml:"cellXfs>xf"`
+	}
+	if err := decodePart(book, part, &styles); err != nil {
+		return nil, err
+	}
+	custom := map[int]numberFormat{}
+	for _, f := range styles.Custom {
+		if strings.Trim(f.Code, "0") == "" {
+			custom[f.ID] = numberFormat{digits: min(len(f.Code), 30)}
+		} else {
+			custom[f.ID] = numberFormat{date: strings.ContainsAny(literalPattern.ReplaceAllString(f.Code, ""), "ydYD")}
+		}
+	}
+	formats := make([]numberFormat, len(styles.Cells))
+	for i, style := range styles.Cells {
+		f, found := custom[style.ID]
+		if id := style.ID; !found { // the built-in dates, western and East Asian
+			f.date = id >= 14 && id <= 17 || id == 22 || id >= 27 && id <= 31 || id == 36 || id >= 50 && id <= 58
+		}
+		formats[i] = f
+	}
+	return formats, nil
+}
+
+// number spells a numeric cell: dates in ISO 8601, and the rest in full, so
+// that a phone number never becomes 1.2E+10.
+func (w *workbook) number(stored, style string) string {
+	value, err := strconv.ParseFloat(stored, 64)
+	if err != nil {
+		return stored
+	}
+	var format numberFormat
+	if style == "" {
+		style = "0"
+	}
+	if i, err := strconv.Atoi(style); err == nil && i >= 0 && i < len(w.formats) {
+		format = w.formats[i]
+	}
+	if format.date && value < maxSerial {
+		if date, err := excelize.ExcelDateToTime(value, w.date1904); err == nil {
+			if value == math.Trunc(value) {
+				return date.Format(time.DateOnly)
+			}
+			return date.Round(time.Second).Format(time.DateTime)
+		}
+	}
+	if strings.Trim(stored, "0123456789") != "" {
+		// Excel shows 15 digits; the rest is binary noise.
+		value, _ = strconv.ParseFloat(strconv.FormatFloat(value, 'e', 14, 64), 64)
+		return strconv.FormatFloat(value, 'f', -1, 64)
+	}
+	return strings.Repeat("0", max(0, format.digits-len(stored))) + stored
+}

@@ -1,0 +1,118 @@
+package table
+
+import (
+	"archive/zip"
+	"bufio"
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/xuri/excelize/v2"
+)
+
+// sheetPatcher copies a workbook byte for byte, and adds cells to one sheet as it passes.
+type sheetPatcher struct {
+	source  *zip.ReadCloser
+	content io.ReadCloser
+	in      *tokens
+	archive *zip.Writer
+	out     *bufio.Writer // keeps its first error
+	column  int           // from 1
+	letters string
+	line    int
+}
+
+func newSheetPatcher(out io.Writer, path, part string, column int) (*sheetPatcher, error) {
+	letters, err := excelize.ColumnNumberToName(column)
+	if err != nil {
+		return nil, errors.New("the sheet has no room for another column")
+	}
+	source, err := zip.OpenReader(path)
+	if err != nil {
+		return nil, damaged(err)
+	}
+	p := &sheetPatcher{source: source, archive: zip.NewWriter(out), column: column, letters: letters}
+	if err := p.start(findPart(&source.Reader, part)); err != nil {
+		_ = source.Close()
+		return nil, err
+	}
+	return p, nil
+}
+
+func (p *sheetPatcher) start(sheet *zip.File) error {
+	if sheet == nil {
+		return errors.New("the workbook changed while it was read")
+	}
+	for _, file := range p.source.File {
+		if file != sheet {
+			if err := p.archive.Copy(file); err != nil {
+				return err
+			}
+		}
+	}
+	entry, err := p.archive.CreateHeader(&zip.FileHeader{Name: sheet.Name, Method: zip.Deflate, Modified: sheet.Modified})
+	if err != nil {
+		return err
+	}
+	if p.content, err = sheet.Open(); err != nil {
+		return damaged(err)
+	}
+	p.in, p.out = newTokens(p.content), bufio.NewWriterSize(entry, 64<<10)
+	return nil
+}
+
+// Write copies up to the place of the row's new cell, and writes that.
+func (p *sheetPatcher) Write(row Row, value string) error {
+	for column := 0; value != ""; {
+		token, err := p.in.next()
+		if err != nil {
+			return damaged(err)
+		}
+		drop := false
+		switch element := token.(type) {
+		case xml.StartElement:
+			switch element.Name.Local {
+			case "dimension": // optional, and some readers would stop at its old width
+				drop = true
+			case "row":
+				p.line, err = rowNumber(element, p.line)
+				column = 0
+			case "c":
+				if column, err = columnNumber(element, column); p.line == row.Line && column >= p.column {
+					p.cell(element.Name.Space, value)
+					value, drop = "", column == p.column // an empty cell that only had a style
+				}
+			}
+		case xml.EndElement:
+			if element.Name.Local == "row" && p.line == row.Line {
+				p.cell(element.Name.Space, value)
+				value = ""
+			}
+		}
+		if err == nil && drop {
+			_, err = p.in.text()
+		} else if err == nil {
+			_, err = p.out.Write(p.in.raw())
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *sheetPatcher) cell(prefix, value string) {
+	if prefix != "" {
+		prefix += ":"
+	}
+	_, _ = fmt.Fprintf(p.out, `<%sc r="%s%d" t="inlineStr"><%[1]sis><%[1]st>`, prefix, p.letters, p.line)
+	_ = xml.EscapeText(p.out, []byte(value))
+	_, _ = fmt.Fprintf(p.out, `</%st></%[1]sis></%[1]sc>`, prefix)
+}
+
+func (p *sheetPatcher) Close() error {
+	_, _ = p.out.Write(p.in.pending[p.in.length:])
+	_, err := io.Copy(p.out, p.in.in)
+	return errors.Join(err, p.out.Flush(), p.archive.Close(), p.content.Close(), p.source.Close())
+}

@@ -1,0 +1,178 @@
+package table
+
+import (
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/xuri/excelize/v2"
+)
+
+// sheetRows reads the rows that a worksheet stores. Line is the row's number.
+type sheetRows struct {
+	book    *workbook
+	content io.Closer
+	in      *tokens
+	line    int
+	ended   bool
+}
+
+func openSheet(path, name string, score Scorer) (rows, string, error) {
+	book, err := openWorkbook(path)
+	if err != nil {
+		return nil, "", err
+	}
+	part, err := book.choose(name, score)
+	var source *sheetRows
+	if err == nil {
+		source, err = book.rows(part)
+	}
+	if err != nil {
+		_ = book.Close()
+		return nil, "", err
+	}
+	return source, part, nil
+}
+
+// choose returns the named sheet, or else the only visible one with the wanted table.
+func (w *workbook) choose(name string, score Scorer) (string, error) {
+	var names []string
+	var best []sheetEntry
+	bestRank := 0
+	for _, sheet := range w.sheets {
+		if strings.EqualFold(sheet.Name, name) {
+			return sheet.part, nil
+		}
+		if names = append(names, sheet.Name); name != "" || strings.HasSuffix(strings.ToLower(sheet.State), "hidden") {
+			continue
+		}
+		rank, err := w.rank(sheet.part, score)
+		if err != nil {
+			return "", err
+		}
+		if rank > bestRank {
+			best, bestRank = nil, rank
+		}
+		if rank == bestRank {
+			best = append(best, sheet)
+		}
+	}
+	switch {
+	case name != "":
+		return "", fmt.Errorf("--sheet: the workbook has no sheet %q, only %q", name, names)
+	case bestRank == 0:
+		return "", errors.New("the file is empty")
+	case len(best) > 1:
+		return "", fmt.Errorf("the sheets %q and %q both hold a table; choose one with --sheet", best[0].Name, best[1].Name)
+	}
+	return best[0].part, nil
+}
+
+// rank orders sheets: empty, with anything, with URLs, with the wanted header.
+func (w *workbook) rank(part string, score Scorer) (int, error) {
+	source, err := w.rows(part)
+	if err != nil {
+		return 0, err
+	}
+	defer func() { _ = source.content.Close() }()
+	top, err := readTop(source)
+	if err != nil || !slices.ContainsFunc(top, func(r Row) bool { return !r.Blank() }) {
+		return 0, err
+	}
+	if _, points := findHeader(top, score); points > 0 {
+		return 3, nil
+	}
+	return 1 + min(1, len(urlColumns(top))), nil
+}
+
+func (w *workbook) rows(part string) (*sheetRows, error) {
+	content, err := w.open(part)
+	if err != nil {
+		return nil, err
+	}
+	return &sheetRows{book: w, content: content, in: newTokens(content)}, nil
+}
+
+func (s *sheetRows) next() (Row, error) {
+	var row Row
+	column, size := 0, 0
+	for {
+		token, err := s.in.next()
+		if errors.Is(err, io.EOF) && s.ended { // only here has the archive checked its sum
+			return Row{}, io.EOF
+		} else if err != nil {
+			return Row{}, damaged(err)
+		}
+		switch element := token.(type) {
+		case xml.StartElement:
+			if element.Name.Local == "row" && !s.ended {
+				s.line, err = rowNumber(element, s.line)
+			} else if element.Name.Local == "c" && !s.ended {
+				var text string
+				if column, err = columnNumber(element, column); err == nil {
+					text, err = s.cell(element)
+				}
+				if size += len(text); text != "" && size <= maxKeptBytes {
+					row.Cells = append(append(row.Cells, make([]string, column-1-len(row.Cells))...), text)
+				}
+			}
+			if err != nil {
+				return Row{}, err
+			}
+		case xml.EndElement:
+			s.ended = s.ended || element.Name.Local == "sheetData"
+			if element.Name.Local == "row" && !s.ended {
+				if row.Line = s.line; size > MaxRowBytes {
+					row.Fault = ErrRowTooLong
+				}
+				return row, nil
+			}
+		}
+	}
+}
+
+func (s *sheetRows) cell(element xml.StartElement) (string, error) {
+	text, err := s.in.text()
+	if err != nil || text == "" {
+		return "", err
+	}
+	switch attribute(element, "t") {
+	case "s":
+		return s.book.strings.get(text)
+	case "b":
+		return strconv.FormatBool(text != "0"), nil
+	case "", "n":
+		return s.book.number(text, attribute(element, "s")), nil
+	}
+	return text, nil
+}
+
+func (s *sheetRows) Close() error { return errors.Join(s.content.Close(), s.book.Close()) }
+
+// rowNumber and columnNumber count on from the previous where a file leaves out the reference.
+func rowNumber(element xml.StartElement, previous int) (int, error) {
+	reference := attribute(element, "r")
+	if reference == "" {
+		return previous + 1, nil
+	}
+	n, err := strconv.Atoi(reference)
+	if err != nil || n <= previous {
+		return 0, damaged(fmt.Errorf("row %.20q follows row %d", reference, previous))
+	}
+	return n, nil
+}
+
+func columnNumber(element xml.StartElement, previous int) (int, error) {
+	n, reference := previous+1, attribute(element, "r")
+	if reference != "" {
+		n, _ = excelize.ColumnNameToNumber(strings.TrimRight(reference, "0123456789"))
+	}
+	if n <= previous || n > excelize.MaxColumns {
+		return 0, damaged(fmt.Errorf("the cell %.20q is out of place", reference))
+	}
+	return n, nil
+}

@@ -1,0 +1,142 @@
+// Package table reads and writes CSV and xlsx files as people save them, one
+// row at a time. Where a file can be read in two ways, the error names the flag
+// that settles it.
+package table
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+const (
+	// MaxRowBytes is the size of the largest row.
+	MaxRowBytes = 64 << 10
+	// maxKeptBytes is how much of a larger row is kept, so that it can be written back.
+	maxKeptBytes = 1 << 20
+)
+
+// ErrRowTooLong is the fault of a row over MaxRowBytes.
+var ErrRowTooLong = errors.New("the row is over the limit of 64 KiB")
+
+// Options settle what cannot be told from a file. Each is optional.
+type Options struct {
+	Encoding  string // a WHATWG label, such as windows-1252
+	Delimiter string // one character, or "tab"
+	Sheet     string
+}
+
+// Row is one row of a table.
+type Row struct {
+	Line  int // where it starts, from 1
+	Cells []string
+	Fault error // why this row cannot be trusted; those after it still can
+}
+
+// Cell returns a cell without the space around it. A missing cell is empty.
+func (r Row) Cell(column int) string {
+	if column < 0 || column >= len(r.Cells) {
+		return ""
+	}
+	return trim(r.Cells[column])
+}
+
+// Blank reports a row with nothing in it, or only the fence of a table copied from Markdown.
+func (r Row) Blank() bool {
+	return r.Fault == nil && (r.Width() == 0 || r.Width() == 1 && r.Cell(0) == "```")
+}
+
+// Width counts the cells up to the last that holds something.
+func (r Row) Width() int {
+	n := len(r.Cells)
+	for n > 0 && r.Cell(n-1) == "" {
+		n--
+	}
+	return n
+}
+
+func trim(text string) string {
+	return strings.TrimFunc(text, func(r rune) bool {
+		return unicode.IsSpace(r) || r == 0 || r == '\ufeff' || r == '\u200b'
+	})
+}
+
+// rows is a file's rows from the top. next returns io.EOF after the last.
+type rows interface {
+	next() (Row, error)
+	io.Closer
+}
+
+// Table is an open file, placed after its header.
+type Table struct {
+	// Header has Line 0 and no cells in a file that starts with its data.
+	Header Row
+	// Above holds the titles and notes before the header.
+	Above []Row
+	// URLColumns are the columns in which the first rows have URLs.
+	URLColumns []int
+
+	path    string
+	dialect dialect // of a CSV file
+	part    string  // of a workbook: the sheet's name in the archive
+	rows    rows
+	ahead   []Row
+}
+
+// Open reads a file up to its header: the row near the top to which score gives
+// the most. If none scores, it is the row above the first URL.
+func Open(path string, options Options, score Scorer) (*Table, error) {
+	workbook, err := IsWorkbook(path)
+	if err != nil {
+		return nil, err
+	}
+	t := &Table{path: path}
+	if workbook {
+		t.rows, t.part, err = openSheet(path, options.Sheet, score)
+	} else {
+		t.rows, t.dialect, err = openCSV(path, options, score)
+	}
+	if err != nil {
+		return nil, err
+	}
+	top, err := readTop(t.rows)
+	if err == nil && !slices.ContainsFunc(top, func(r Row) bool { return !r.Blank() }) {
+		err = errors.New("the file is empty")
+	}
+	if err != nil {
+		_ = t.Close()
+		return nil, err
+	}
+	at, _ := findHeader(top, score)
+	if at >= 0 {
+		t.Header, t.Above = top[at], top[:at]
+	}
+	if t.Header.Fault != nil {
+		_ = t.Close()
+		return nil, fmt.Errorf("line %d, the header: %w", t.Header.Line, t.Header.Fault)
+	}
+	t.ahead = top[at+1:]
+	t.URLColumns = urlColumns(t.ahead)
+	return t, nil
+}
+
+// Next returns the next row, blank ones too, and io.EOF after the last.
+func (t *Table) Next() (row Row, err error) {
+	if len(t.ahead) > 0 {
+		row, t.ahead = t.ahead[0], t.ahead[1:]
+	} else if row, err = t.rows.next(); err != nil {
+		return Row{}, err
+	}
+	// In CSV, spare cells mean that a value was split and the later ones moved.
+	if named := len(t.Header.Cells); row.Fault == nil && t.part == "" && named > 0 && row.Width() > named {
+		row.Fault = fmt.Errorf("the row has %d cells and the header %d; put quotes around a value that contains %q",
+			row.Width(), named, t.dialect.delimiter)
+	}
+	return row, nil
+}
+
+// Close releases the file.
+func (t *Table) Close() error { return t.rows.Close() }

@@ -1,0 +1,132 @@
+// Package urltemplate fills a URL such as https://example.com/offer?u={id} from
+// a row's values. No value can change the URL's structure.
+package urltemplate
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode"
+)
+
+// Template is a URL with named gaps.
+type Template struct {
+	gaps []gap
+	tail string
+}
+
+type gap struct {
+	before string
+	name   string
+	part   part
+}
+
+type part int
+
+const (
+	host part = iota
+	path
+	queryOrFragment
+)
+
+var schemePattern = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+.-]*:`)
+
+// Parse reads a template. {{ and }} stand for the braces themselves.
+func Parse(text string) (*Template, error) {
+	t := &Template{}
+	var literal, skeleton strings.Builder
+	for text = strings.TrimSpace(text); text != ""; {
+		switch {
+		case strings.HasPrefix(text, "{{"), strings.HasPrefix(text, "}}"):
+			literal.WriteByte(text[0])
+			text = text[2:]
+		case text[0] == '}':
+			return nil, errors.New("has a } with no { before it; write }} for the character itself")
+		case text[0] == '{':
+			name, rest, closed := strings.Cut(text[1:], "}")
+			if !closed || strings.Contains(name, "{") {
+				return nil, errors.New("has a { that is not closed; write {{ for the character itself")
+			}
+			if name = strings.TrimSpace(name); name == "" {
+				return nil, errors.New("has {} with no column's name inside")
+			}
+			if skeleton.WriteString(literal.String()); skeleton.Len() == 0 {
+				return nil, errors.New("must start with a scheme such as https://; for a column of whole URLs use --url-column")
+			}
+			t.gaps = append(t.gaps, gap{literal.String(), name, partAfter(skeleton.String())})
+			skeleton.WriteByte('_')
+			literal.Reset()
+			text = rest
+		default:
+			literal.WriteByte(text[0])
+			text = text[1:]
+		}
+	}
+	if t.tail = literal.String(); t.tail == "" && len(t.gaps) == 0 {
+		return nil, errors.New("is empty")
+	}
+	return t, nil
+}
+
+// partAfter says in which part of a URL the text that follows start lies.
+func partAfter(start string) part {
+	if strings.ContainsAny(start, "?#") {
+		return queryOrFragment
+	}
+	scheme := schemePattern.FindString(start)
+	rest := start[len(scheme):]
+	web := strings.EqualFold(scheme, "http:") || strings.EqualFold(scheme, "https:")
+	opaque := scheme != "" && !web && !strings.HasPrefix(rest, "//") // mailto:, tel:
+	if opaque || strings.ContainsAny(strings.TrimLeft(rest, `/\`), `/\`) {
+		return path
+	}
+	return host
+}
+
+// Names lists the gaps, in order. A name may come more than once.
+func (t *Template) Names() []string {
+	names := make([]string, len(t.gaps))
+	for i, g := range t.gaps {
+		names[i] = g.name
+	}
+	return names
+}
+
+// Expand fills the gaps with one value for each of Names.
+func (t *Template) Expand(values []string) (string, error) {
+	url := make([]byte, 0, 128)
+	for i, g := range t.gaps {
+		url = append(url, g.before...)
+		switch value := values[i]; {
+		case value == "":
+			return "", fmt.Errorf("%s: is empty", g.name)
+		case g.part == host && strings.ContainsFunc(value, notInLabel):
+			return "", fmt.Errorf("%s: %.60q goes in the host name, where only letters, digits and '-' may stand", g.name, value)
+		case g.part == host:
+			url = append(url, value...)
+		case g.part == path && (value == "." || value == ".."): // browsers resolve these even when escaped
+			return "", fmt.Errorf("%s: %q in a path would lead to another page", g.name, value)
+		default:
+			url = appendEscaped(url, value)
+		}
+	}
+	return string(append(url, t.tail...)), nil
+}
+
+// notInLabel includes the dot, with which a value could name someone else's domain.
+func notInLabel(r rune) bool { return r != '-' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+
+// appendEscaped keeps only RFC 3986's unreserved characters. A space becomes
+// %20, which every part reads alike; '+' means a space only in some queries.
+func appendEscaped(url []byte, value string) []byte {
+	const hex = "0123456789ABCDEF"
+	for _, b := range []byte(value) {
+		if b|0x20 >= 'a' && b|0x20 <= 'z' || b >= '0' && b <= '9' || b == '-' || b == '.' || b == '_' || b == '~' {
+			url = append(url, b)
+		} else {
+			url = append(url, '%', hex[b>>4], hex[b&15])
+		}
+	}
+	return url
+}
