@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"pipit/control/internal/destination"
+	"pipit/control/internal/links"
 	"pipit/control/internal/transfer/layout"
 )
 
@@ -19,16 +20,15 @@ type answer struct {
 
 // expect returns the answer that a link should get at a given time.
 func expect(link *layout.Link, now time.Time) answer {
-	gone := link.Deleted || link.Disabled || link.Expired(now) || link.MaxClicks > 0 && link.Spent >= link.MaxClicks
-	switch {
-	case link.Blocked != "":
+	switch status := layout.Status(link, now); {
+	case status == links.StatusBlocked:
 		return answer{status: http.StatusForbidden}
-	case gone && link.FallbackURL != "":
-		return answer{status: http.StatusFound, location: location(link.FallbackURL)}
-	case gone:
-		return answer{status: http.StatusGone}
-	case !link.Started(now):
+	case status == links.StatusScheduled:
 		return answer{status: http.StatusNotFound}
+	case status != links.StatusActive && link.FallbackURL != "":
+		return answer{status: http.StatusFound, location: location(link.FallbackURL)}
+	case status != links.StatusActive:
+		return answer{status: http.StatusGone}
 	case link.PasswordHash != "" || link.Password != "" || link.MaxClicks > 0:
 		return answer{status: http.StatusOK, digest: digest(location(link.URL))}
 	}

@@ -90,16 +90,10 @@ type claim struct {
 func (r *importRun) next() (item, error) {
 	record, err := r.file.Next()
 	it := item{row: table.Row{Line: record.Line, Cells: record.Cells, Fault: record.Fault}, link: record.Link, record: &record}
-	if r.DryRun && it.link != nil {
-		// What is not registered yet cannot be named, so the row is checked without it.
-		link := *it.link
-		if r.plannedDomains[link.Domain] {
-			link.Domain = ""
-		}
-		if r.plannedCampaigns[link.Campaign] {
-			link.Campaign = ""
-		}
-		it.link = &link
+	if it.link != nil && r.planned[it.link.Domain] {
+		// A domain cannot be named before it is registered, so the row is checked on the default one.
+		it.link = new(*it.link)
+		it.link.Domain = ""
 	}
 	return it, err
 }
@@ -132,7 +126,7 @@ func (r *importRun) done(it item, result Result) error {
 // foresee corrects a dry run's result for what the real run will have stored by then.
 func (r *importRun) foresee(record *layout.Record, result Result) Result {
 	link := record.Link
-	if r.plannedDomains[link.Domain] && (result.Reused || result.Status == http.StatusConflict) {
+	if r.planned[link.Domain] && (result.Reused || result.Status == http.StatusConflict) {
 		result = Result{} // a new domain has no codes
 	}
 	if result.Error != "" || link.Code == "" {

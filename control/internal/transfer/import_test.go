@@ -19,14 +19,19 @@ func runImport(t *testing.T, s *server, job Import, content string) (ImportSumma
 	return summary, refused.String()
 }
 
+func linkTo(url string) (link layout.Link) {
+	link.URL = url
+	return link
+}
+
 func TestADryRunForetellsTheRealOne(t *testing.T) {
 	const file = "domain,code,url,campaign\n" +
 		",old,https://example.com/other,\n,same,https://example.com/same,\nnew.example,old,https://example.com/1,spring\n" +
 		"new.example,old,https://example.com/2,\nnew.example,old,https://example.com/1,\nnew.example,bad,nowhere,\n"
 	s := newServer()
-	s.links["/old"], s.links["/same"] = layout.Link{URL: "https://example.com/old"}, layout.Link{URL: "https://example.com/same"}
+	s.links["/old"], s.links["/same"] = linkTo("https://example.com/old"), linkTo("https://example.com/same")
 	dry, _ := runImport(t, s, Import{DryRun: true}, file)
-	if len(s.links) != 2 || len(s.domains) != 1 || len(s.campaigns) != 0 {
+	if len(s.links) != 2 || len(s.domains) != 1 {
 		t.Fatalf("the dry run stored something: %+v", s)
 	}
 	actual, _ := runImport(t, s, Import{}, file)
@@ -35,7 +40,7 @@ func TestADryRunForetellsTheRealOne(t *testing.T) {
 		for _, finding := range summary.Refused.First {
 			lines = append(lines, finding.Line)
 		}
-		if summary.Created != 1 || summary.Existing != 2 || !reflect.DeepEqual(lines, []int{2, 5, 7}) || len(summary.Domains) != 1 || len(summary.Campaigns) != 1 {
+		if summary.Created != 1 || summary.Existing != 2 || !reflect.DeepEqual(lines, []int{2, 5, 7}) || len(summary.Domains) != 1 {
 			t.Errorf("got %+v", summary)
 		}
 	}
@@ -75,7 +80,11 @@ func TestADomainKeepsItsSettingsAndGainsTheMissingOnes(t *testing.T) {
 	s.domains[0].RootURL = "https://example.com/ours"
 	summary, _ := runImport(t, s, Import{}, `{"pipit_export":1}
 {"type":"domain","name":"127.0.0.1","default":true,"root_url":"https://example.com/theirs","not_found_url":"https://example.com/404"}
+{"type":"campaign","name":"spring","ends_at":"2030-01-01T00:00:00Z"}
 {"type":"end","links":0}`)
+	if len(s.campaigns) != 1 || s.campaigns[0].EndsAt == nil {
+		t.Errorf("the campaigns are %v", s.campaigns)
+	}
 	if d := s.domains[0]; d.RootURL != "https://example.com/ours" || d.NotFoundURL != "https://example.com/404" || summary.Notes.Count != 1 {
 		t.Errorf("got %+v and %+v", d, summary)
 	}

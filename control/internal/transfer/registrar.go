@@ -22,12 +22,11 @@ type registrar struct {
 
 	defaultDomain   string
 	caseInsensitive map[string]bool
-	// The planned ones are those that a dry run left unregistered.
-	plannedDomains, plannedCampaigns map[string]bool
+	planned         map[string]bool // the domains that a dry run left unregistered
 }
 
 func (r *registrar) register(ctx context.Context, found contents) error {
-	r.caseInsensitive, r.plannedDomains, r.plannedCampaigns = map[string]bool{}, map[string]bool{}, map[string]bool{}
+	r.caseInsensitive, r.planned = map[string]bool{}, map[string]bool{}
 	if err := r.domains(ctx, found.domains); err != nil || len(found.campaigns) == 0 {
 		return err
 	}
@@ -55,7 +54,7 @@ func (r *registrar) domains(ctx context.Context, records []layout.Record) error 
 		case exists:
 			continue
 		case r.dryRun:
-			r.plannedDomains[wanted.Name], r.caseInsensitive[wanted.Name] = true, wanted.CaseInsensitive
+			r.planned[wanted.Name], r.caseInsensitive[wanted.Name] = true, wanted.CaseInsensitive
 		default:
 			err = r.registry.CreateDomain(ctx, wanted)
 		}
@@ -121,7 +120,7 @@ func (r *registrar) campaigns(ctx context.Context, records []layout.Record) erro
 			}
 			continue
 		}
-		if r.plannedCampaigns[wanted.Name] = r.dryRun; !r.dryRun {
+		if !r.dryRun {
 			err = r.registry.CreateCampaign(ctx, wanted)
 		}
 		if err == nil {

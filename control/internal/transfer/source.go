@@ -54,8 +54,10 @@ type contents struct {
 	info     layout.Info
 	links    int64
 	codeless bool
-	// Each has the record that defines it, or else the first link that names it.
-	domains, campaigns []layout.Record
+	// domains has the record that defines each, or else the first link that names it.
+	domains []layout.Record
+	// campaigns has those that are defined. The server makes the others on first use.
+	campaigns []layout.Record
 }
 
 func (s Source) survey(ctx context.Context, progress Progress) (contents, error) {
@@ -65,7 +67,7 @@ func (s Source) survey(ctx context.Context, progress Progress) (contents, error)
 		return found, err
 	}
 	defer file.Close()
-	domains, campaigns := map[string]bool{}, map[string]bool{"": true}
+	domains := map[string]bool{}
 	for empty := true; ctx.Err() == nil; empty = false {
 		record, err := file.Next()
 		if errors.Is(err, io.EOF) {
@@ -79,17 +81,17 @@ func (s Source) survey(ctx context.Context, progress Progress) (contents, error)
 		if link := record.Link; link != nil {
 			found.links++
 			found.codeless = found.codeless || link.Code == ""
-			record.Domain, record.Campaign = &layout.Domain{Name: link.Domain}, &layout.Campaign{Name: link.Campaign}
+			record.Domain = &layout.Domain{Name: link.Domain}
 			progress.report("reading", found.links, 0)
 		}
 		if d := record.Domain; d != nil && !domains[d.Name] {
 			domains[d.Name], found.domains = true, append(found.domains, record)
 		}
-		if c := record.Campaign; c != nil && !campaigns[c.Name] {
-			campaigns[c.Name], found.campaigns = true, append(found.campaigns, record)
+		if record.Campaign != nil {
+			found.campaigns = append(found.campaigns, record)
 		}
-		if len(domains)+len(campaigns) > maxNamed {
-			return found, fmt.Errorf("line %d: the file names more than %d domains and campaigns; check those columns", record.Line, maxNamed)
+		if len(domains)+len(found.campaigns) > maxNamed {
+			return found, fmt.Errorf("line %d: the file names more than %d domains and campaigns; check its column of domains", record.Line, maxNamed)
 		}
 	}
 	return found, context.Cause(ctx)

@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strconv"
-	"time"
 
 	"pipit/control/internal/transfer/table"
 )
@@ -108,54 +106,4 @@ func (d *exportDecoder) finish() error {
 		return fmt.Errorf("the export's last line counts %d links, but it has %d; if you edited it, correct that number", d.stated, d.links)
 	}
 	return io.EOF
-}
-
-// CSVHeader is the first row of Pipit's CSV export.
-var CSVHeader = []string{
-	"short_url", "domain", "code", "url", "title", "tags", "campaign", "external_id", "status", "created_at", "expires_at", "clicks",
-}
-
-// The statuses of live links that an import from CSV must not open to everyone.
-const (
-	StatusProtected = "protected"
-	StatusLimited   = "limited"
-)
-
-// CSVRow returns the cells under CSVHeader, safe to open in a spreadsheet.
-func (l *ExportLine) CSVRow(now time.Time) []string {
-	cells := []string{
-		l.ShortURL, l.Domain, l.Code, l.URL, l.Title, joinTags(l.Tags), l.Campaign, l.ExternalID,
-		l.status(now), formatTime(l.CreatedAt), formatTime(l.ExpiresAt), strconv.FormatInt(l.Clicks, 10),
-	}
-	for i, cell := range cells {
-		cells[i] = table.Defuse(cell)
-	}
-	return cells
-}
-
-func (l *ExportLine) status(now time.Time) string {
-	switch {
-	case l.Blocked != "":
-		return "blocked"
-	case l.Disabled:
-		return "disabled"
-	case l.Expired(now):
-		return "expired"
-	case l.MaxClicks > 0 && l.Spent >= l.MaxClicks:
-		return "used_up"
-	case !l.Started(now):
-		return "scheduled"
-	case l.PasswordHash != "":
-		return StatusProtected
-	case l.MaxClicks > 0:
-		return StatusLimited
-	}
-	return "active"
-}
-
-func formatTime(t *time.Time) string {
-	if t == nil {
-		return ""
-	}
-	return t.UTC().Format(time.RFC3339Nano)
 }

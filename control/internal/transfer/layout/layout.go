@@ -3,9 +3,11 @@
 package layout
 
 import (
+	"encoding/json"
 	"io"
 	"time"
 
+	"pipit/control/internal/links"
 	"pipit/control/internal/transfer/table"
 )
 
@@ -33,12 +35,24 @@ type Record struct {
 	Cells []string
 }
 
+// Link is a row of the bulk API.
+type Link = links.Draft
+
 // Domain is a short domain with its settings.
 type Domain struct {
 	Name            string `json:"name"`
 	Default         bool   `json:"default,omitempty"`
 	CaseInsensitive bool   `json:"case_insensitive,omitempty"`
 	DomainSettings
+}
+
+// DomainSettings are what a domain answers besides links.
+type DomainSettings struct {
+	RootURL     string          `json:"root_url,omitempty"`
+	NotFoundURL string          `json:"not_found_url,omitempty"`
+	CutoverURL  string          `json:"cutover_url,omitempty"`
+	AppleApps   json.RawMessage `json:"apple_app_site_association,omitempty"`
+	AndroidApps json.RawMessage `json:"assetlinks,omitempty"`
 }
 
 // Campaign is a named group of links.

@@ -117,7 +117,7 @@ func (r *rowReader) state(link *Link) (note string) {
 		link.Disabled = true
 	case "expired":
 		link.Disabled = link.Disabled || link.ExpiresAt == nil
-	case "scheduled", StatusProtected, StatusLimited:
+	case "scheduled", statusProtected, statusLimited:
 		if r.layout == pipitCSV {
 			link.Disabled = true
 			return "is " + status + ", which CSV cannot carry, so it is imported disabled; the NDJSON export keeps everything"
