@@ -115,7 +115,7 @@ func (f *fixture) pass(d time.Duration) {
 
 func ofLink(key linkkey.Key) Query { return Query{Scope: Scope{Workspace: 1, Link: &key}} }
 
-func ofWorkspace(id int32) Query { return Query{Scope: Scope{Workspace: id}} }
+func ofWorkspace() Query { return Query{Scope: Scope{Workspace: 1}} }
 
 // faultyField returns the field that an Invalid problem names, or "".
 func faultyField(err error) string {

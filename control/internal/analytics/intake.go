@@ -29,6 +29,7 @@ type intake struct {
 
 type clickedLink struct {
 	key    linkkey.Key
+	count  int
 	clicks []click
 
 	// From the link's row. The workspace stays zero if there is none.
@@ -50,7 +51,12 @@ func (r *run) start() int64 { return r.clicks[0].at }
 
 func gather(batches []*wire.Batch, d *describer, now int64) (*intake, error) {
 	in := &intake{dictionary: &d.dictionary, misses: map[missCell]int64{}, batches: len(batches)}
-	byKey := map[linkkey.Key]*clickedLink{}
+	expected := 0
+	for _, batch := range batches {
+		expected += batch.Clicks
+	}
+	byKey := make(map[linkkey.Key]*clickedLink, expected/8)
+	clicks, owners := make([]click, 0, expected), make([]*clickedLink, 0, expected)
 	for _, batch := range batches {
 		in.addMisses(batch.Misses, plausible(batch.UnixMilli, now))
 		err := batch.Each(func(raw *wire.Click) {
@@ -65,12 +71,21 @@ func gather(batches []*wire.Batch, d *describer, now int64) (*intake, error) {
 			if at != raw.UnixMilli {
 				in.redated++
 			}
-			in.received++
-			link.clicks = append(link.clicks, d.describe(raw, at))
+			link.count++
+			clicks, owners = append(clicks, d.describe(raw, at)), append(owners, link)
 		})
 		if err != nil {
 			return nil, err
 		}
+	}
+	in.received = int64(len(clicks))
+	// One allocation, shared out, in place of a growing slice for each link.
+	room := make([]click, len(clicks))
+	for i, link := range owners {
+		if link.clicks == nil {
+			link.clicks, room = room[:0:link.count], room[link.count:]
+		}
+		link.clicks = append(link.clicks, clicks[i])
 	}
 	slices.SortFunc(in.links, func(a, b *clickedLink) int { return linkkey.Compare(a.key, b.key) })
 	return in, nil
@@ -98,7 +113,7 @@ func (in *intake) findLinks(ctx context.Context, tx pgx.Tx) error {
 	var archived bool
 	_, err := pgx.ForEachRow(rows, []any{&n, &row.workspace, &row.campaign, &row.externalID, &row.tags, &row.tagsLiteral, &archived}, func() error {
 		link := in.links[n-1]
-		row.key, row.clicks = link.key, link.clicks
+		row.key, row.count, row.clicks = link.key, link.count, link.clicks
 		*link, row = row, clickedLink{}
 		slices.Sort(link.tags)
 		link.tags = slices.Compact(link.tags)

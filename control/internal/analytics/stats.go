@@ -60,7 +60,7 @@ func (s *Store) Stats(ctx context.Context, query Query) (*Stats, error) {
 	if err := stats.fillSeries(q, sum.quarters, s.now()); err != nil {
 		return nil, err
 	}
-	stats.Visitors = min(int64(sum.visitors.Estimate()), stats.Clicks)
+	stats.Visitors = min(int64(sum.visitors.settled().Estimate()), stats.Clicks)
 	if q.rounded {
 		stats.Notes = append(stats.Notes, "The range was widened to whole quarter-hours, because single clicks of that age are no longer kept.")
 	}

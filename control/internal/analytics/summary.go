@@ -4,13 +4,9 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-
-	"github.com/axiomhq/hyperloglog"
 )
 
 const (
-	// sketchPrecision gives a standard error of 0.57%, so 2% is 3.5 of them.
-	sketchPrecision = 15
 	// maxStoredValues bounds each breakdown of a rollup.
 	maxStoredValues = 500
 	// maxHeldValues bounds each breakdown while clicks are added up.
@@ -22,14 +18,13 @@ type summary struct {
 	quarters map[int32]Total
 	// A breakdown adds up to less than the clicks once it has been trimmed.
 	breakdowns [dimensions]map[string]int64
-	visitors   *hyperloglog.Sketch
+	visitors   visitors
 	// seen spans the clicks that were added singly. It is not part of the stored form.
 	seen period
 }
 
 func newSummary() *summary {
 	s := &summary{quarters: map[int32]Total{}, seen: period{endOfTime, 0}}
-	s.visitors, _ = hyperloglog.NewSketch(sketchPrecision, true) // fails only for a precision out of range
 	for dim := range s.breakdowns {
 		s.breakdowns[dim] = map[string]int64{}
 	}
@@ -44,7 +39,7 @@ func (s *summary) add(d *dictionary, runs ...[]click) {
 		s.seen = period{min(s.seen.from, run[0].at), max(s.seen.to, run[len(run)-1].at+1)}
 		for i := range run {
 			if !run[i].bot {
-				s.visitors.InsertHash(run[i].visitor)
+				s.visitors.add(run[i].visitor)
 			}
 		}
 	}
@@ -76,7 +71,7 @@ func (s *summary) merge(more *summary) error {
 		}
 	}
 	s.seen = period{min(s.seen.from, more.seen.from), max(s.seen.to, more.seen.to)}
-	return s.visitors.Merge(more.visitors)
+	return s.visitors.merge(&more.visitors)
 }
 
 // trim cuts each breakdown that has more than limit values down to the largest keep.

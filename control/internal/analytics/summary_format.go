@@ -3,8 +3,6 @@ package analytics
 import (
 	"encoding/binary"
 
-	"github.com/axiomhq/hyperloglog"
-
 	"pipit/shared/wire"
 )
 
@@ -30,7 +28,7 @@ func (s *summary) encode() ([]byte, error) {
 			dst = binary.AppendUvarint(wire.AppendText(dst, value), uint64(clicks))
 		}
 	}
-	return s.visitors.AppendBinary(dst)
+	return s.visitors.settled().AppendBinary(dst)
 }
 
 // absorb adds a stored summary. After an error s is of no use.
@@ -50,8 +48,7 @@ func (s *summary) absorb(data []byte) error {
 			breakdown[value] += int64(r.Uvarint())
 		}
 	}
-	var visitors hyperloglog.Sketch
-	if visitors.UnmarshalBinary(r.Take(uint64(r.Len()))) != nil || s.visitors.Merge(&visitors) != nil {
+	if s.visitors.absorb(r.Take(uint64(r.Len()))) != nil {
 		r.Fail("bad sketch of visitors")
 	}
 	s.trim(maxHeldValues, maxHeldValues/2)

@@ -79,7 +79,7 @@ func (r *ranking) top(ctx context.Context) (top []TopLink, err error) {
 	args["days"] = slices.Compact(days)
 	eachDay := `unnest(@days::integer[]) AS t(day), LATERAL (SELECT code, domain_id, clicks FROM link_days WHERE` + r.where() + `AND day = t.day `
 
-	likely, err := queryKeys(ctx, r.tx, `SELECT code, domain_id FROM `+eachDay+`AND tier < 64 ORDER BY tier DESC LIMIT @likely) d
+	likely, err := queryKeys(ctx, r.tx, `SELECT code, domain_id FROM `+eachDay+`AND tier < 64 ORDER BY tier DESC LIMIT 2 * @likely) d
 		GROUP BY code, domain_id ORDER BY sum(clicks) DESC LIMIT @likely`, args)
 	if err != nil {
 		return nil, err

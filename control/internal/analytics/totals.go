@@ -71,7 +71,7 @@ func (s *Store) Hottest(ctx context.Context, limit int) ([]linkkey.Key, error) {
 	return queryKeys(ctx, s.db, `
 		SELECT code, domain_id FROM workspaces w, generate_series(@today::integer - 1, @today) AS t(day), LATERAL (
 			(SELECT code, domain_id, clicks + bots AS visits FROM link_days
-				WHERE workspace_id = w.id AND day = t.day AND tier < 64 ORDER BY tier DESC LIMIT 2 * @limit::bigint)
+				WHERE workspace_id = w.id AND day = t.day AND tier < 64 ORDER BY tier DESC LIMIT 4 * @limit::bigint)
 			UNION ALL
 			SELECT code, domain_id, clicks + bots FROM link_days WHERE workspace_id = w.id AND day = t.day AND tier = 64
 		) d GROUP BY code, domain_id ORDER BY sum(visits) DESC, code, domain_id LIMIT @limit`,

@@ -38,9 +38,9 @@ ALTER TABLE click_packs ALTER pack SET STORAGE EXTERNAL;
 -- The predicate hides the index from look-ups by link, which might pick it while a partition is small.
 CREATE INDEX click_packs_by_time ON click_packs (workspace_id, first_at, id) WHERE workspace_id IS NOT NULL;
 
--- The number of bits in a count.
+-- The number of digits of a count in base 4.
 CREATE FUNCTION click_tier(clicks bigint) RETURNS integer LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN length(ltrim(clicks::bit(64)::text, '0'));
+RETURN (length(ltrim(clicks::bit(64)::text, '0')) + 1) / 2;
 
 -- A link's counts, distributed by code. The slot is the lane, plus 8 for each
 -- time that the link's campaign or tags changed during the day.
