@@ -12,8 +12,8 @@ import (
 var (
 	exampleKey    = linkkey.Key{Domain: 300, Code: "é"}
 	exampleCursor = Cursor{Epoch: -2, Position: 3, Hash: 4, Issued: 5}
-	plainLink     = Link{Stamp: Stamp{1, 2}, Version: 3, State: Live, URL: "u:x"}
-	richLink      = Link{Stamp: Stamp{-1, 1 << 40}, Version: 7, State: Gone, URL: "https://example.com/", Behaviour: &behaviour.Behaviour{
+	plainLink     = Link{Stamp: Stamp{1, 2}, Version: 3, State: Live, Workspace: 4, URL: "u:x"}
+	richLink      = Link{Stamp: Stamp{-1, 1 << 40}, Version: 7, State: Gone, Workspace: 300, URL: "https://example.com/", Behaviour: &behaviour.Behaviour{
 		Limits:    behaviour.Limits{ExpiresAt: new(time.Date(2030, 1, 2, 3, 4, 5, 0, time.UTC)), MaxClicks: 5},
 		Options:   behaviour.Options{ForwardQuery: true, Rules: []behaviour.Rule{{Country: []string{"DE"}, Block: true}}},
 		Protected: true,

@@ -13,7 +13,7 @@ import (
 func TestEncodingsAreStable(t *testing.T) {
 	const (
 		cursor = "fffffffffffffffe 0000000000000003 0000000000000004 0000000000000005"
-		link   = "01 0000000000000001 00000003 0000000000000002 01 03753a78 00"
+		link   = "01 0000000000000001 00000003 0000000000000002 01 04 03753a78 00"
 		key    = "ac02 02c3a9"
 		domain = `{"id":1,"version":2,"name":"a.b","root_url":"u:r"}`
 		chunk  = "14 04 c0000201 01 0161 12" + "42726f777365722f31" + "00 00 00 044445 00" +
@@ -26,7 +26,7 @@ func TestEncodingsAreStable(t *testing.T) {
 		want string
 	}{
 		"link": {plainLink.Append(nil), link},
-		"link with behaviour": {richLink.Append(nil), "01 ffffffffffffffff 00000007 0000010000000000 02 14" + text("https://example.com/") + "8401" +
+		"link with behaviour": {richLink.Append(nil), "01 ffffffffffffffff 00000007 0000010000000000 02 ac02 14" + text("https://example.com/") + "8401" +
 			text(`{"expires_at":"2030-01-02T03:04:05Z","max_clicks":5,"forward_query":true,"rules":[{"country":["DE"],"block":true}],"protected":true}`)},
 		"links":       {AppendLinks(nil, []Link{plainLink}), "01 01" + link},
 		"keys":        {AppendKeys(nil, []linkkey.Key{exampleKey}), "01 01" + key},
