@@ -16,7 +16,9 @@ for folder in $folders; do
 	for target in $targets; do
 		name="${folder#"$PWD"/} $target"
 		echo "== $name"
-		go test -run '^$' -fuzz "^$target\$" -fuzztime "$time" "$@" "$folder" || failed="$failed$IFS  $name"
+		# By default, shrinking one new input may take a whole minute.
+		go test -run '^$' -fuzz "^$target\$" -fuzztime "$time" -fuzzminimizetime 50x "$@" "$folder" ||
+			failed="$failed$IFS  $name"
 	done
 done
 if [ -n "$failed" ]; then
