@@ -1,12 +1,12 @@
 package layout
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 
+	"pipit/control/internal/jsonbody"
 	"pipit/control/internal/transfer/table"
 )
 
@@ -18,10 +18,21 @@ type ExportLine struct {
 	Link
 }
 
-// ErrCutShort is returned for an export that lacks its last line.
-var ErrCutShort = errors.New(`the export is cut short: its last line, {"type":"end",…}, is missing`)
+type domainLine struct {
+	Type string `json:"type"`
+	Domain
+}
 
-// exportDecoder reads the lines after the first.
+type campaignLine struct {
+	Type string `json:"type"`
+	Campaign
+}
+
+// ErrCutShort is returned for an export that lacks its last line.
+var ErrCutShort = errors.New(`the export is cut short: its last line, {"type":"end",…}, is missing or damaged`)
+
+// exportDecoder reads the lines after the first. It refuses a field that it
+// does not know, rather than lose it.
 type exportDecoder struct {
 	links  int64
 	broken int64 // lines that may have been links
@@ -56,25 +67,20 @@ func (d *exportDecoder) decode(e entry) ([]Record, error) {
 	case "link":
 		var line ExportLine
 		d.links++
-		if e.fault = decodeStrictly(e.text, &line); e.fault == nil {
+		if line, e.fault = jsonbody.Decode[ExportLine](e.text); e.fault == nil {
 			line.Domain, e.fault = DomainName(line.Domain)
 		}
 		record.Link = &line.Link
 	case "domain":
-		var line struct {
-			Type string `json:"type"`
-			Domain
-		}
-		if e.fault = decodeStrictly(e.text, &line); e.fault == nil {
+		var line domainLine
+		if line, e.fault = jsonbody.Decode[domainLine](e.text); e.fault == nil {
 			line.Name, e.fault = DomainName(line.Name)
 		}
 		record.Domain = &line.Domain
 	case "campaign":
-		var line struct {
-			Type string `json:"type"`
-			Campaign
-		}
-		e.fault, record.Campaign = decodeStrictly(e.text, &line), &line.Campaign
+		var line campaignLine
+		line, e.fault = jsonbody.Decode[campaignLine](e.text)
+		record.Campaign = &line.Campaign
 	case "end":
 		var line ExportLine
 		err := describeJSON(json.Unmarshal(e.text, &line))
@@ -89,13 +95,6 @@ func (d *exportDecoder) decode(e entry) ([]Record, error) {
 		record = Record{Fault: e.fault}
 	}
 	return []Record{record}, nil
-}
-
-// decodeStrictly refuses a field that it does not know, rather than lose it.
-func decodeStrictly[T any](text []byte, into *T) error {
-	decoder := json.NewDecoder(bytes.NewReader(text))
-	decoder.DisallowUnknownFields()
-	return describeJSON(decoder.Decode(into))
 }
 
 func (d *exportDecoder) finish() error {

@@ -36,7 +36,7 @@ func TestAnExportLosesNoField(t *testing.T) {
 		}
 	}
 	wantRecords(t, exportHead+`{"type":"link","code":"a","colour":"red"}`+"\n"+`{"type":"end","links":1}`, Options{},
-		`line 2: the entry is not valid: json: unknown field "colour"`)
+		"line 2: colour: is not a field…")
 }
 
 func TestADamagedExportIsRefusedWhole(t *testing.T) {

@@ -1,0 +1,136 @@
+// Package disk gives the jobs their files: inputs that can be read twice, and
+// outputs that appear only when they are whole.
+package disk
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// Input is a regular file.
+type Input struct {
+	Path string
+	// Stem starts the names of the files that are made from it.
+	Stem      string
+	temporary bool
+}
+
+// OpenInput copies standard input ("-") and pipes to a temporary file.
+func OpenInput(path string) (*Input, error) {
+	source := os.Stdin
+	if path != "-" {
+		info, err := os.Stat(path)
+		switch {
+		case errors.Is(err, os.ErrNotExist):
+			return nil, fmt.Errorf("there is no file %s", path)
+		case err != nil:
+			return nil, err
+		case info.IsDir():
+			return nil, fmt.Errorf("%s is a folder, not a file", path)
+		case info.Mode().IsRegular():
+			return &Input{Path: path, Stem: strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))}, nil
+		}
+		if source, err = os.Open(path); err != nil {
+			return nil, err
+		}
+		defer source.Close()
+	}
+	return Spool("links", func(out io.Writer) error {
+		_, err := io.Copy(out, source)
+		return err
+	})
+}
+
+// Spool makes an Input of what fill writes.
+func Spool(stem string, fill func(io.Writer) error) (*Input, error) {
+	file, err := os.CreateTemp("", "pipit-input-")
+	if err != nil {
+		return nil, err
+	}
+	input := &Input{Path: file.Name(), Stem: stem, temporary: true}
+	if err := errors.Join(fill(file), file.Close()); err != nil {
+		input.Close()
+		return nil, err
+	}
+	return input, nil
+}
+
+// Close removes the file if it was a temporary one.
+func (i *Input) Close() {
+	if i.temporary {
+		_ = os.Remove(i.Path)
+	}
+}
+
+// Is reports whether path is another name of the input.
+func (i *Input) Is(path string) bool {
+	ours, err1 := os.Stat(i.Path)
+	theirs, err2 := os.Stat(path)
+	return err1 == nil && err2 == nil && os.SameFile(ours, theirs)
+}
+
+// Output is written as PATH.part, from the first byte on, and renamed by Keep.
+// Only its owner may read it, as it can hold phone numbers and password hashes.
+type Output struct {
+	Path string // "-" is standard output
+	file *os.File
+	part string // empty when writing straight to a device or a pipe
+}
+
+// Open creates the file now, to learn early that it cannot be written.
+func (o *Output) Open() (err error) {
+	if o.file != nil {
+		return nil
+	}
+	if o.Path == "-" {
+		o.file = os.Stdout
+		return nil
+	}
+	// A link such as /dev/stdout is written through, never replaced.
+	if info, statErr := os.Lstat(o.Path); statErr == nil && !info.Mode().IsRegular() {
+		o.file, err = os.OpenFile(o.Path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+		return err
+	}
+	part := o.Path + ".part"
+	_ = os.Remove(part) // left by a run that was killed
+	if o.file, err = os.OpenFile(part, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600); err == nil {
+		o.part = part
+	}
+	return err
+}
+
+func (o *Output) Write(p []byte) (int, error) {
+	if err := o.Open(); err != nil {
+		return 0, err
+	}
+	return o.file.Write(p)
+}
+
+// Keep puts the file in its place. If it was never opened, nothing changes.
+func (o *Output) Keep() error {
+	file, part := o.file, o.part
+	o.file, o.part = nil, ""
+	if file == nil || file == os.Stdout {
+		return nil
+	} else if part == "" {
+		return file.Close()
+	}
+	if err := errors.Join(file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(part, o.Path)
+}
+
+// Discard drops what was written, unless Keep came first.
+func (o *Output) Discard() {
+	if o.file != nil && o.file != os.Stdout {
+		_ = o.file.Close()
+	}
+	if o.part != "" {
+		_ = os.Remove(o.part)
+	}
+}
