@@ -145,3 +145,6 @@ func PostgresProgram(name, major string) (string, error) {
 	server, err := filepath.EvalSymlinks(server)
 	return filepath.Join(filepath.Dir(server), name), err
 }
+
+// PostgresTuning is what `pipit up` changes of Postgres's defaults, which are made for a far smaller machine.
+var PostgresTuning = []string{"shared_buffers=512MB", "max_wal_size=4GB", "work_mem=16MB", "random_page_cost=1.1"}

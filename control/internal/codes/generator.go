@@ -19,7 +19,7 @@ const randomBits = 128
 
 // Config holds the flags that shape generated codes.
 type Config struct {
-	Secret   string  `name:"code-secret" help:"Key of the code permutation, 32 characters or more. Changing it breaks no link."`
+	Secret   string  `kong:"-"`
 	Alphabet string  `name:"code-alphabet" default:"base62" enum:"base62,base58" help:"base62, or base58, which leaves out 0, O, I and l."`
 	Length   int     `name:"code-length" default:"7" help:"Length of the first generated codes, from 5 to 10."`
 	Density  float64 `name:"code-density" default:"0.001" help:"Share of a length's codes that is used before codes grow by a character."`

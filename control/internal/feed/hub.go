@@ -36,7 +36,7 @@ type Hub struct {
 	poke chan struct{}
 
 	// OnEvent and OnBreak are called in order, from Run, before any follower hears. Set them first.
-	OnEvent func(*wire.Event) error
+	OnEvent func(context.Context, *wire.Event) error
 	OnBreak func(context.Context) error
 }
 
@@ -89,7 +89,7 @@ func (h *Hub) read(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
 	_, err := Replay(ctx, h.db, h.Cursor(), func(e *wire.Event) error {
-		if err := h.OnEvent(e); err != nil {
+		if err := h.OnEvent(ctx, e); err != nil {
 			return err
 		}
 		h.publish(e.Cursor, e)

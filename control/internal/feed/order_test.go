@@ -21,7 +21,7 @@ func runHub(t *testing.T, db *postgres.DB) (*Hub, <-chan struct{}) {
 	hub, err := NewHub(t.Context(), db)
 	check(t, err)
 	breaks := make(chan struct{}, 10)
-	hub.OnEvent = func(*wire.Event) error { return nil }
+	hub.OnEvent = func(context.Context, *wire.Event) error { return nil }
 	hub.OnBreak = func(context.Context) error { breaks <- struct{}{}; return nil }
 	var running sync.WaitGroup
 	running.Go(func() { hub.Run(t.Context()) })

@@ -23,8 +23,9 @@ var (
 // maxCollisions ends a search for free codes that cannot succeed.
 const maxCollisions = 100
 
-// commit gives each creation its outcome.
-func (s *Service) commit(ctx context.Context, all []*creation, dryRun bool) {
+// commit gives each creation its outcome. The caller publishes, before it tells anyone.
+func (s *Service) commit(ctx context.Context, all []*creation, dryRun bool) (publish func()) {
+	publish = func() {}
 	for collisions := 0; len(all) > 0; {
 		attempt := &attempt{Service: s, all: all}
 		err := s.DB.Tx(ctx, func(tx pgx.Tx) error {
@@ -35,10 +36,9 @@ func (s *Service) commit(ctx context.Context, all []*creation, dryRun bool) {
 		})
 		switch {
 		case err == nil:
-			s.publish(ctx, attempt.head, attempt.written)
-			return
+			return func() { s.publish(ctx, attempt.head, attempt.written) }
 		case errors.Is(err, errDryRun):
-			return
+			return publish
 		case errors.Is(err, errAgain) && len(attempt.refused) > 0:
 			all = slices.DeleteFunc(slices.Clone(all), func(c *creation) bool { return attempt.refused[c] })
 			continue
@@ -50,15 +50,15 @@ func (s *Service) commit(ctx context.Context, all []*creation, dryRun bool) {
 			}
 		case len(all) > 1 && postgres.Code(err) != "" && !postgres.IsOutage(err):
 			// The database refused one of the rows. Halving finds it.
-			s.commit(ctx, all[:len(all)/2], dryRun)
-			s.commit(ctx, all[len(all)/2:], dryRun)
-			return
+			s.commit(ctx, all[:len(all)/2], dryRun)()
+			return s.commit(ctx, all[len(all)/2:], dryRun)
 		}
 		for _, c := range all {
 			c.outcome = outcome{err: err}
 		}
-		return
+		break
 	}
+	return publish
 }
 
 // attempt is one run of a group's transaction.

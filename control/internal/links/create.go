@@ -10,11 +10,7 @@ import (
 	"pipit/control/internal/domains"
 	"pipit/control/internal/problem"
 	"pipit/control/internal/safety"
-	"pipit/shared/wire"
 )
-
-// MaxRows is the most rows in one call of CreateMany.
-const MaxRows = wire.MaxChanges
 
 // creation is one link on its way into the table.
 type creation struct {
@@ -29,6 +25,7 @@ type creation struct {
 	reuse, idempotency, fingerprint digest
 
 	outcome
+	line int           // of a bulk row
 	done chan struct{} // for a creation in the queue
 }
 
@@ -71,72 +68,10 @@ func (s *Service) Create(ctx context.Context, actor access.Actor, draft Draft, i
 func (s *Service) commitGroup(ctx context.Context, group []*creation) {
 	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
-	s.commit(ctx, group, false)
+	s.commit(ctx, group, false)()
 	for _, c := range group {
 		close(c.done)
 	}
-}
-
-// Row is one line of a bulk job. Err is set if the line could not be read.
-type Row struct {
-	Line  int
-	Draft Draft
-	Err   error
-}
-
-// Result is the link of a row, or why it has none.
-type Result struct {
-	View
-	Err error
-}
-
-// BulkOptions hold for all rows of a job.
-type BulkOptions struct {
-	// IdempotencyKey, with a row's line, is that row's key.
-	IdempotencyKey string
-	DryRun         bool
-}
-
-// CreateMany makes the links of up to MaxRows rows in one transaction. A bad row fails alone.
-func (s *Service) CreateMany(ctx context.Context, actor access.Actor, rows []Row, options BulkOptions) ([]Result, error) {
-	if err := cmp.Or(actor.Need(access.Editor), problem.CheckText("Idempotency-Key", options.IdempotencyKey, 255)); err != nil {
-		return nil, err
-	}
-	var (
-		all     = make([]*creation, len(rows))
-		drafter = s.drafter(actor)
-		uses    []safety.Use
-	)
-	for i := range rows {
-		key, err := "", rows[i].Err
-		if options.IdempotencyKey != "" {
-			key = options.IdempotencyKey + "\x00" + strconv.Itoa(rows[i].Line)
-		}
-		if err == nil {
-			all[i], err = drafter.start(ctx, &rows[i].Draft, key, true)
-		}
-		if err != nil && !problem.Is(err, problem.KindInvalid) {
-			return nil, err
-		}
-		if err != nil {
-			all[i] = &creation{outcome: outcome{err: err}}
-		}
-		uses = append(uses, all[i].uses...)
-	}
-	refusals, err := s.Safety.CheckEach(ctx, actor.Workspace, uses)
-	if err != nil {
-		return nil, err
-	}
-	var sound []*creation
-	for _, c := range all {
-		c.err, refusals = cmp.Or(c.err, cmp.Or(refusals[:len(c.uses)]...)), refusals[len(c.uses):]
-		if c.err == nil {
-			sound = append(sound, c)
-		}
-	}
-	s.commit(ctx, sound, options.DryRun)
-	results := make([]Result, len(rows))
-	return results, s.describe(ctx, all, results)
 }
 
 func (s *Service) drafter(actor access.Actor) *drafter {
@@ -196,7 +131,7 @@ func (s *Service) describe(ctx context.Context, all []*creation, results []Resul
 		at  []int
 	)
 	for i, c := range all {
-		switch results[i].Err = c.err; {
+		switch results[i].Line, results[i].Err = c.line, c.err; {
 		case c.err != nil:
 		case c.result != c.link:
 			old, at = append(old, c.result), append(at, i)

@@ -1,7 +1,7 @@
 // Package links has a link's rules, its use cases and its SQL.
 //
 //	Create ─► queue ─┐
-//	CreateMany ──────┴► commit: claims ─► links ─┐
+//	Bulk ────────────┴► commit: claims ─► links ─┐
 //	Edit, Delete, jobs ► Change: lock ─► history ─┴► words, audit ─► feed ─► Redis
 //
 // Every write ends with the feed's event, and reaches Redis before it returns.

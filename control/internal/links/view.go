@@ -7,6 +7,7 @@ import (
 
 	"pipit/control/internal/postgres"
 	"pipit/shared/behaviour"
+	"pipit/shared/linkkey"
 )
 
 // View is a link as the API shows it.
@@ -62,6 +63,15 @@ func (s *Service) Views(ctx context.Context, links []*Link) ([]View, error) {
 		views[i].Bots = totals[i].Bots
 	}
 	return views, nil
+}
+
+// ViewsOf describes the links of keys that the caller has from the database.
+func (s *Service) ViewsOf(ctx context.Context, keys []linkkey.Key) ([]View, error) {
+	found, err := s.Load(ctx, keys)
+	if err != nil {
+		return nil, err
+	}
+	return s.Views(ctx, column(keys, func(k linkkey.Key) *Link { return cmp.Or(found[k], &Link{Key: k, Deleted: true}) }))
 }
 
 func (s *Service) view(ctx context.Context, l *Link) (View, error) {

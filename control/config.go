@@ -1,0 +1,69 @@
+package control
+
+import (
+	"cmp"
+	"errors"
+	"time"
+
+	"pipit/control/internal/analytics"
+	"pipit/control/internal/api"
+	"pipit/control/internal/codes"
+	"pipit/control/internal/links"
+	"pipit/control/internal/safety"
+	"pipit/shared/cli"
+)
+
+// Config holds the flags of `pipit serve`.
+type Config struct {
+	InternalListen string `default:"127.0.0.1:8082" help:"Address for edges, health and metrics. Keep it off the internet."`
+	DatabaseURL    string `help:"Postgres, as postgres://user:password@host:5432/pipit."`
+	RedisURL       string `help:"Redis, as redis://host:6379; also Cluster and Sentinel, in rueidis's URL form."`
+	BaseURL        string `default:"http://localhost:8080" help:"Where visitors reach the edges. Its host is the default domain."`
+	AdminKey       string `help:"The operator's API key, 32 characters or more."`
+	EdgeToken      string `help:"What edges sign in with, 32 characters or more."`
+	CodeSecret     string `help:"Key of the code permutation, 32 characters or more. Changing it breaks no link."`
+	Role           string `default:"all" enum:"all,ingest" help:"all, or ingest: only take clicks from edges."`
+	Options
+}
+
+// Options holds the flags that `pipit up` has too.
+type Options struct {
+	Listen         string        `default:"127.0.0.1:8081" help:"Address of the API and the dashboard."`
+	GeoIPDB        string        `name:"geoip-db" help:"An .mmdb file that gives addresses their countries. It is read again when it changes."`
+	ReservedWords  string        `help:"A file of words that codes may not use, in place of the built-in list."`
+	RescanEvery    time.Duration `default:"24h" help:"How often all links are checked for harm again."`
+	FeedRetention  time.Duration `default:"1h" help:"How long changes are kept for edges that are away. After that, one starts from a snapshot."`
+	FilterCapacity int64         `default:"2000000" help:"Codes that the edges' first Bloom filter is sized for. It grows by itself."`
+	Profiles       bool          `help:"Serve /debug/pprof/ beside the metrics."`
+
+	Codes     codes.Config     `embed:"" group:"Codes"`
+	Limits    api.Limits       `embed:"" group:"Rate limits"`
+	Safety    safety.Config    `embed:"" group:"Destinations"`
+	Analytics analytics.Config `embed:"" group:"Retention"`
+	CleanUp   links.Config     `embed:"" group:"Retention"`
+}
+
+// Check names the first flag that is wrong.
+func (o *Options) Check() error {
+	switch {
+	case o.RescanEvery < time.Second:
+		return errors.New("--rescan-every: must be 1s or more")
+	case o.FeedRetention < time.Second:
+		return errors.New("--feed-retention: must be 1s or more")
+	case o.FilterCapacity < 100 || o.FilterCapacity > 1<<35:
+		return errors.New("--filter-capacity: must be from 100 to 34 billion")
+	}
+	return cmp.Or(o.Codes.Validate(), o.Limits.Validate(), o.Analytics.Validate(), o.CleanUp.Validate())
+}
+
+func (c *Config) check() error {
+	switch {
+	case c.DatabaseURL == "":
+		return errors.New("--database-url: is required; `pipit up` runs a database for you")
+	case c.RedisURL == "":
+		return errors.New("--redis-url: is required; `pipit up` runs a Redis for you")
+	case c.AdminKey != "" && c.AdminKey == c.EdgeToken:
+		return errors.New("--edge-token: must differ from --admin-key, or every edge would hold the operator's key")
+	}
+	return cmp.Or(cli.CheckSecret("--admin-key", c.AdminKey), cli.CheckSecret("--edge-token", c.EdgeToken), cli.CheckSecret("--code-secret", c.CodeSecret), c.Check())
+}

@@ -1,0 +1,111 @@
+// Package api is control's public HTTP interface. It decodes, calls a use case and encodes.
+package api
+
+import (
+	"encoding/json"
+	"io"
+	"net/http"
+	"net/url"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"pipit/control/internal/services"
+	"pipit/shared/cli"
+)
+
+// API serves /v1 and /openapi.json.
+type API struct {
+	*services.Services
+	edgeToken string
+	gate      *gate
+	mux       *http.ServeMux
+	huma      huma.API
+	durations *prometheus.HistogramVec
+}
+
+// New returns the API. The edge token signs verifications.
+func New(s *services.Services, limits Limits, edgeToken string, registry prometheus.Registerer) *API {
+	config := huma.DefaultConfig("Pipit", cli.Version())
+	config.Info.Description = "Short links, their clicks, and who may manage them. Errors are RFC 9457 problems."
+	config.CreateHooks, config.DocsPath, config.SchemasPath = nil, "", ""
+	config.Components.Schemas = huma.NewMapRegistry("#/components/schemas/", schemaName)
+	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"key": {Type: "http", Scheme: "bearer"}}
+	config.Security = []map[string][]string{{"key": {}}}
+	config.Formats = map[string]huma.Format{"application/json": plainJSON, "json": plainJSON}
+
+	a := &API{Services: s, edgeToken: edgeToken, gate: newGate(s, limits), mux: http.NewServeMux()}
+	a.huma = humago.New(a.mux, config)
+	a.durations = promauto.With(registry).NewHistogramVec(prometheus.HistogramOpts{
+		Name: "pipit_api_request_seconds", Help: "Time to answer API requests.", Buckets: prometheus.ExponentialBuckets(0.001, 3, 9),
+	}, []string{"operation", "status"})
+	a.linkRoutes()
+	a.transferRoutes()
+	a.statsRoutes()
+	a.domainRoutes()
+	a.campaignRoutes()
+	a.accessRoutes()
+	a.operatorRoutes()
+	return a
+}
+
+// OpenAPI describes every route.
+func (a *API) OpenAPI() *huma.OpenAPI { return a.huma.OpenAPI() }
+
+var plainJSON = huma.Format{Unmarshal: json.Unmarshal, Marshal: func(w io.Writer, v any) error { return newEncoder(w).Encode(v) }}
+
+// newEncoder leaves a URL's & as it is.
+func newEncoder(w io.Writer) *json.Encoder {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	return encoder
+}
+
+// schemaName names a type by its package where its own name would say too little.
+func schemaName(t reflect.Type, hint string) string {
+	for t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	if strings.HasPrefix(t.Name(), "Of[") {
+		return schemaName(t.Field(0).Type.Elem(), hint) + "Page"
+	}
+	subject := map[string]string{"links": "Link", "domains": "Domain", "campaigns": "Campaign", "review": "Review", "access": "Audit"}[t.PkgPath()[strings.LastIndexByte(t.PkgPath(), '/')+1:]]
+	switch t.Name() {
+	case "View":
+		return subject
+	case "Draft", "Settings", "Editable", "Item", "Entry", "Order", "Schedule":
+		return subject + t.Name()
+	}
+	return huma.DefaultSchemaNamer(t, hint)
+}
+
+func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	w.Header().Set("Cache-Control", "no-store")
+	escapeCode(r.URL)
+	if handler, pattern := a.mux.Handler(r); pattern == "" {
+		handler.ServeHTTP(&unrouted{ResponseWriter: w}, r)
+		return
+	}
+	a.mux.ServeHTTP(w, r)
+}
+
+// escapeCode lets a code's slashes stand unescaped in a path, unless its last part names a route.
+func escapeCode(u *url.URL) {
+	const prefix = "/v1/links/"
+	code, ok := strings.CutPrefix(u.EscapedPath(), prefix)
+	last := strings.LastIndexByte(code, '/')
+	if !ok || last < 0 {
+		return
+	}
+	route := ""
+	if slices.Contains([]string{"/stats", "/qr", "/history", "/restore", "/explain"}, code[last:]) {
+		code, route = code[:last], code[last:]
+	}
+	u.RawPath = prefix + strings.ReplaceAll(code, "/", "%2F") + route
+}

@@ -1,0 +1,137 @@
+// Package campaigns keeps named groups of links, and changes all links of one as a job.
+package campaigns
+
+import (
+	"cmp"
+	"context"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"pipit/control/internal/access"
+	"pipit/control/internal/links"
+	"pipit/control/internal/page"
+	"pipit/control/internal/postgres"
+	"pipit/control/internal/problem"
+)
+
+// Service is safe for concurrent use.
+type Service struct {
+	DB    *postgres.DB
+	Links *links.Service
+}
+
+// Draft asks for a campaign.
+type Draft struct {
+	Name string `json:"name" maxLength:"100"`
+	Schedule
+}
+
+// Schedule is what can change about a campaign.
+type Schedule struct {
+	EndsAt *time.Time `json:"ends_at,omitempty" doc:"New links with the lifetime 'campaign' expire 7 days later. To move existing links too, start an extend job."`
+}
+
+// Campaign is a campaign as the API shows it.
+type Campaign struct {
+	Name      string     `json:"name"`
+	EndsAt    *time.Time `json:"ends_at"`
+	CreatedAt time.Time  `json:"created_at"`
+	Links     *int64     `json:"links,omitempty" db:"-" doc:"Not in lists."`
+}
+
+func checkEnd(end *time.Time) error {
+	if end != nil && (end.Year() < 1971 || end.Year() > 9000) {
+		return problem.Invalid("ends_at", "must be in the years 1971 to 9000")
+	}
+	return nil
+}
+
+var errNoCampaign = problem.NotFound("there is no such campaign")
+
+func one(ctx context.Context, db postgres.Querier, none error, sql string, args ...any) (Campaign, error) {
+	rows, _ := db.Query(ctx, sql, args...)
+	found, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Campaign])
+	if err != nil || len(found) == 0 {
+		return Campaign{}, cmp.Or(err, none)
+	}
+	return found[0], nil
+}
+
+// Create makes a campaign.
+func (s *Service) Create(ctx context.Context, actor access.Actor, draft Draft) (c Campaign, err error) {
+	if err := cmp.Or(actor.Need(access.Editor), problem.CheckName("name", draft.Name), checkEnd(draft.EndsAt)); err != nil {
+		return c, err
+	}
+	err = s.DB.Tx(ctx, func(tx pgx.Tx) error {
+		if c, err = one(ctx, tx, problem.Conflict("name", "there is a campaign of that name already"), `
+			INSERT INTO campaigns (workspace_id, name, ends_at) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING RETURNING name, ends_at, created_at`,
+			actor.Workspace, strings.TrimSpace(draft.Name), draft.EndsAt); err != nil {
+			return err
+		}
+		return actor.Record(ctx, tx, "campaign.created", c.Name, "")
+	})
+	return c, err
+}
+
+func (s *Service) find(ctx context.Context, actor access.Actor, name string) (Campaign, error) {
+	if problem.CheckName("name", name) != nil {
+		return Campaign{}, errNoCampaign
+	}
+	return one(ctx, s.DB, errNoCampaign, `SELECT name, ends_at, created_at FROM campaigns WHERE workspace_id = $1 AND name = $2`, actor.Workspace, name)
+}
+
+// Get describes a campaign, with the number of its links.
+func (s *Service) Get(ctx context.Context, actor access.Actor, name string) (Campaign, error) {
+	c, err := s.find(ctx, actor, name)
+	if err == nil {
+		err = s.DB.QueryRow(ctx, `SELECT count(*) FROM links WHERE workspace_id = $1 AND campaign = $2`, actor.Workspace, name).Scan(&c.Links)
+	}
+	return c, err
+}
+
+// Update changes a campaign's schedule through edit.
+func (s *Service) Update(ctx context.Context, actor access.Actor, name string, edit func(*Schedule) error) (Campaign, error) {
+	c, err := s.find(ctx, actor, name)
+	schedule := Schedule{c.EndsAt}
+	if err = cmp.Or(actor.Need(access.Editor), err, edit(&schedule), checkEnd(schedule.EndsAt)); err != nil {
+		return c, err
+	}
+	c.EndsAt = schedule.EndsAt
+	return c, s.DB.Tx(ctx, func(tx pgx.Tx) error { return setEnd(ctx, tx, actor, name, c.EndsAt) })
+}
+
+func setEnd(ctx context.Context, tx pgx.Tx, actor access.Actor, name string, end *time.Time) error {
+	if _, err := tx.Exec(ctx, `UPDATE campaigns SET ends_at = $3 WHERE workspace_id = $1 AND name = $2`, actor.Workspace, name, end); err != nil {
+		return err
+	}
+	return actor.Record(ctx, tx, "campaign.changed", name, "ends_at")
+}
+
+// Delete removes a campaign that has no links left.
+func (s *Service) Delete(ctx context.Context, actor access.Actor, name string) error {
+	if _, err := s.find(ctx, actor, name); err != nil || !actor.Has(access.Editor) {
+		return cmp.Or(actor.Need(access.Editor), err)
+	}
+	return s.DB.Tx(ctx, func(tx pgx.Tx) error {
+		if _, err := one(ctx, tx, problem.Conflict("", "the campaign still has links; start a job with the action delete first"), `
+			DELETE FROM campaigns WHERE workspace_id = $1 AND name = $2 AND NOT EXISTS (SELECT FROM links WHERE workspace_id = $1 AND campaign = $2)
+			RETURNING name, ends_at, created_at`, actor.Workspace, name); err != nil {
+			return err
+		}
+		return actor.Record(ctx, tx, "campaign.deleted", name, "")
+	})
+}
+
+// List returns the workspace's campaigns by name.
+func (s *Service) List(ctx context.Context, actor access.Actor, request page.Request) (page.Of[Campaign], error) {
+	after, err := page.Decode(request.Cursor, "")
+	if err = cmp.Or(err, problem.CheckText("cursor", after, 100)); err != nil {
+		return page.Of[Campaign]{}, err
+	}
+	rows, _ := s.DB.Query(ctx, `SELECT name, ends_at, created_at FROM campaigns WHERE workspace_id = $1 AND name > $2 ORDER BY name LIMIT $3`,
+		actor.Workspace, after, request.Limit+1)
+	all, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Campaign])
+	return page.Cut(all, request.Limit, func(c Campaign) string { return c.Name }), err
+}

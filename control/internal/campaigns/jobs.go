@@ -1,0 +1,141 @@
+package campaigns
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"pipit/control/internal/access"
+	"pipit/control/internal/destination"
+	"pipit/control/internal/page"
+	"pipit/control/internal/postgres"
+	"pipit/control/internal/problem"
+	"pipit/control/internal/safety"
+)
+
+// Order says what to do with all links of a campaign.
+type Order struct {
+	Action    string     `json:"action" enum:"retarget,extend,disable,enable,delete"`
+	URL       string     `json:"url,omitempty" doc:"For retarget: the new destination."`
+	KeepQuery bool       `json:"keep_query,omitempty" doc:"For retarget: carry over each link's own query parameters, such as its recipient's ID."`
+	EndsAt    *time.Time `json:"ends_at,omitempty" doc:"For extend: the campaign's new end. Links that expire then do so 7 days after it."`
+}
+
+// Job is an order with its progress.
+type Job struct {
+	ID         int64      `json:"id"`
+	Campaign   string     `json:"campaign"`
+	Order      Order      `json:"order"`
+	Author     string     `json:"author"`
+	State      string     `json:"state" enum:"running,done,failed,cancelled"`
+	Error      string     `json:"error,omitempty"`
+	Total      int64      `json:"total" doc:"The campaign's links when the job began."`
+	Done       int64      `json:"done"`
+	Changed    int64      `json:"changed" doc:"Links that were not as ordered already."`
+	CreatedAt  time.Time  `json:"created_at"`
+	FinishedAt *time.Time `json:"finished_at"`
+}
+
+const jobColumns = `id, campaign, request, author, state, error, total, done, changed, created_at, finished_at`
+
+func oneJob(ctx context.Context, db postgres.Querier, none error, sql string, args ...any) (Job, error) {
+	rows, _ := db.Query(ctx, sql, args...)
+	found, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Job])
+	if err != nil || len(found) == 0 {
+		return Job{}, cmp.Or(err, none)
+	}
+	return found[0], nil
+}
+
+func (s *Service) check(ctx context.Context, actor access.Actor, o *Order) error {
+	switch o.Action {
+	case "retarget", "extend", "disable", "enable", "delete":
+	default:
+		return problem.Invalid("action", "must be retarget, extend, disable, enable or delete")
+	}
+	switch {
+	case o.Action != "retarget" && (o.URL != "" || o.KeepQuery):
+		return problem.Invalid("url", "and keep_query belong to the action retarget")
+	case (o.Action == "extend") != (o.EndsAt != nil):
+		return problem.Invalid("ends_at", "is required for the action extend, and belongs to no other")
+	case o.Action != "retarget":
+		return checkEnd(o.EndsAt)
+	}
+	u, err := destination.Parse(o.URL)
+	if err != nil {
+		return problem.Invalid("url", "%v", err)
+	}
+	o.URL = u.Location
+	return s.Links.Safety.Check(ctx, actor.Workspace, safety.Use{Field: "url", URL: u})
+}
+
+// Start begins a job. A campaign has one at a time.
+func (s *Service) Start(ctx context.Context, actor access.Actor, name string, order Order) (job Job, err error) {
+	if err := actor.Need(access.Editor); err != nil {
+		return job, err
+	}
+	if err := s.check(ctx, actor, &order); err != nil {
+		return job, err
+	}
+	c, err := s.Get(ctx, actor, name)
+	if err != nil {
+		return job, err
+	}
+	err = s.DB.Tx(ctx, func(tx pgx.Tx) error {
+		if job, err = oneJob(ctx, tx, problem.Conflict("", "the campaign has a running job; wait for it, or cancel it"), `
+			INSERT INTO campaign_jobs (workspace_id, campaign, request, author, total) VALUES ($1, $2, $3, $4, $5)
+			ON CONFLICT DO NOTHING RETURNING `+jobColumns, actor.Workspace, name, order, actor.Name, c.Links); err != nil {
+			return err
+		}
+		if order.EndsAt != nil {
+			if err := setEnd(ctx, tx, actor, name, order.EndsAt); err != nil {
+				return err
+			}
+		}
+		return actor.Record(ctx, tx, "campaign."+order.Action, name, order.URL)
+	})
+	return job, err
+}
+
+// Job returns one of a campaign's jobs.
+func (s *Service) Job(ctx context.Context, actor access.Actor, name string, id int64) (Job, error) {
+	if _, err := s.find(ctx, actor, name); err != nil {
+		return Job{}, err
+	}
+	return oneJob(ctx, s.DB, problem.NotFound("there is no such job"),
+		`SELECT `+jobColumns+` FROM campaign_jobs WHERE id = $1 AND workspace_id = $2 AND campaign = $3`, id, actor.Workspace, name)
+}
+
+// Jobs lists a campaign's jobs, newest first.
+func (s *Service) Jobs(ctx context.Context, actor access.Actor, name string, request page.Request) (page.Of[Job], error) {
+	before, err := page.Decode(request.Cursor, int64(math.MaxInt64))
+	if err == nil {
+		_, err = s.find(ctx, actor, name)
+	}
+	if err != nil {
+		return page.Of[Job]{}, err
+	}
+	rows, _ := s.DB.Query(ctx, `SELECT `+jobColumns+` FROM campaign_jobs WHERE workspace_id = $1 AND campaign = $2 AND id < $3 ORDER BY id DESC LIMIT $4`,
+		actor.Workspace, name, before, request.Limit+1)
+	jobs, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Job])
+	return page.Cut(jobs, request.Limit, func(j Job) int64 { return j.ID }), err
+}
+
+// Cancel stops a job where it is. The links that it has changed stay so.
+func (s *Service) Cancel(ctx context.Context, actor access.Actor, name string, id int64) (Job, error) {
+	job, err := s.Job(ctx, actor, name, id)
+	if err = cmp.Or(actor.Need(access.Editor), err); err != nil {
+		return job, err
+	}
+	err = s.DB.Tx(ctx, func(tx pgx.Tx) error {
+		if job, err = oneJob(ctx, tx, problem.Conflict("", "the job has ended already"),
+			`UPDATE campaign_jobs SET state = 'cancelled', finished_at = now() WHERE id = $1 AND state = 'running' RETURNING `+jobColumns, id); err != nil {
+			return err
+		}
+		return actor.Record(ctx, tx, "campaign.job_cancelled", name, job.Order.Action)
+	})
+	return job, err
+}

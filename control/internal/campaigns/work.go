@@ -1,0 +1,139 @@
+package campaigns
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"pipit/control/internal/access"
+	"pipit/control/internal/destination"
+	"pipit/control/internal/links"
+	"pipit/control/internal/page"
+	"pipit/control/internal/problem"
+	"pipit/shared/behaviour"
+	"pipit/shared/linkkey"
+)
+
+// stepLinks is small enough that an edit of one of them waits for a moment only.
+const stepLinks = 1000
+
+var errOvertaken = errors.New("the job was cancelled, or another instance has done this step")
+
+type running struct {
+	ID        int64
+	Workspace int32
+	Campaign  string
+	Order     Order
+	Author    string
+	Place     string
+}
+
+// Work takes the running jobs on in turns until none is left. Each step commits
+// with the job's place, so a job goes on from there after a crash.
+func (s *Service) Work(ctx context.Context) error {
+	var publishing sync.WaitGroup
+	defer publishing.Wait()
+	for {
+		rows, _ := s.DB.Query(ctx, `SELECT id, workspace_id, campaign, request, author, place FROM campaign_jobs WHERE state = 'running'`)
+		jobs, err := pgx.CollectRows(rows, pgx.RowToStructByPos[running])
+		if err != nil || len(jobs) == 0 {
+			return err
+		}
+		for _, job := range jobs {
+			err := s.step(ctx, &job, &publishing)
+			if problem.Is(err, problem.KindInvalid) {
+				err = s.end(ctx, &job, "failed", err.Error())
+			}
+			if err != nil && !errors.Is(err, errOvertaken) {
+				return err
+			}
+		}
+	}
+}
+
+func (s *Service) step(ctx context.Context, job *running, publishing *sync.WaitGroup) error {
+	actor := access.Actor{Name: job.Author, Workspace: job.Workspace, Role: access.Editor}
+	after, err := page.Decode(job.Place, links.Place{})
+	if err != nil {
+		return err
+	}
+	places, err := s.Links.WalkKeys(ctx, actor, links.Filter{Campaign: job.Campaign}, after, stepLinks)
+	if err != nil {
+		return err
+	}
+	if len(places) == 0 {
+		return s.end(ctx, job, "done", "")
+	}
+	keys := make([]linkkey.Key, len(places))
+	for i, p := range places {
+		keys[i] = linkkey.Key{Domain: p.Domain, Code: p.Code}
+	}
+	_, publish, err := s.Links.ApplyDeferred(ctx, links.Change{
+		Actor: actor, Keys: keys,
+		Edit: func(l *links.Link) error {
+			if l.Campaign != job.Campaign { // it has just left
+				return nil
+			}
+			return job.Order.apply(l)
+		},
+		Also: func(batch *pgx.Batch, changed []*links.Link) {
+			batch.Queue(`UPDATE campaign_jobs SET place = $3, done = done + $4, changed = changed + $5 WHERE id = $1 AND place = $2 AND state = 'running'`,
+				job.ID, job.Place, page.Encode(places[len(places)-1]), len(places), len(changed)).Exec(func(updated pgconn.CommandTag) error {
+				if updated.RowsAffected() == 0 {
+					return errOvertaken
+				}
+				return nil
+			})
+		},
+	})
+	if err == nil {
+		publishing.Wait()
+		publishing.Go(publish)
+	}
+	return err
+}
+
+func (s *Service) end(ctx context.Context, job *running, state, cause string) error {
+	_, err := s.DB.Exec(ctx, `UPDATE campaign_jobs SET state = $2, error = $3, finished_at = now() WHERE id = $1 AND state = 'running'`, job.ID, state, cause)
+	return err
+}
+
+func (o *Order) apply(l *links.Link) error {
+	switch o.Action {
+	case "disable", "enable":
+		l.Disabled = o.Action == "disable"
+	case "delete":
+		l.Entomb(true)
+	case "extend":
+		if expiry := o.EndsAt.Add(links.CampaignGrace).UTC().Truncate(time.Microsecond); l.ExpiresAt != nil && expiry.After(*l.ExpiresAt) {
+			l.ExpiresAt = &expiry
+		}
+	case "retarget":
+		return o.retarget(l)
+	}
+	return nil
+}
+
+func (o *Order) retarget(l *links.Link) error {
+	var query string
+	if o.KeepQuery {
+		head, _, _ := strings.Cut(l.URL, "#")
+		_, query, _ = strings.Cut(head, "?")
+	}
+	l.URL = string((&behaviour.Options{ForwardQuery: true}).AppendLocation(nil, o.URL, "", []byte(query)))
+	if len(l.URL) > destination.MaxBytes {
+		return problem.Invalid("url", "with the query of %s it would pass the limit of 16 KiB", l.Spelled())
+	}
+	if l.ForwardPath {
+		if u, err := destination.Parse(l.URL); err != nil || u.Host == "" {
+			return cmp.Or(err, problem.Invalid("url", "has no host, which %s needs to forward paths", l.Spelled()))
+		}
+	}
+	return nil
+}

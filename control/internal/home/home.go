@@ -1,0 +1,95 @@
+// Package home is the data directory of `pipit up`: its secrets, and the address
+// by which the client commands find it.
+package home
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+)
+
+const (
+	stateFile = "pipit.json"
+	format    = 1
+)
+
+// State is what the directory remembers.
+type State struct {
+	Format           int    `json:"format"`
+	URL              string `json:"url"` // of the API, in the latest run
+	AdminKey         string `json:"admin_key"`
+	EdgeToken        string `json:"edge_token"`
+	CodeSecret       string `json:"code_secret"`
+	PostgresPassword string `json:"postgres_password"`
+	RedisPassword    string `json:"redis_password"`
+}
+
+// Default returns the directory to use when --data-dir is not set.
+func Default() string {
+	if data := os.Getenv("XDG_DATA_HOME"); data != "" {
+		return filepath.Join(data, "pipit")
+	}
+	if user, err := os.UserHomeDir(); err == nil && os.Geteuid() != 0 {
+		return filepath.Join(user, ".local", "share", "pipit")
+	}
+	return "/var/lib/pipit"
+}
+
+// Read returns the state that an earlier run has left.
+func Read(dir string) (state State, err error) {
+	path := filepath.Join(dir, stateFile)
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return state, err
+	}
+	if json.Unmarshal(text, &state) != nil || state.Format != format {
+		return state, fmt.Errorf("%s is damaged, or was written by a newer Pipit", path)
+	}
+	return state, nil
+}
+
+// Claim makes the directory and its secrets if need be, and keeps other runs out until release is called.
+func Claim(dir, url string) (state State, release func(), err error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return state, nil, err
+	}
+	lock, err := os.OpenFile(filepath.Join(dir, "lock"), os.O_CREATE|os.O_RDWR, 0o600)
+	if err != nil {
+		return state, nil, err
+	}
+	release = func() { _ = lock.Close() }
+	if syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) != nil {
+		err = fmt.Errorf("another `pipit up` is using %s", dir)
+	} else if state, err = Read(dir); errors.Is(err, os.ErrNotExist) {
+		state, err = State{format, "", secret(), secret(), secret(), secret(), secret()}, nil
+	}
+	if err == nil && state.URL != url {
+		state.URL = url
+		err = write(dir, state)
+	}
+	if err != nil {
+		release()
+	}
+	return state, release, err
+}
+
+func secret() string { return strings.ToLower(rand.Text() + rand.Text())[:40] }
+
+// write replaces the file whole, since losing it would lock Pipit out of its database.
+func write(dir string, state State) error {
+	file, err := os.CreateTemp(dir, stateFile+".*")
+	if err != nil {
+		return err
+	}
+	encoder := json.NewEncoder(file)
+	encoder.SetIndent("", "  ")
+	if err := errors.Join(encoder.Encode(state), file.Sync(), file.Close()); err != nil {
+		return errors.Join(err, os.Remove(file.Name()))
+	}
+	return os.Rename(file.Name(), filepath.Join(dir, stateFile))
+}

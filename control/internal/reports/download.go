@@ -1,0 +1,64 @@
+package reports
+
+import (
+	"context"
+	"encoding/csv"
+	"encoding/json"
+	"io"
+	"strconv"
+	"time"
+
+	"pipit/control/internal/access"
+	"pipit/control/internal/analytics"
+	"pipit/control/internal/page"
+	"pipit/control/internal/transfer/table"
+)
+
+// Download checks a question, and returns a function that writes all of its single clicks as CSV or NDJSON.
+func (s *Service) Download(ctx context.Context, actor access.Actor, asked Question, asCSV bool) (func(io.Writer) error, error) {
+	list, err := s.SingleClicks(ctx, actor, asked, page.Request{Limit: analytics.MaxPage})
+	return func(w io.Writer) error {
+		write := writeNDJSON
+		if asCSV {
+			write = writeCSV
+			header := csv.NewWriter(w)
+			if err := header.WriteAll([][]string{append([]string{"time", "domain", "code", "external_id", "bot"}, analytics.Dimensions[:]...)}); err != nil {
+				return err
+			}
+		}
+		for {
+			if err := write(w, list.Items); err != nil || list.NextCursor == nil {
+				return err
+			}
+			if list, err = s.SingleClicks(ctx, actor, asked, page.Request{Cursor: *list.NextCursor, Limit: analytics.MaxPage}); err != nil {
+				return err
+			}
+		}
+	}, err
+}
+
+func writeNDJSON(w io.Writer, clicks []LinkClick) error {
+	encoder := json.NewEncoder(w)
+	for i := range clicks {
+		if err := encoder.Encode(&clicks[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func writeCSV(w io.Writer, clicks []LinkClick) error {
+	out := csv.NewWriter(w)
+	for _, c := range clicks {
+		values := c.Values()
+		record := append([]string{c.Time.UTC().Format(time.RFC3339Nano), c.Domain, c.Code, c.ExternalID, strconv.FormatBool(c.Bot)}, values[:]...)
+		for i := range record {
+			record[i] = table.Defuse(record[i])
+		}
+		if err := out.Write(record); err != nil {
+			return err
+		}
+	}
+	out.Flush()
+	return out.Error()
+}

@@ -1,0 +1,193 @@
+// Package reports puts a caller's questions to analytics, within their workspace,
+// and names the links in the answers.
+package reports
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"pipit/control/internal/access"
+	"pipit/control/internal/analytics"
+	"pipit/control/internal/links"
+	"pipit/control/internal/page"
+	"pipit/control/internal/problem"
+	"pipit/shared/linkkey"
+	"pipit/shared/zone"
+)
+
+// Service is safe for concurrent use.
+type Service struct {
+	Links  *links.Service
+	Clicks *analytics.Store
+}
+
+// Range says which clicks of a scope count.
+type Range struct {
+	From     string `query:"from" doc:"A time in RFC 3339, or a date in tz. With neither from nor to: all time."`
+	To       string `query:"to" doc:"The first moment after the range, or a date, which is then the last day within it."`
+	TZ       string `query:"tz" doc:"An IANA zone. UTC unless set."`
+	Country  string `query:"country"`
+	Region   string `query:"region"`
+	City     string `query:"city"`
+	Device   string `query:"device"`
+	OS       string `query:"os"`
+	Browser  string `query:"browser"`
+	Language string `query:"language"`
+	Referrer string `query:"referrer"`
+	Channel  string `query:"channel"`
+	Rule     string `query:"rule"`
+}
+
+// Scope says which of the workspace's links count. With a code, domain is that link's.
+type Scope struct {
+	Code     string `query:"code"`
+	Domain   string `query:"domain"`
+	Campaign string `query:"campaign"`
+	Tag      string `query:"tag"`
+}
+
+// Question is a scope and a range.
+type Question struct {
+	Scope
+	Range
+}
+
+func (s *Service) query(ctx context.Context, actor access.Actor, asked Question) (q analytics.Query, l *links.Link, err error) {
+	q = analytics.Query{Scope: analytics.Scope{Workspace: actor.Workspace, Campaign: asked.Campaign, Tag: asked.Tag}, TZ: asked.TZ, Filters: map[string]string{}}
+	r := asked.Range
+	for i, value := range [...]string{r.Country, r.Region, r.City, r.Device, r.OS, r.Browser, r.Language, r.Referrer, r.Channel, r.Rule} {
+		if value != "" {
+			q.Filters[analytics.Dimensions[i]] = value
+		}
+	}
+	location, err := zone.Load(asked.TZ)
+	if err != nil {
+		return q, nil, problem.Invalid("tz", "%v", err)
+	}
+	if q.From, err = moment("from", asked.From, location, 0); err != nil {
+		return q, nil, err
+	}
+	if q.To, err = moment("to", asked.To, location, 1); err != nil {
+		return q, nil, err
+	}
+	if err := cmp.Or(problem.CheckText("campaign", asked.Campaign, 100), problem.CheckText("tag", asked.Tag, 100)); err != nil {
+		return q, nil, err
+	}
+	switch {
+	case asked.Code != "":
+		if l, err = s.Links.Find(ctx, actor, links.Ref{Domain: asked.Domain, Code: asked.Code}); err == nil {
+			q.Link = &l.Key
+		}
+	case asked.Domain != "":
+		d, err := s.Links.Domains.Find(ctx, actor, asked.Domain)
+		if err != nil {
+			return q, nil, err
+		}
+		q.Domain = d.ID
+	}
+	return q, l, err
+}
+
+func moment(field, text string, location *time.Location, daysOn int) (time.Time, error) {
+	if text == "" {
+		return time.Time{}, nil
+	}
+	if day, err := time.Parse(time.DateOnly, text); err == nil {
+		return time.Date(day.Year(), day.Month(), day.Day()+daysOn, 0, 0, 0, 0, location), nil
+	}
+	// An offset's plus sign arrives as a space if it was not escaped.
+	t, err := time.Parse(time.RFC3339, strings.Replace(text, " ", "+", 1))
+	if err != nil {
+		return t, problem.Invalid(field, "must be a date such as 2030-01-31, or a time in RFC 3339 with an offset")
+	}
+	return t, nil
+}
+
+// Report is the stats of a scope.
+type Report struct {
+	analytics.Stats
+	Imported int64 `json:"imported" doc:"In a link's all-time stats: clicks that came with an import. They are part of clicks, and of no series or breakdown."`
+}
+
+// Stats returns totals, a series and breakdowns.
+func (s *Service) Stats(ctx context.Context, actor access.Actor, asked Question, interval string) (Report, error) {
+	q, l, err := s.query(ctx, actor, asked)
+	if err != nil {
+		return Report{}, err
+	}
+	q.Interval = interval
+	stats, err := s.Clicks.Stats(ctx, q)
+	if err != nil {
+		return Report{}, err
+	}
+	report := Report{Stats: *stats}
+	if l != nil && l.Imported > 0 && asked.Range == (Range{TZ: asked.TZ}) {
+		report.Imported, report.Clicks = l.Imported, report.Clicks+l.Imported
+		report.Notes = append(report.Notes, fmt.Sprintf("%d of the clicks came with an import, and have no time or dimensions.", l.Imported))
+	}
+	return report, nil
+}
+
+// Ranked is one of the top links.
+type Ranked struct {
+	Code     string `json:"code"`
+	Domain   string `json:"domain"`
+	ShortURL string `json:"short_url"`
+	URL      string `json:"url"`
+	Title    string `json:"title"`
+	Clicks   int64  `json:"clicks" doc:"By people, within the range."`
+	Bots     int64  `json:"bots"`
+}
+
+// Top returns the links with the most clicks.
+func (s *Service) Top(ctx context.Context, actor access.Actor, asked Question, limit int) ([]Ranked, error) {
+	q, _, err := s.query(ctx, actor, asked)
+	if err != nil {
+		return nil, err
+	}
+	top, err := s.Clicks.Top(ctx, q, limit)
+	if err != nil {
+		return nil, err
+	}
+	keys := make([]linkkey.Key, len(top))
+	for i := range top {
+		keys[i] = top[i].Key
+	}
+	views, err := s.Links.ViewsOf(ctx, keys)
+	ranked := make([]Ranked, len(views))
+	for i, v := range views {
+		ranked[i] = Ranked{v.Code, v.Domain, v.ShortURL, v.URL, v.Title, top[i].Clicks, top[i].Bots}
+	}
+	return ranked, err
+}
+
+// LinkClick is a single click with its link's name.
+type LinkClick struct {
+	Domain string `json:"domain"`
+	Code   string `json:"code"`
+	analytics.Click
+}
+
+// SingleClicks returns a page of the single clicks that are still kept, oldest first.
+func (s *Service) SingleClicks(ctx context.Context, actor access.Actor, asked Question, request page.Request) (list page.Of[LinkClick], err error) {
+	q, _, err := s.query(ctx, actor, asked)
+	if err != nil {
+		return list, err
+	}
+	clicks, next, err := s.Clicks.Clicks(ctx, q, request.Cursor, request.Limit)
+	if err != nil {
+		return list, err
+	}
+	named := make([]LinkClick, len(clicks))
+	for i, c := range clicks {
+		d, err := s.Links.Domains.ByID(ctx, c.Key.Domain)
+		if err != nil {
+			return list, err
+		}
+		named[i] = LinkClick{d.Name, c.Key.Code, c}
+	}
+	return page.With(named, next), nil
+}

@@ -1,0 +1,29 @@
+package services
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+
+	"pipit/control/internal/postgres"
+	"pipit/control/internal/problem"
+)
+
+// Public turns any error of a use case into what its caller may see, and logs the rest.
+func Public(err error) (status int, field, message string) {
+	if p, ok := errors.AsType[*problem.Error](err); ok {
+		if p.Cause != nil {
+			slog.Warn(p.Message, "error", p.Cause)
+		}
+		return p.Status(), p.Field, p.Message
+	}
+	if postgres.IsOutage(err) {
+		if !errors.Is(err, context.Canceled) {
+			slog.Warn("the database is not answering", "error", err)
+		}
+		return http.StatusServiceUnavailable, "", "the database is not answering; try again"
+	}
+	slog.Error("a request failed", "error", err)
+	return http.StatusInternalServerError, "", "something went wrong on our side; the log has the cause"
+}

@@ -1,0 +1,31 @@
+// Package services gathers control's use cases for the front ends that call them.
+package services
+
+import (
+	"pipit/control/internal/access"
+	"pipit/control/internal/campaigns"
+	"pipit/control/internal/domains"
+	"pipit/control/internal/links"
+	"pipit/control/internal/postgres"
+	"pipit/control/internal/reports"
+	"pipit/control/internal/review"
+	"pipit/control/internal/safety"
+	"pipit/shared/bans"
+	"pipit/shared/geo"
+	"pipit/shared/ratelimit"
+)
+
+// Services are safe for concurrent use.
+type Services struct {
+	DB        *postgres.DB
+	Access    *access.Service
+	Domains   *domains.Registry
+	Links     *links.Service
+	Campaigns *campaigns.Service
+	Reports   *reports.Service
+	Safety    *safety.Service
+	Review    *review.Service
+	Bans      *bans.Store
+	Limiter   *ratelimit.Limiter
+	Places    *geo.DB
+}

@@ -1,0 +1,118 @@
+package control
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"runtime"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"pipit/control/internal/access"
+	"pipit/control/internal/analytics"
+	"pipit/control/internal/campaigns"
+	"pipit/control/internal/codes"
+	"pipit/control/internal/codes/words"
+	"pipit/control/internal/domains"
+	"pipit/control/internal/feed"
+	"pipit/control/internal/links"
+	"pipit/control/internal/postgres"
+	"pipit/control/internal/reports"
+	"pipit/control/internal/review"
+	"pipit/control/internal/safety"
+	"pipit/control/internal/services"
+	"pipit/shared/bans"
+	"pipit/shared/geo"
+	"pipit/shared/linkcache"
+	"pipit/shared/linkkey"
+	"pipit/shared/ops"
+	"pipit/shared/ratelimit"
+	"pipit/shared/redisconn"
+	"pipit/shared/wire"
+)
+
+// parts is one control instance, wired.
+type parts struct {
+	*services.Services
+	config    *Config
+	registry  *prometheus.Registry
+	redis     *redisconn.Conn
+	segments  *codes.Segments
+	hub       *feed.Hub
+	snapshots *feed.Snapshots
+}
+
+// assemble wires the parts, and connects to nothing. Its errors name the flag.
+func assemble(ctx context.Context, config *Config) (p *parts, err error) {
+	s := &services.Services{}
+	p = &parts{Services: s, config: config, registry: ops.NewRegistry()}
+	if s.DB, err = postgres.Open(ctx, config.DatabaseURL, int32(min(40, 16+2*runtime.GOMAXPROCS(0)))); err != nil {
+		return nil, fmt.Errorf("--database-url: %w", err)
+	}
+	if p.redis, err = redisconn.New(config.RedisURL); err != nil {
+		return nil, fmt.Errorf("--redis-url: %w", err)
+	}
+	if config.GeoIPDB != "" {
+		if s.Places, err = geo.Open(config.GeoIPDB); err != nil {
+			return nil, fmt.Errorf("--geoip-db: %w", err)
+		}
+	}
+	reserved, err := words.Load(config.ReservedWords)
+	if err != nil {
+		return nil, fmt.Errorf("--reserved-words: %w", err)
+	}
+	if s.Safety, err = safety.New(s.DB, config.Safety, p.registry); err != nil {
+		return nil, err
+	}
+	if s.Domains, err = domains.New(s.DB, s.Safety, config.BaseURL); err != nil {
+		return nil, err
+	}
+	p.segments, config.Codes.Secret = codes.NewSegments(s.DB), config.CodeSecret
+	p.snapshots = &feed.Snapshots{DB: s.DB, MinCapacity: config.FilterCapacity, Retention: config.FeedRetention}
+	clicks := analytics.New(s.DB, s.Places, config.CodeSecret, config.Analytics, p.registry)
+	s.Access, s.Bans, s.Limiter = access.New(s.DB, config.AdminKey), bans.New(p.redis), ratelimit.New(p.redis)
+	s.Links = links.New(links.Parts{
+		DB: s.DB, Domains: s.Domains, Codes: codes.NewGenerator(config.Codes, p.segments), Words: reserved,
+		Safety: s.Safety, Cache: linkcache.New(p.redis), Limiter: s.Limiter, Clicks: clicks,
+	})
+	s.Campaigns = &campaigns.Service{DB: s.DB, Links: s.Links}
+	s.Reports = &reports.Service{Links: s.Links, Clicks: clicks}
+	s.Review = &review.Service{DB: s.DB, Links: s.Links}
+	clicks.OnArchived = func(ctx context.Context, keys []linkkey.Key) {
+		if err := s.Links.Revive(ctx, keys); err != nil {
+			slog.Warn("could not take clicked links out of the archive; their next click tries again", "error", err)
+		}
+	}
+	return p, nil
+}
+
+// followFeed starts the hub at the feed's head, and keeps this instance's own state in step with it.
+func (p *parts) followFeed(ctx context.Context) (err error) {
+	if p.hub, err = feed.NewHub(ctx, p.DB); err != nil {
+		return err
+	}
+	p.Links.OnCommit, p.Domains.OnCommit = p.hub.Poke, p.hub.Poke
+	p.hub.OnEvent = func(ctx context.Context, e *wire.Event) error {
+		if changes, err := e.Changes(); err != nil || len(changes.Domains) == 0 {
+			return err
+		}
+		return p.Domains.Reload(ctx)
+	}
+	p.hub.OnBreak = func(ctx context.Context) error {
+		p.segments.Discard()
+		return p.Domains.Reload(ctx)
+	}
+	p.exposeGauges()
+	return p.Domains.Reload(ctx)
+}
+
+func (p *parts) exposeGauges() {
+	gauge := func(name, help string, value func() int64) {
+		promauto.With(p.registry).NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, func() float64 { return float64(value()) })
+	}
+	gauge("pipit_feed_position", "How far this instance has read the change feed.", func() int64 { return p.hub.Cursor().Position })
+	gauge("pipit_id_supply", "Code IDs that this instance has leased and not used.", p.segments.Supply)
+	gauge("pipit_database_connections_busy", "Connections to Postgres that are in use.", func() int64 { return int64(p.DB.Stat().AcquiredConns()) })
+	gauge("pipit_redis_up", "1 while Redis answers.", func() int64 { return map[bool]int64{true: 1}[p.redis.Up()] })
+}

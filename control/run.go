@@ -1,0 +1,107 @@
+// Package control is the control plane: it owns Postgres, serves the API, and feeds the edges.
+package control
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"pipit/control/internal/api"
+	"pipit/control/internal/edgeapi"
+	"pipit/control/internal/postgres"
+	"pipit/shared/cli"
+	"pipit/shared/ops"
+	"pipit/shared/pace"
+)
+
+// Run serves until ctx ends. It calls ready, unless that is nil, once it takes requests.
+func Run(ctx context.Context, config Config, ready func()) error {
+	if err := config.check(); err != nil {
+		return err
+	}
+	p, err := assemble(ctx, &config)
+	if err != nil {
+		return err
+	}
+	defer p.DB.Close()
+	listeners := map[string]string{"--internal-listen": config.InternalListen}
+	if config.Role == "all" {
+		listeners["--listen"] = config.Listen
+	}
+	if err := p.prepareDatabase(ctx); err != nil || ctx.Err() != nil {
+		return err
+	}
+
+	// Requests that are still in flight at shutdown need the workers.
+	working, stopWork := context.WithCancel(context.WithoutCancel(ctx))
+	var workers sync.WaitGroup
+	defer func() { stopWork(); workers.Wait() }()
+	for _, work := range p.workers() {
+		workers.Go(func() { work(working) })
+	}
+
+	servers, ctx := errgroup.WithContext(ctx)
+	internal := ops.NewMux(p.registry, p.ready, config.Profiles)
+	(&edgeapi.Server{Services: p.Services, Hub: p.hub, Snapshots: p.snapshots, Token: config.EdgeToken, Stopping: ctx}).
+		Mount(internal, config.Role == "ingest", p.registry)
+	handlers := map[string]http.Handler{"--internal-listen": internal, "--listen": p.public()}
+	for flag, address := range listeners {
+		listener, err := ops.Listen(ctx, flag, address)
+		if err != nil {
+			return err
+		}
+		servers.Go(func() error { return ops.Serve(ctx, listener, handlers[flag]) })
+	}
+	slog.Info("control is serving", "version", cli.Version(), "role", config.Role, "api", listeners["--listen"], "internal", config.InternalListen)
+	if ready != nil {
+		ready()
+	}
+	return servers.Wait()
+}
+
+// public is all that the API's listener serves.
+func (p *parts) public() http.Handler {
+	return api.New(p.Services, p.config.Limits, p.config.EdgeToken, p.registry)
+}
+
+// startPatience is how long control waits for a database that is starting with it.
+const startPatience = 20 * time.Second
+
+func (p *parts) prepareDatabase(ctx context.Context) error {
+	trouble := pace.Trouble{What: "connecting to Postgres"}
+	for deadline := time.Now().Add(startPatience); ; {
+		err := p.DB.Ping(ctx)
+		if err == nil {
+			break
+		}
+		if !postgres.IsOutage(err) || time.Now().After(deadline) {
+			return fmt.Errorf("--database-url: %w", err)
+		}
+		if trouble.Note(err); !pace.Wait(ctx, 100*time.Millisecond) {
+			return nil
+		}
+	}
+	if err := p.DB.Migrate(ctx); err != nil {
+		return fmt.Errorf("migrate the database: %w", err)
+	}
+	if err := p.Domains.Start(ctx); err != nil {
+		return err
+	}
+	p.Safety.Load(ctx)
+	return p.followFeed(ctx)
+}
+
+func (p *parts) ready(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	if p.DB.Ping(ctx) != nil {
+		return errors.New("the database is not answering")
+	}
+	return nil
+}

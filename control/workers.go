@@ -1,0 +1,72 @@
+package control
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"time"
+
+	"pipit/control/internal/chores"
+	"pipit/control/internal/feed"
+	"pipit/control/internal/links"
+	"pipit/shared/pace"
+)
+
+// workers lists what runs beside the requests. Each returns when its context ends.
+func (p *parts) workers() []func(context.Context) {
+	all := []func(context.Context){p.watchPlaces}
+	if p.config.Role == "ingest" {
+		return all
+	}
+	chore := func(name string, period time.Duration, step chores.Step) {
+		all = append(all, func(ctx context.Context) { chores.Run(ctx, p.DB, name, period, step) })
+	}
+	all = append(all, p.redis.Run, p.hub.Run, p.Links.Run, p.Safety.Run,
+		func(ctx context.Context) { pace.Every(ctx, links.RepairEvery, "repairing Redis", p.repair) })
+
+	chore("making a snapshot", time.Second, chores.Whole(p.snapshots.Refresh))
+	chore("cutting the feed", min(time.Minute, p.config.FeedRetention), chores.Whole(p.snapshots.Prune))
+	chore("campaign jobs", 250*time.Millisecond, chores.Whole(p.Campaigns.Work))
+	chore("rescanning links", time.Second, func(ctx context.Context, place string) (string, error) {
+		return p.Review.Rescan(ctx, p.config.RescanEvery, place)
+	})
+	chore("keeping clicks", 10*time.Minute, chores.Whole(p.Links.Clicks.Maintain))
+	chore("merging the word index", time.Minute, chores.Whole(p.Links.MergeWords))
+	chore("keeping hot links in Redis", time.Hour, chores.Whole(p.Links.Warm))
+	chore("tidying", 10*time.Minute, chores.Whole(func(ctx context.Context) error {
+		return errors.Join(p.Links.ForgetKeys(ctx), feed.ForgetEdges(ctx, p.DB), p.Domains.TrimSent(ctx))
+	}))
+	if idle := p.config.CleanUp.ArchiveAfter; idle > 0 {
+		chore("archiving links", within(idle, 24*time.Hour), func(ctx context.Context, place string) (string, error) {
+			return p.Links.ArchiveIdle(ctx, idle, place)
+		})
+		chore("sweeping the archive", within(idle, 24*time.Hour), p.Links.SweepArchive)
+	}
+	if retention := p.config.CleanUp.ExpiredRetention; retention > 0 {
+		chore("cleaning up expired links", within(retention, time.Hour), chores.Whole(func(ctx context.Context) error {
+			return p.Links.EntombExpired(ctx, retention)
+		}))
+	}
+	return all
+}
+
+// within returns a period by which a chore keeps close to a setting.
+func within(setting, longest time.Duration) time.Duration {
+	return max(time.Second, min(setting/2, longest))
+}
+
+func (p *parts) repair(ctx context.Context) error {
+	if !p.redis.Up() { // which the connection logs
+		return nil
+	}
+	return p.Links.Repair(ctx)
+}
+
+func (p *parts) watchPlaces(ctx context.Context) {
+	trouble := pace.Trouble{What: "reading --geoip-db"}
+	p.Places.Watch(ctx, time.Second, func(err error) {
+		if trouble.Note(err); err == nil {
+			slog.Info("read the changed --geoip-db")
+		}
+	})
+}
