@@ -10,6 +10,11 @@ type grammar struct {
 	Serve serveCommand `cmd:"" group:"Run" help:"Run the control plane: the API, the dashboard and the edges' feed."`
 
 	Shorten shortenCommand `cmd:"" group:"Links" help:"Make a short link."`
+
+	Bulk   bulkCommand   `cmd:"" group:"Files" help:"Give each row of a spreadsheet its own link."`
+	Import importCommand `cmd:"" group:"Files" help:"Bring in links from another shortener, or from an export."`
+	Export exportCommand `cmd:"" group:"Files" help:"Save links as NDJSON or CSV."`
+	Verify verifyCommand `cmd:"" group:"Files" help:"Check that an edge serves the links of a file."`
 }
 
 func main() {

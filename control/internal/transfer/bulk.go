@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"pipit/control/internal/transfer/layout"
 	"pipit/control/internal/transfer/table"
@@ -140,4 +141,17 @@ func (b Bulk) survey(ctx context.Context, summary *BulkSummary) (width int, err 
 		}
 	}
 	return 0, context.Cause(ctx)
+}
+
+// CheckDomain says whether a Bulk can make links on a domain.
+func CheckDomain(ctx context.Context, registry Registry, text string) error {
+	name, err := layout.DomainName(text)
+	if err != nil {
+		return fmt.Errorf("--domain: %w", err)
+	}
+	domains, err := registry.Domains(ctx)
+	if err == nil && name != "" && !slices.ContainsFunc(domains, func(d layout.Domain) bool { return d.Name == name }) {
+		return fmt.Errorf("--domain: %s is not one of this workspace's domains; register it first", name)
+	}
+	return err
 }

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"net/http"
 	"os"
 	"time"
@@ -167,6 +168,7 @@ func (s *sender) deliver(ctx context.Context, b batch) error {
 		if time.Since(lastAnswer) > patience {
 			return fmt.Errorf("gave up at line %d after trying for %v: %w", waiting[0].row.Line, patience, err)
 		}
+		slog.Warn("trying again", "line", waiting[0].row.Line, "after", pause, "cause", err)
 		select {
 		case <-time.After(pause):
 		case <-ctx.Done():

@@ -1,0 +1,100 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"pipit/control/internal/client"
+	"pipit/control/internal/transfer"
+	"pipit/control/internal/transfer/progress"
+)
+
+type importCommand struct {
+	File    string `arg:"" optional:"" help:"A CSV, xlsx, JSON or NDJSON file, or - for standard input."`
+	DryRun  bool   `help:"Report conflicts and bad rows, and store nothing."`
+	Refused string `placeholder:"FILE" help:"Where refused rows go. NAME.refused.csv unless set."`
+	sourceFlags
+	client.Flags
+}
+
+func (*importCommand) Help() string {
+	return `Reads the exports of Bitly, Dub, Rebrandly, Shlink, Sink, YOURLS and Pipit, Kutt's API, and any table with a column of URLs. Nothing is renamed or overwritten, and an interrupted import can be run again.
+
+Examples:
+
+	pipit import bitly.csv --dry-run
+	pipit import yourls.csv --domain go.example.com
+	PIPIT_KUTT_KEY=… pipit import --kutt-url https://kutt.example`
+}
+
+func (c *importCommand) Run(ctx context.Context) error {
+	api, err := c.Client()
+	if err != nil {
+		return err
+	}
+	meter := progress.New(os.Stderr)
+	defer meter.Clear()
+	source, input, err := c.open(ctx, c.File, meter.Report)
+	if err != nil {
+		return err
+	}
+	defer input.Close()
+	refused, err := refusedFile(c.Refused, input)
+	if err != nil {
+		return err
+	}
+	defer refused.Discard()
+	summary, err := transfer.Import{
+		Source: source, DryRun: c.DryRun, Refused: refused, Create: api.CreateLinks, Registry: api.Registry(), Progress: meter.Report,
+	}.Do(ctx)
+	meter.Clear()
+	if err != nil && summary.Created > 0 && !c.DryRun {
+		return fmt.Errorf("%w; run the same command again to import the rest", err)
+	} else if err != nil {
+		return err
+	}
+	if err := refused.Keep(); err != nil {
+		return err
+	}
+	if to := summaryOut(refused); c.JSON {
+		err = printSummary(to, summary)
+	} else {
+		describeImport(to, summary)
+	}
+	if summary.Refused.Count > 0 {
+		return fmt.Errorf("%s refused; see %s", counted(summary.Refused.Count, "row"), outputName(refused))
+	}
+	return err
+}
+
+func describeImport(out io.Writer, s transfer.ImportSummary) {
+	var columns []string
+	for _, field := range slices.Sorted(maps.Keys(s.Columns)) {
+		columns = append(columns, fmt.Sprintf("%s from %q", field, s.Columns[field]))
+	}
+	list := func(label string, items []string) {
+		if len(items) > 0 {
+			fmt.Fprintf(out, "%s: %s\n", label, printable(strings.Join(items, ", ")))
+		}
+	}
+	list("Layout", []string{s.Layout})
+	list("Columns", columns)
+	list("Ignored", s.Ignored)
+	list("New domains", s.Domains)
+	list("New campaigns", s.Campaigns)
+	if s.Notes.Count > 0 {
+		fmt.Fprintln(out, "Notes:")
+		printFindings(out, s.Notes)
+	}
+	verb := "Imported"
+	if s.DryRun {
+		verb = "Dry run, nothing stored. Would import"
+	}
+	fmt.Fprintf(out, "%s %s; %d there already, %d refused.\n", verb, counted(s.Created, "link"), s.Existing, s.Refused.Count)
+	printFindings(out, s.Refused)
+}

@@ -1,0 +1,131 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+	"unicode"
+
+	"pipit/control/internal/transfer"
+	"pipit/control/internal/transfer/disk"
+	"pipit/control/internal/transfer/layout"
+	"pipit/control/internal/transfer/table"
+)
+
+// tableFlags are shared by the commands that read a table.
+type tableFlags struct {
+	URLColumn  string `name:"url-column" placeholder:"NAME" group:"Reading the file" help:"The column of destinations, by name or number."`
+	CodeColumn string `placeholder:"NAME" group:"Reading the file" help:"The column of codes."`
+	Encoding   string `placeholder:"NAME" group:"Reading the file" help:"Such as windows-1252 or shift_jis. Worked out unless set."`
+	Delimiter  string `placeholder:"CHAR" group:"Reading the file" help:"One character, or the word tab. Worked out unless set."`
+	Sheet      string `placeholder:"NAME" group:"Reading the file" help:"The sheet of a workbook that has several tables."`
+}
+
+func (f tableFlags) table() table.Options {
+	return table.Options{Encoding: f.Encoding, Delimiter: f.Delimiter, Sheet: f.Sheet}
+}
+
+// sourceFlags are shared by import and verify, so that both read a file alike.
+type sourceFlags struct {
+	tableFlags
+	Domain    string `placeholder:"NAME" help:"For links that name no domain. The default domain unless set."`
+	DateOrder string `enum:",dmy,mdy" default:"" placeholder:"dmy|mdy" group:"Reading the file" help:"How to read 01/02/2024."`
+	Timezone  string `default:"UTC" group:"Reading the file" help:"The zone of times that have no offset."`
+	KuttURL   string `name:"kutt-url" placeholder:"URL" group:"Kutt" help:"Read this Kutt server in place of a file."`
+	KuttKey   string `placeholder:"KEY" group:"Kutt" help:"The API key of the Kutt account."`
+}
+
+// open returns the source, and its file for the caller to close.
+func (f sourceFlags) open(ctx context.Context, path string, progress transfer.Progress) (transfer.Source, *disk.Input, error) {
+	zone, err := time.LoadLocation(f.Timezone)
+	if err != nil {
+		return transfer.Source{}, nil, fmt.Errorf("--timezone: %q is not a zone such as Europe/Berlin", f.Timezone)
+	}
+	var input *disk.Input
+	switch {
+	case (path == "") == (f.KuttURL == ""):
+		err = errors.New("give either a file or --kutt-url")
+	case path != "":
+		input, err = disk.OpenInput(path)
+	case f.KuttKey == "":
+		err = errors.New("--kutt-url needs the account's API key in PIPIT_KUTT_KEY")
+	default:
+		input, err = disk.Spool("kutt", func(out io.Writer) error {
+			return layout.Kutt{URL: f.KuttURL, Key: f.KuttKey}.Download(ctx, out, func(done, total int64) { progress("downloading", done, total) })
+		})
+	}
+	if err != nil {
+		return transfer.Source{}, nil, err
+	}
+	return transfer.Source{Path: input.Path, Domain: f.Domain, Options: layout.Options{
+		Table: f.table(), Dates: table.Dates{Order: table.DateOrder(f.DateOrder), Zone: zone}, URLColumn: f.URLColumn, CodeColumn: f.CodeColumn,
+	}}, input, nil
+}
+
+// refusedFile returns where refused rows go. A file that the user named is tried at once.
+func refusedFile(given string, input *disk.Input) (*disk.Output, error) {
+	out := &disk.Output{Path: cmp.Or(given, input.Stem+".refused.csv")}
+	if input.Is(out.Path) {
+		return nil, errors.New("--refused: is the file being read")
+	}
+	if given == "" {
+		return out, nil
+	}
+	return out, out.Open()
+}
+
+// printFindings lists the first findings, one a line.
+func printFindings(out io.Writer, findings transfer.Findings) {
+	for _, finding := range findings.First {
+		fmt.Fprintf(out, "  line %d: %s\n", finding.Line, printable(finding.Reason))
+	}
+	if more := findings.Count - int64(len(findings.First)); more > 0 {
+		fmt.Fprintf(out, "  and %d more\n", more)
+	}
+}
+
+// printable keeps a file's text from steering the terminal.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return ' '
+		}
+		return r
+	}, text)
+}
+
+// summaryOut is standard output, unless the command's data goes there.
+func summaryOut(outputs ...*disk.Output) io.Writer {
+	for _, out := range outputs {
+		if out.Path == "-" {
+			return os.Stderr
+		}
+	}
+	return os.Stdout
+}
+
+func printSummary[T any](out io.Writer, summary T) error {
+	encoder := json.NewEncoder(out)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(summary)
+}
+
+func counted(n int64, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
+}
+
+func outputName(out *disk.Output) string {
+	if out.Path == "-" {
+		return "standard output"
+	}
+	return out.Path
+}
