@@ -90,6 +90,16 @@ func TestADomainKeepsItsSettingsAndGainsTheMissingOnes(t *testing.T) {
 	}
 }
 
+func TestASharedDomainIsRegisteredEvenIfTheKeyMayNotShareIt(t *testing.T) {
+	s := newServer()
+	summary, _ := runImport(t, s, Import{}, `{"pipit_export":1}
+{"type":"domain","name":"go.example","shared":true}
+{"type":"end","links":0}`)
+	if len(s.domains) != 2 || summary.Refused.Count != 0 || summary.Notes.Count != 1 {
+		t.Errorf("got %+v and %+v", s.domains, summary)
+	}
+}
+
 func TestARowTooLongForTheServerFailsAlone(t *testing.T) {
 	s := newServer()
 	summary, _ := runImport(t, s, Import{}, `{"slug":"a","url":"https://example.com/`+strings.Repeat("x", 70_000)+`"}`+"\n"+`{"slug":"b","url":"https://example.com/"}`)

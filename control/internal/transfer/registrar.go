@@ -46,6 +46,7 @@ func (r *registrar) domains(ctx context.Context, records []layout.Record) error 
 	}
 	for _, record := range records {
 		wanted := *record.Domain
+		wanted.Shared = wanted.Shared && !wanted.Default // a default domain is shared without anyone choosing so
 		wanted.Name, wanted.Default = cmp.Or(wanted.Name, r.defaultDomain), false
 		have, exists := known[wanted.Name]
 		switch {
@@ -56,7 +57,7 @@ func (r *registrar) domains(ctx context.Context, records []layout.Record) error 
 		case r.dryRun:
 			r.planned[wanted.Name], r.caseInsensitive[wanted.Name] = true, wanted.CaseInsensitive
 		default:
-			err = r.registry.CreateDomain(ctx, wanted)
+			err = r.create(ctx, record.Line, wanted)
 		}
 		if err == nil && !exists {
 			r.summary.Domains = append(r.summary.Domains, wanted.Name)
@@ -66,6 +67,18 @@ func (r *registrar) domains(ctx context.Context, records []layout.Record) error 
 		}
 	}
 	return nil
+}
+
+// create keeps a shared domain to the workspace if the key may not share it.
+func (r *registrar) create(ctx context.Context, line int, domain layout.Domain) error {
+	err := r.registry.CreateDomain(ctx, domain)
+	if domain.Shared && problem.Is(err, problem.KindForbidden) {
+		domain.Shared = false
+		if err = r.registry.CreateDomain(ctx, domain); err == nil {
+			r.summary.Notes.add(line, fmt.Sprintf("the domain %s is not shared here, since only the operator may share one", domain.Name))
+		}
+	}
+	return err
 }
 
 // complete gives an existing domain the file's settings where it has none of its own.

@@ -83,7 +83,7 @@ func (s *server) Domains(context.Context) ([]layout.Domain, error)     { return 
 func (s *server) Campaigns(context.Context) ([]layout.Campaign, error) { return s.campaigns, nil }
 
 func (s *server) CreateDomain(_ context.Context, domain layout.Domain) error {
-	if s.forbidden {
+	if s.forbidden || domain.Shared {
 		return problem.Forbidden("needs an admin's key")
 	}
 	s.domains = append(s.domains, domain)

@@ -43,6 +43,7 @@ type Domain struct {
 	Name            string `json:"name"`
 	Default         bool   `json:"default,omitempty"`
 	CaseInsensitive bool   `json:"case_insensitive,omitempty"`
+	Shared          bool   `json:"shared,omitempty"`
 	DomainSettings
 }
 
