@@ -1,6 +1,7 @@
 package table
 
 import (
+	"archive/zip"
 	"bufio"
 	"errors"
 	"fmt"
@@ -71,7 +72,6 @@ func (w *csvWriter) Close() error {
 const MaxSheetRows = excelize.TotalRows
 
 type xlsxWriter struct {
-	out    io.Writer
 	file   *excelize.File
 	stream *excelize.StreamWriter
 	line   int
@@ -81,11 +81,13 @@ type xlsxWriter struct {
 // formula and none loses its leading zeros.
 func NewXLSX(out io.Writer) (Writer, error) {
 	file := excelize.NewFile()
+	// Left alone, excelize would build the whole archive in memory.
+	file.SetZipWriter(func(io.Writer) excelize.ZipWriter { return zip.NewWriter(out) })
 	stream, err := file.NewStreamWriter(file.GetSheetName(0))
 	if err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
-	return &xlsxWriter{out: out, file: file, stream: stream}, nil
+	return &xlsxWriter{file: file, stream: stream}, nil
 }
 
 func (w *xlsxWriter) Write(cells []string) error {
@@ -107,7 +109,7 @@ func (w *xlsxWriter) Write(cells []string) error {
 func (w *xlsxWriter) Close() error {
 	err := w.stream.Flush()
 	if err == nil {
-		err = w.file.Write(w.out)
+		err = w.file.Write(io.Discard)
 	}
 	return errors.Join(err, w.file.Close())
 }
