@@ -40,6 +40,8 @@ type Router struct {
 	rules []rule
 	// NeedsCountry says whether Visitor.Country is worth a look-up.
 	NeedsCountry bool
+	// Blocks says whether some visitors are refused.
+	Blocks bool
 }
 
 type rule struct {
@@ -77,6 +79,7 @@ func Compile(rules []Rule) (*Router, error) {
 			return nil, &RuleError{fmt.Sprintf("rules[%d]%s", i, field), err.Error()}
 		}
 		router.NeedsCountry = router.NeedsCountry || len(rules[i].Country) > 0
+		router.Blocks = router.Blocks || rules[i].Block
 	}
 	return router, nil
 }

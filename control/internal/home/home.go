@@ -10,7 +10,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
+
+	"pipit/shared/dirlock"
 )
 
 const (
@@ -55,17 +56,10 @@ func Read(dir string) (state State, err error) {
 
 // Claim makes the directory and its secrets if need be, and keeps other runs out until release is called.
 func Claim(dir, url string) (state State, release func(), err error) {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+	if release, err = dirlock.Claim(dir); err != nil {
 		return state, nil, err
 	}
-	lock, err := os.OpenFile(filepath.Join(dir, "lock"), os.O_CREATE|os.O_RDWR, 0o600)
-	if err != nil {
-		return state, nil, err
-	}
-	release = func() { _ = lock.Close() }
-	if syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) != nil {
-		err = fmt.Errorf("another `pipit up` is using %s", dir)
-	} else if state, err = Read(dir); errors.Is(err, os.ErrNotExist) {
+	if state, err = Read(dir); errors.Is(err, os.ErrNotExist) {
 		state, err = State{format, "", secret(), secret(), secret(), secret(), secret()}, nil
 	}
 	if err == nil && state.URL != url {

@@ -82,18 +82,21 @@ func (l *Link) behaviour() *behaviour.Behaviour {
 // forEdge leaves out all that an edge has no use for.
 func (l *Link) forEdge(stamp wire.Stamp) wire.Link {
 	out := wire.Link{Stamp: stamp, Version: l.Version, Workspace: l.Workspace}
+	b := l.behaviour()
+	// A link that has ended still answers for the paths below it.
+	ended := &behaviour.Behaviour{Options: behaviour.Options{ForwardPath: l.ForwardPath}}
 	switch {
 	case l.Blocked != "" && !l.Deleted:
-		out.State = wire.Blocked
+		out.State, b = wire.Blocked, ended
 	case l.Deleted || l.Disabled || l.usedUp():
-		if out.State = wire.Gone; l.FallbackURL != "" && l.Blocked == "" {
-			out.Behaviour = &behaviour.Behaviour{Options: behaviour.Options{FallbackURL: l.FallbackURL}}
+		if out.State, b = wire.Gone, ended; l.Blocked == "" {
+			b.FallbackURL = l.FallbackURL
 		}
 	default:
 		out.State, out.URL = wire.Live, l.URL
-		if b := l.behaviour(); !b.Plain() {
-			out.Behaviour = b
-		}
+	}
+	if !b.Plain() {
+		out.Behaviour = b
 	}
 	return out
 }
@@ -101,7 +104,8 @@ func (l *Link) forEdge(stamp wire.Stamp) wire.Link {
 // Entomb reduces the link to what keeps its code taken.
 func (l *Link) Entomb(keepFallback bool) {
 	fallback := l.FallbackURL
-	l.Settings, l.PasswordHash, l.Spent, l.Deleted = Settings{}, "", 0, true
+	l.Settings = Settings{Options: behaviour.Options{ForwardPath: l.ForwardPath}}
+	l.PasswordHash, l.Spent, l.Deleted = "", 0, true
 	if keepFallback && l.Blocked == "" {
 		l.FallbackURL = fallback
 	}

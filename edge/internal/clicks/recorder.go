@@ -1,0 +1,125 @@
+// Package clicks takes each click from the handler, and gets it to control once:
+//
+//	handler ─► shards ─ sealed every 100 ms ─► spool ─ shipped ─► control, which knows each batch's ID
+package clicks
+
+import (
+	"context"
+	"math/rand/v2"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"pipit/edge/internal/spool"
+	"pipit/shared/pace"
+	"pipit/shared/wire"
+)
+
+const (
+	// sealEvery is half of what a killed edge may lose.
+	sealEvery = 100 * time.Millisecond
+	// maxBufferBytes bounds the clicks in memory while the disk stalls.
+	maxBufferBytes = 12 << 20
+)
+
+// Recorder is safe for concurrent use.
+type Recorder struct {
+	// Dropped counts the clicks that found no room, and Spooled those that did.
+	Dropped, Spooled atomic.Uint64
+
+	spool      *spool.Spool
+	shards     []shard
+	shardBytes int
+
+	missMu sync.Mutex
+	misses map[uint32]uint64
+
+	// Of Run alone.
+	next    wire.BatchID
+	encoded []byte
+}
+
+type shard struct {
+	mu           sync.Mutex
+	chunk, spare *wire.ClickChunk
+	_            [40]byte // a cache line to itself
+}
+
+// NewRecorder returns a recorder that seals into the spool.
+func NewRecorder(into *spool.Spool) *Recorder {
+	r := &Recorder{spool: into, shards: make([]shard, min(runtime.GOMAXPROCS(0), 16)), misses: map[uint32]uint64{}, next: wire.BatchID{Stream: rand.Int64()}}
+	r.shardBytes = maxBufferBytes / len(r.shards)
+	for i := range r.shards {
+		r.shards[i].chunk, r.shards[i].spare = new(wire.ClickChunk), new(wire.ClickChunk)
+	}
+	return r
+}
+
+// Record copies a click, and never waits for the disk or the network. lane spreads callers over the shards.
+func (r *Recorder) Record(lane uint32, click *wire.Click) {
+	s := &r.shards[lane%uint32(len(r.shards))]
+	s.mu.Lock()
+	if s.chunk.Len() < r.shardBytes {
+		s.chunk.Add(click)
+	} else {
+		r.Dropped.Add(1)
+	}
+	s.mu.Unlock()
+}
+
+// Miss counts a 404 on a domain.
+func (r *Recorder) Miss(domain uint32) {
+	r.missMu.Lock()
+	defer r.missMu.Unlock()
+	r.misses[domain]++
+}
+
+// Run seals batches until ctx ends, and then the last one.
+func (r *Recorder) Run(ctx context.Context) {
+	ticker := time.NewTicker(sealEvery)
+	defer ticker.Stop()
+	trouble := pace.Trouble{What: "spooling clicks, which are being dropped,"}
+	for stopping := false; !stopping; {
+		select {
+		case <-ticker.C:
+		case <-ctx.Done():
+			stopping = true
+		}
+		if batch := r.collect(); batch.Clicks+len(batch.Misses) > 0 {
+			trouble.Note(r.seal(batch))
+		}
+	}
+}
+
+func (r *Recorder) collect() *wire.Batch {
+	batch := &wire.Batch{ID: r.next, UnixMilli: time.Now().UnixMilli()}
+	for i := range r.shards {
+		s := &r.shards[i]
+		if s.spare.Count() > 0 {
+			s.spare.Reset()
+		}
+		s.mu.Lock()
+		s.chunk, s.spare = s.spare, s.chunk
+		s.mu.Unlock()
+		batch.Add(s.spare)
+	}
+	r.missMu.Lock()
+	defer r.missMu.Unlock()
+	for domain, count := range r.misses {
+		batch.Misses = append(batch.Misses, wire.Misses{Domain: domain, Count: count})
+	}
+	clear(r.misses)
+	return batch
+}
+
+func (r *Recorder) seal(batch *wire.Batch) error {
+	r.encoded = batch.Append(r.encoded[:0])
+	if err := r.spool.Put(batch, r.encoded); err != nil {
+		r.Dropped.Add(uint64(batch.Clicks))
+		return err
+	}
+	r.Spooled.Add(uint64(batch.Clicks))
+	r.next.Seq++
+	return nil
+}

@@ -1,0 +1,60 @@
+package follow
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"time"
+
+	"pipit/edge/internal/uplink"
+	"pipit/shared/snapshot"
+	"pipit/shared/wire"
+)
+
+// ErrNoSnapshot means that control has not made the wanted snapshot yet.
+var ErrNoSnapshot = errors.New("control has no fitting snapshot yet")
+
+// Refresh loads a snapshot if the edge has no filter, or one that is getting full.
+// Redirects go on meanwhile. It is not safe for concurrent use.
+func (f *Follower) Refresh(ctx context.Context) error {
+	current, above := f.Ledger(), int64(0)
+	if filter := current.Filter(); filter != nil {
+		if filter.Fill() < snapshot.RebuildAt {
+			return nil
+		}
+		above = filter.Capacity()
+	}
+	if current.Epoch() == 0 {
+		return ErrNoSnapshot
+	}
+	began := time.Now()
+	body, err := f.control.Open(ctx, uplink.Call{Path: fmt.Sprintf("%s?epoch=%d&above=%d", wire.PathSnapshot, current.Epoch(), above), Patience: 10 * time.Second})
+	if uplink.Refused(err, http.StatusNotFound) {
+		return ErrNoSnapshot
+	} else if err != nil {
+		return err
+	}
+	s, err := snapshot.Decode(body)
+	if _ = body.Close(); err != nil {
+		return err
+	}
+
+	current.Stage(s)
+	caughtUp := false
+	err = f.frames(ctx, s.Cursor, "", 10*time.Second, func(frame wire.Frame) error {
+		if caughtUp = frame.Head != nil && frame.Head.Epoch == current.Epoch(); frame.Event != nil {
+			return s.Apply(frame.Event)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	if !caughtUp || !current.Install(s) {
+		return errors.New("the feed does not continue from the snapshot")
+	}
+	slog.Info("loaded a snapshot", "position", s.Cursor.Position, "filter_capacity", s.Filter.Capacity(), "took", time.Since(began).Round(time.Millisecond))
+	return nil
+}

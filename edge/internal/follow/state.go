@@ -1,0 +1,67 @@
+package follow
+
+import (
+	"cmp"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"pipit/shared/wire"
+)
+
+const stateFormat = 1
+
+// state lets an edge start while control is down, and be a witness of lost commits after a restart.
+type state struct {
+	Format  int           `json:"format"`
+	ID      string        `json:"id"`
+	Cursor  wire.Cursor   `json:"cursor"`
+	Domains []wire.Domain `json:"domains"`
+}
+
+type stateFile struct {
+	path, id string
+	saved    state
+}
+
+func openState(dir string) *stateFile {
+	file := &stateFile{path: filepath.Join(dir, "state.json")}
+	if text, err := os.ReadFile(file.path); !errors.Is(err, os.ErrNotExist) {
+		if err != nil || json.Unmarshal(text, &file.saved) != nil || file.saved.Format != stateFormat {
+			slog.Warn("cannot read the edge's state; starting without it", "file", file.path)
+			file.saved = state{}
+		}
+	}
+	file.id = cmp.Or(file.saved.ID, strings.ToLower(rand.Text()[:12]))
+	return file
+}
+
+// save replaces the file whole, if the feed has moved.
+func (f *Follower) save() error {
+	f.mu.Lock()
+	next := state{Format: stateFormat, ID: f.file.id, Cursor: f.cursor}
+	domains := f.Domains()
+	f.mu.Unlock()
+	if next.Cursor == f.file.saved.Cursor {
+		return nil
+	}
+	for _, d := range domains.byID {
+		next.Domains = append(next.Domains, *d)
+	}
+	file, err := os.OpenFile(f.file.path+".new", os.O_CREATE|os.O_TRUNC|os.O_WRONLY, 0o600)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(json.NewEncoder(file).Encode(&next), file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	if err := os.Rename(file.Name(), f.file.path); err != nil {
+		return err
+	}
+	f.file.saved = next
+	return nil
+}

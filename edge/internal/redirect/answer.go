@@ -1,0 +1,129 @@
+package redirect
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"time"
+
+	"github.com/valyala/fasthttp"
+
+	"pipit/edge/internal/pages"
+	"pipit/edge/internal/resolve"
+	"pipit/shared/behaviour"
+	"pipit/shared/ratelimit"
+	"pipit/shared/wire"
+)
+
+var fallbackLabel = []byte("fallback")
+
+// answer serves a link. rest is the path after its code.
+func (h *Handler) answer(v *visit, e *resolve.Entry, rest string) {
+	if v.verifies != 0 && v.verifies != e.Workspace {
+		h.search(v)
+		return
+	}
+	h.Guard.Hit(v.addr)
+	now := time.Now()
+	if e.Behaviour == nil && e.State == wire.Live && (v.IsGet() || v.IsHead()) {
+		send(v, fasthttp.StatusFound, bytesOf(e.URL))
+		h.record(v, e, now, nil)
+		return
+	}
+	// Control can know of a change before the feed has brought it.
+	for tries := 3; !h.behave(v, e, rest, now); tries-- {
+		var err error
+		if err = h.Feed.Confirm(); err == nil && tries > 1 {
+			e, err = h.Resolver.Find(v.domain, e.Key.Code, false)
+		}
+		if err != nil || e == nil || tries == 1 {
+			h.page(v, pages.Unavailable, pages.Data{RetryAfter: 1})
+			return
+		}
+	}
+}
+
+var plainBehaviour behaviour.Behaviour
+
+// behave serves a link that is not plain. It reports false if control says that the link has changed.
+func (h *Handler) behave(v *visit, e *resolve.Entry, rest string, now time.Time) bool {
+	b := e.Behaviour
+	if b == nil {
+		b = &plainBehaviour
+	}
+	asksFirst := b.Protected || b.ConfirmPage
+	keepsMethod := b.Status() == fasthttp.StatusTemporaryRedirect || b.Status() == fasthttp.StatusPermanentRedirect
+	switch {
+	case e.State == wire.Blocked:
+		h.page(v, pages.Harmful, pages.Data{})
+	case e.State == wire.Gone || b.Expired(now):
+		h.gone(v, e, now)
+	case !b.Started(now):
+		h.noLink(v)
+	case !v.IsGet() && !v.IsHead() && (asksFirst && !v.IsPost() || !asksFirst && !keepsMethod):
+		v.Response.Header.Set(fasthttp.HeaderAllow, "GET, HEAD")
+		plain(v, fasthttp.StatusMethodNotAllowed, "This link takes GET and HEAD.\n")
+	case v.verifies != 0 && (b.Guarded() || b.ConfirmPage):
+		digest := sha256.Sum256([]byte(e.URL))
+		v.Response.Header.Set(wire.DigestHeader, hex.EncodeToString(digest[:]))
+		plain(v, fasthttp.StatusOK, "")
+	default:
+		return h.route(v, e, b, rest, now)
+	}
+	return true
+}
+
+func (h *Handler) gone(v *visit, e *resolve.Entry, now time.Time) {
+	if e.Behaviour == nil || e.Behaviour.FallbackURL == "" {
+		h.page(v, pages.Gone, pages.Data{})
+		return
+	}
+	send(v, fasthttp.StatusFound, bytesOf(e.Behaviour.FallbackURL))
+	h.record(v, e, now, fallbackLabel)
+}
+
+// route takes a visitor of a live link through its rules, its guards and its rate limit.
+func (h *Handler) route(v *visit, e *resolve.Entry, b *behaviour.Behaviour, rest string, now time.Time) bool {
+	destination, label := e.URL, []byte(nil)
+	if e.Router != nil && v.verifies == 0 {
+		visitor := behaviour.Visitor{Now: now, Addr: v.addr, UserAgent: v.UserAgent(), AcceptLanguage: v.Request.Header.Peek(fasthttp.HeaderAcceptLanguage), Query: v.query}
+		if e.Router.NeedsCountry {
+			visitor.Country = h.country(v)
+		}
+		if outcome := e.Router.Route(&visitor, e.Hash); outcome != nil {
+			destination, label = outcome.URL, outcome.Label
+		}
+	}
+	if destination == "" {
+		h.page(v, pages.Restricted, pages.Data{})
+		return true
+	}
+	status := b.Status()
+	if b.Guarded() || b.ConfirmPage {
+		if !h.askFirst(v, e, now) {
+			return true
+		}
+		if v.IsPost() && (b.Protected || b.ConfirmPage) {
+			status = fasthttp.StatusSeeOther // a 307 would send the password on to the destination
+		}
+	}
+	if b.RateLimit != nil && v.verifies == 0 {
+		rate := ratelimit.Rate{Limit: b.RateLimit.Requests, Window: time.Duration(b.RateLimit.Seconds) * time.Second}
+		if taken := h.Limits.Take(context.Background(), "link:"+e.Key.String(), rate); !taken.Allowed {
+			h.page(v, pages.Busy, pages.Data{RetryAfter: taken.ResetSeconds()})
+			return true
+		}
+	}
+	if b.Guarded() {
+		if result := h.askControl(v, e, now); result != wire.Admitted {
+			return result != wire.Changed
+		}
+	}
+	location := bytesOf(destination)
+	if b.ForwardPath || b.ForwardQuery {
+		location = b.AppendLocation(make([]byte, 0, len(destination)+len(rest)+len(v.query)+1), destination, rest, v.query)
+	}
+	send(v, status, location)
+	h.record(v, e, now, label)
+	return true
+}

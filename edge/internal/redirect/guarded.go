@@ -1,0 +1,58 @@
+package redirect
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"pipit/edge/internal/pages"
+	"pipit/edge/internal/resolve"
+	"pipit/edge/internal/uplink"
+	"pipit/shared/agent"
+	"pipit/shared/wire"
+)
+
+// askFirst shows the page that stands before a guarded link, or reports that the visitor is past it.
+func (h *Handler) askFirst(v *visit, e *resolve.Entry, now time.Time) bool {
+	switch b := e.Behaviour; {
+	case b.Protected && len(v.PostArgs().Peek("password")) == 0:
+		h.page(v, pages.Password, pages.Data{Wrong: v.IsPost()})
+	case b.Protected && v.IsPost():
+		return true
+	case b.Protected: // a body on a GET
+		h.page(v, pages.Password, pages.Data{})
+	case automatic(v) != 0 || agent.IsBot(v.UserAgent()):
+		h.page(v, pages.Withheld, pages.Data{})
+		h.record(v, e, now, nil)
+	case b.ConfirmPage && !v.IsPost():
+		h.page(v, pages.Confirm, pages.Data{})
+	default:
+		return true
+	}
+	return false
+}
+
+// askControl has a password checked and a click spent. Unless the result is
+// Admitted or Changed, it has answered the visitor. With no word from control it fails closed.
+func (h *Handler) askControl(v *visit, e *resolve.Entry, now time.Time) string {
+	admission := wire.Admission{Domain: e.Key.Domain, Code: e.Key.Code, Version: e.Version, Addr: v.addr}
+	if e.Behaviour.Protected {
+		admission.Password = string(v.PostArgs().Peek("password"))
+	}
+	var verdict wire.Verdict
+	if answer, err := uplink.Post(context.Background(), h.Control, wire.PathAdmit, &admission); err != nil || json.Unmarshal(answer, &verdict) != nil {
+		verdict = wire.Verdict{}
+	}
+	switch verdict.Result {
+	case wire.Admitted, wire.Changed:
+	case wire.UsedUp:
+		h.gone(v, e, now)
+	case wire.WrongPassword:
+		h.page(v, pages.Password, pages.Data{Wrong: true})
+	case wire.Throttled:
+		h.page(v, pages.Password, pages.Data{Throttled: true, RetryAfter: verdict.RetryAfter})
+	default:
+		h.page(v, pages.Unavailable, pages.Data{RetryAfter: 1})
+	}
+	return verdict.Result
+}

@@ -1,0 +1,88 @@
+package redirect
+
+import (
+	"strconv"
+
+	"github.com/valyala/fasthttp"
+
+	"pipit/edge/internal/pages"
+)
+
+var (
+	locationHeader = []byte(fasthttp.HeaderLocation)
+	cacheHeader    = []byte(fasthttp.HeaderCacheControl)
+	noStore        = []byte("no-store")
+	// Without a bound, a browser would keep a permanent redirect for ever, and never see an edit.
+	anHour = []byte("private, max-age=3600")
+)
+
+// send redirects. fasthttp's own Redirect would rewrite the destination.
+func send(v *visit, status int, location []byte) {
+	header, caching := &v.Response.Header, noStore
+	if status == fasthttp.StatusMovedPermanently || status == fasthttp.StatusPermanentRedirect {
+		caching = anHour
+	}
+	header.SetStatusCode(status)
+	header.SetCanonical(locationHeader, location)
+	header.SetCanonical(cacheHeader, caching)
+}
+
+func plain(v *visit, status int, body string) {
+	v.SetStatusCode(status)
+	v.SetContentType("text/plain; charset=utf-8")
+	v.Response.Header.SetCanonical(cacheHeader, noStore)
+	v.SetBodyString(body)
+}
+
+func (h *Handler) page(v *visit, kind pages.Kind, data pages.Data) {
+	body, language := h.Pages.Render(kind, v.Request.Header.Peek(fasthttp.HeaderAcceptLanguage), data)
+	header, status := &v.Response.Header, kind.Status()
+	switch {
+	case data.Throttled:
+		status = fasthttp.StatusTooManyRequests
+	case data.Wrong && kind == pages.Password:
+		status = fasthttp.StatusForbidden
+	}
+	if status == fasthttp.StatusTooManyRequests || status == fasthttp.StatusServiceUnavailable {
+		header.Set(fasthttp.HeaderRetryAfter, strconv.Itoa(max(1, data.RetryAfter)))
+	}
+	header.SetStatusCode(status)
+	header.SetContentType("text/html; charset=utf-8")
+	header.SetCanonical(cacheHeader, noStore)
+	header.Set(fasthttp.HeaderContentLanguage, language)
+	header.Set(fasthttp.HeaderVary, fasthttp.HeaderAcceptLanguage)
+	header.Set(fasthttp.HeaderContentSecurityPolicy, h.Pages.Policy(kind))
+	header.Set(fasthttp.HeaderXContentTypeOptions, "nosniff")
+	header.Set(fasthttp.HeaderXRobotsTag, "noindex")
+	v.Response.SetBodyRaw(body)
+}
+
+// serveFile answers the few paths that are no links.
+func (h *Handler) serveFile(v *visit) bool {
+	var association []byte
+	switch text(v.path) {
+	case "/robots.txt":
+		// Link previews obey it, so it forbids nothing.
+		plain(v, fasthttp.StatusOK, "User-agent: *\nDisallow:\n")
+	case "/favicon.ico":
+		v.SetStatusCode(fasthttp.StatusNoContent)
+	case "/.well-known/apple-app-site-association", "/apple-app-site-association":
+		if v.domain == nil || v.domain.AppleApps == nil {
+			return false
+		}
+		association = v.domain.AppleApps
+	case "/.well-known/assetlinks.json":
+		if v.domain == nil || v.domain.AndroidApps == nil {
+			return false
+		}
+		association = v.domain.AndroidApps
+	default:
+		return false
+	}
+	if association != nil {
+		v.SetContentType("application/json")
+		v.Response.SetBodyRaw(association)
+	}
+	v.Response.Header.SetCanonical(cacheHeader, anHour)
+	return true
+}

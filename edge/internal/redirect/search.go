@@ -1,0 +1,180 @@
+package redirect
+
+import (
+	"bytes"
+	"log/slog"
+	"slices"
+	"strings"
+
+	"github.com/valyala/fasthttp"
+
+	"pipit/edge/internal/guard"
+	"pipit/edge/internal/pages"
+	"pipit/edge/internal/resolve"
+	"pipit/shared/behaviour"
+	"pipit/shared/linkkey"
+)
+
+// candidate is a link that a path may mean.
+type candidate struct {
+	linkkey.Candidate
+	preview bool
+}
+
+func candidates(v *visit) (all []candidate) {
+	if v.domain == nil {
+		return nil
+	}
+	path := string(v.path)
+	if code := strings.TrimSuffix(strings.TrimSuffix(path, "+"), "%2B"); code != path {
+		if exact := linkkey.Candidates(code, v.domain.CaseInsensitive); len(exact) > 0 && exact[0].Rest == "" {
+			all = append(all, candidate{exact[0], true})
+		}
+	}
+	for _, c := range linkkey.Candidates(path, v.domain.CaseInsensitive) {
+		if behaviour.StaysBelow(c.Rest) {
+			all = append(all, candidate{Candidate: c})
+		}
+	}
+	return all
+}
+
+func (c *candidate) takes(v *visit, e *resolve.Entry) bool {
+	return e != nil && (c.Rest == "" || e.Forwards()) && (v.verifies == 0 || v.verifies == e.Workspace)
+}
+
+// search answers all that is not simply a hot link.
+func (h *Handler) search(v *visit) {
+	if h.serveFile(v) || v.IsPost() && h.redeem(v) {
+		return
+	}
+	all := candidates(v)
+	if !h.admit(v, all) {
+		return
+	}
+	// Only the path's first meaning needs no proof that another is absent.
+	if len(all) > 0 && all[0].Rest == "" {
+		e, err := h.Resolver.Find(v.domain, all[0].Code, false)
+		if err == nil && all[0].takes(v, e) {
+			h.found(v, e, &all[0])
+			return
+		}
+	}
+	unconfirmed := h.Feed.Confirm() != nil
+	if domain := h.Feed.Domains().Find(text(v.URI().Host())); domain != v.domain {
+		v.domain = domain
+		all = candidates(v)
+	}
+	for i := range all {
+		e, err := h.Resolver.Find(v.domain, all[i].Code, unconfirmed)
+		if all[i].takes(v, e) {
+			h.found(v, e, &all[i])
+			return
+		}
+		if err != nil && !unconfirmed { // this one may exist, so a later one could be the wrong link
+			h.page(v, pages.Unavailable, pages.Data{RetryAfter: 1})
+			return
+		}
+	}
+	switch {
+	case v.domain != nil && len(v.path) <= 1 && v.domain.RootURL != "":
+		send(v, fasthttp.StatusFound, bytesOf(v.domain.RootURL))
+	case unconfirmed:
+		h.page(v, pages.Unavailable, pages.Data{RetryAfter: 1})
+	default:
+		h.notFound(v, all)
+	}
+}
+
+func (h *Handler) found(v *visit, e *resolve.Entry, c *candidate) {
+	if c.preview {
+		h.preview(v, e)
+	} else {
+		h.answer(v, e, c.Rest)
+	}
+}
+
+// admit refuses a banned address, unless it asks for a hot link or is within its allowance.
+func (h *Handler) admit(v *visit, all []candidate) bool {
+	if v.verifies != 0 || slices.ContainsFunc(all, func(c candidate) bool { return c.takes(v, h.Resolver.Peek(v.domain, c.Code)) }) {
+		return true
+	}
+	wait, ok := h.Guard.Admit(v.addr, v.Request.Header.Cookie(guard.PassCookie))
+	switch {
+	case ok:
+	case bytes.Contains(v.Request.Header.Peek(fasthttp.HeaderAccept), []byte("text/html")):
+		h.challenge(v, pages.Data{RetryAfter: wait})
+	default:
+		h.page(v, pages.Busy, pages.Data{RetryAfter: wait})
+	}
+	return ok
+}
+
+func (h *Handler) challenge(v *visit, data pages.Data) {
+	c := h.Guard.Challenge(v.addr)
+	data.Challenge, data.Difficulty = c.Token, c.Difficulty
+	h.page(v, pages.Challenge, data)
+}
+
+// redeem answers a POST that has a solved challenge.
+func (h *Handler) redeem(v *visit) bool {
+	token := v.PostArgs().Peek("challenge")
+	if len(token) == 0 {
+		return false
+	}
+	pass, lifetime, ok := h.Guard.Redeem(v.addr, string(token), string(v.PostArgs().Peek("answer")))
+	if !ok {
+		h.challenge(v, pages.Data{Wrong: true})
+		return true
+	}
+	var cookie fasthttp.Cookie
+	cookie.SetKey(guard.PassCookie)
+	cookie.SetValue(pass)
+	cookie.SetPath("/")
+	cookie.SetMaxAge(int(lifetime.Seconds()))
+	cookie.SetHTTPOnly(true)
+	cookie.SetSameSite(fasthttp.CookieSameSiteLaxMode)
+	v.Response.Header.SetCookie(&cookie)
+	// Two leading slashes would name another host.
+	send(v, fasthttp.StatusSeeOther, samePlace(v, "/", "/"+strings.TrimLeft(string(v.path), `/\`)))
+	return true
+}
+
+// samePlace returns base with a path and the visit's query.
+func samePlace(v *visit, base, path string) []byte {
+	return (&behaviour.Options{ForwardPath: true, ForwardQuery: true}).AppendLocation(nil, base, path, v.query)
+}
+
+// notFound answers a request whose absence is confirmed.
+func (h *Handler) notFound(v *visit, all []candidate) {
+	// During a cut-over, an unknown code is as likely a real link of the old service.
+	if v.verifies == 0 && len(v.path) > 1 && (v.domain == nil || v.domain.CutoverURL == "") {
+		h.Guard.Miss(v.addr, v.Request.Header.Cookie(guard.PassCookie))
+	}
+	if v.domain == nil && h.hostHint.due() {
+		slog.Warn("a request for a host that is no registered domain got 404; add it with `pipit domains add`, or make your proxy pass the Host header on",
+			"host", string(v.URI().Host()[:min(len(v.URI().Host()), 255)]))
+	}
+	if v.domain == nil || v.domain.CutoverURL == "" || v.verifies != 0 || !behaviour.StaysBelow(string(v.path)) {
+		h.noLink(v)
+		return
+	}
+	if len(all) > 0 {
+		h.cutOver.add(linkkey.Key{Domain: v.domain.ID, Code: all[0].Code})
+	}
+	send(v, fasthttp.StatusFound, samePlace(v, v.domain.CutoverURL, string(v.path)))
+}
+
+// noLink is the answer for an unknown code, and for a link that must look like one.
+func (h *Handler) noLink(v *visit) {
+	if v.domain != nil && v.verifies == 0 {
+		if len(v.path) > 1 {
+			h.Clicks.Miss(v.domain.ID)
+		}
+		if v.domain.NotFoundURL != "" {
+			send(v, fasthttp.StatusFound, bytesOf(v.domain.NotFoundURL))
+			return
+		}
+	}
+	h.page(v, pages.NotFound, pages.Data{})
+}

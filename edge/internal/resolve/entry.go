@@ -1,0 +1,64 @@
+package resolve
+
+import (
+	"unsafe"
+
+	"pipit/edge/internal/ledger"
+	"pipit/shared/behaviour"
+	"pipit/shared/linkkey"
+	"pipit/shared/wire"
+)
+
+// Entry is a link in memory. Apart from its proof it never changes.
+type Entry struct {
+	proof ledger.Proof
+	Key   linkkey.Key
+	wire.Link
+	Router *behaviour.Router // nil without rules
+	Hash   uint64
+}
+
+func newEntry(key linkkey.Key, link wire.Link) (*Entry, error) {
+	// One allocation for both, so that a hot redirect misses the CPU's cache once less.
+	text := key.Code + link.URL
+	key.Code, link.URL = text[:len(key.Code)], text[len(key.Code):]
+	e := &Entry{Key: key, Link: link, Hash: key.Hash()}
+	if link.Behaviour == nil || len(link.Behaviour.Rules) == 0 {
+		return e, nil
+	}
+	var err error
+	e.Router, err = behaviour.Compile(link.Behaviour.Rules)
+	return e, err
+}
+
+// Forwards reports whether the link takes a path after its code. One that has
+// ended does, so that its visitors learn so.
+func (e *Entry) Forwards() bool { return e.Behaviour != nil && e.Behaviour.ForwardPath }
+
+// bookkeepingBytes is what Ristretto's maps take for an entry, beyond the 56 bytes that it adds itself.
+const bookkeepingBytes = 64
+
+// cost estimates the entry's bytes.
+func (e *Entry) cost() int64 {
+	size := int(unsafe.Sizeof(*e)) + len(e.Key.Code) + len(e.URL) + bookkeepingBytes
+	if b := e.Behaviour; b != nil {
+		size += int(unsafe.Sizeof(*b)) + len(b.FallbackURL)
+		for _, rule := range b.Rules {
+			size += 600 + len(rule.URL) + 40*len(rule.Country)
+			for _, variant := range rule.Split {
+				size += 150 + len(variant.URL)
+			}
+		}
+	}
+	return int64(size)
+}
+
+// absence says that a link did not exist at a stamp.
+type absence struct {
+	key   linkkey.Key
+	stamp wire.Stamp
+}
+
+func (a *absence) cost() int64 {
+	return int64(int(unsafe.Sizeof(*a)) + len(a.key.Code) + bookkeepingBytes)
+}

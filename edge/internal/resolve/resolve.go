@@ -1,0 +1,168 @@
+// Package resolve finds a link in the nearest tier that has it, and that the ledger believes:
+//
+//	memory ─► filter ─► known absences ─► one flight for each key ─► Redis ─► control
+//
+// Flights are batched, and bounded, so that a flood of misses is shed while hot links go on.
+package resolve
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+
+	"github.com/dgraph-io/ristretto/v2"
+	"github.com/prometheus/client_golang/prometheus"
+
+	"pipit/edge/internal/follow"
+	"pipit/edge/internal/ledger"
+	"pipit/edge/internal/uplink"
+	"pipit/shared/linkcache"
+	"pipit/shared/linkkey"
+	"pipit/shared/wire"
+)
+
+// Resolver is safe for concurrent use. All but Hot need Run.
+type Resolver struct {
+	feed     *follow.Follower
+	redis    *linkcache.Cache
+	control  *uplink.Client
+	memory   *ristretto.Cache[uint64, *Entry]
+	absences *ristretto.Cache[uint64, *absence]
+
+	mu                 sync.Mutex
+	flights            map[linkkey.Key]*flight
+	toRedis, toControl chan *flight
+
+	counts [outcomes]atomic.Uint64
+}
+
+// New returns a resolver whose entries take up to budget bytes. Absences get a
+// sixteenth of their own, so that a scan cannot push links out.
+func New(feed *follow.Follower, redis *linkcache.Cache, control *uplink.Client, budget int64, registry prometheus.Registerer) (r *Resolver, err error) {
+	r = &Resolver{
+		feed: feed, redis: redis, control: control, flights: map[linkkey.Key]*flight{},
+		toRedis: make(chan *flight, maxFlights), toControl: make(chan *flight, maxFlights),
+	}
+	if r.memory, err = newCache[*Entry](budget - budget/16); err != nil {
+		return nil, err
+	}
+	if r.absences, err = newCache[*absence](budget / 16); err != nil {
+		return nil, err
+	}
+	r.expose(registry)
+	return r, nil
+}
+
+func newCache[V *Entry | *absence](budget int64) (*ristretto.Cache[uint64, V], error) {
+	return ristretto.NewCache(&ristretto.Config[uint64, V]{
+		MaxCost: budget, NumCounters: budget / 100, BufferItems: 64,
+		KeyToHash: func(hash uint64) (uint64, uint64) { return hash, 0 }, // entries have their keys
+	})
+}
+
+// Hot returns a link that is fresh in memory, or nil. It does not allocate or keep code.
+func (r *Resolver) Hot(domain *wire.Domain, code []byte) *Entry {
+	hash := linkkey.Hash(domain.ID, code)
+	e, _ := r.memory.Get(hash)
+	if e == nil || e.Key.Code != string(code) || e.Key.Domain != domain.ID {
+		return nil
+	}
+	if current := r.feed.Ledger(); (e.Position < domain.Flushed || !current.Holds(hash, &e.proof)) && judge(current, domain, e) != ledger.Fresh {
+		return nil
+	}
+	r.counts[memoryHit].Add(1)
+	return e
+}
+
+// Peek returns a link that is in memory, fresh or not.
+func (r *Resolver) Peek(domain *wire.Domain, code string) *Entry {
+	key := linkkey.Key{Domain: domain.ID, Code: code}
+	if e, _ := r.memory.Get(key.Hash()); e != nil && e.Key == key {
+		return e
+	}
+	return nil
+}
+
+func judge(current *ledger.Ledger, domain *wire.Domain, e *Entry) ledger.Verdict {
+	verdict := current.Check(e.Key, e.Hash, &e.Link, &e.proof)
+	if verdict == ledger.Fresh && e.Position < domain.Flushed {
+		return ledger.Stale
+	}
+	return verdict
+}
+
+// maxRefills bounds the look-ups of a link that changes faster than it can be read.
+const maxRefills = 4
+
+// Find returns a link, or nil if it did not exist as far as the feed is applied.
+// An error means that the edge cannot tell. With unconfirmed set, the feed may
+// lag without bound: Redis is then asked whatever the filter says, and nil is never the answer.
+func (r *Resolver) Find(domain *wire.Domain, code string, unconfirmed bool) (*Entry, error) {
+	key := linkkey.Key{Domain: domain.ID, Code: code}
+	hash, current := key.Hash(), r.feed.Ledger()
+	var doubtful *Entry
+	if e := r.Peek(domain, code); e != nil {
+		switch judge(current, domain, e) {
+		case ledger.Fresh:
+			r.counts[memoryHit].Add(1)
+			return e, nil
+		case ledger.Doubtful:
+			doubtful = e
+		case ledger.Stale:
+			r.counts[memoryStale].Add(1)
+		}
+	}
+	r.counts[memoryMiss].Add(1)
+	if !unconfirmed && r.absent(current, key, hash) {
+		return nil, nil
+	}
+	e, err := r.fly(key, unconfirmed)
+	for try := 1; errors.Is(err, errOvertaken) && try < maxRefills; try++ {
+		if try > 1 {
+			_ = r.feed.Confirm() // the answer may be from an epoch that the edge has not heard of
+		}
+		e, err = r.fly(key, unconfirmed)
+	}
+	if err != nil && doubtful != nil {
+		r.counts[memoryDoubtful].Add(1)
+		return doubtful, nil
+	}
+	return e, err
+}
+
+func (r *Resolver) absent(current *ledger.Ledger, key linkkey.Key, hash uint64) bool {
+	if !current.MayExist(hash) {
+		r.counts[filterMiss].Add(1)
+		return true
+	}
+	if a, _ := r.absences.Get(hash); a != nil && a.key == key && current.StillMissing(hash, a.stamp) {
+		r.counts[absenceHit].Add(1)
+		return true
+	}
+	return false
+}
+
+// Warm loads the most clicked links into memory.
+func (r *Resolver) Warm(ctx context.Context) error {
+	body, err := r.control.Fetch(ctx, uplink.Call{Path: wire.PathHot, Patience: 3 * lookupPatience})
+	if err != nil {
+		return err
+	}
+	keys, err := wire.DecodeKeys(body)
+	for len(keys) > 0 && err == nil {
+		var flights []*flight
+		for ; len(keys) > 0 && len(flights) < wire.MaxLookupKeys; keys = keys[1:] {
+			flights = append(flights, r.board(keys[0], false))
+		}
+		for _, f := range flights {
+			select {
+			case <-f.done:
+			case <-ctx.Done():
+				return ctx.Err()
+			}
+		}
+		r.memory.Wait()
+	}
+	return err
+}

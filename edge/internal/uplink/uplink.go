@@ -1,0 +1,179 @@
+// Package uplink calls control's internal routes, on whichever instance answers.
+package uplink
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"pipit/shared/breaker"
+)
+
+// Client is safe for concurrent use.
+type Client struct {
+	token     string
+	http      *http.Client
+	instances []instance
+	preferred atomic.Int64
+}
+
+type instance struct {
+	base    string
+	breaker *breaker.Breaker
+}
+
+// New checks the addresses. name says what they are, in the log.
+func New(name string, addresses []string, token string) (*Client, error) {
+	if len(addresses) == 0 {
+		return nil, errors.New("needs an address such as http://127.0.0.1:8082")
+	}
+	c := &Client{token: token, http: &http.Client{Transport: &http.Transport{
+		DialContext:         (&net.Dialer{Timeout: time.Second}).DialContext,
+		MaxIdleConnsPerHost: 64, IdleConnTimeout: time.Minute, DisableCompression: true,
+	}}}
+	for _, address := range addresses {
+		u, err := url.Parse(address)
+		if err != nil || u.Host == "" || u.User != nil || u.Scheme != "http" && u.Scheme != "https" {
+			return nil, errors.New("must be one or more addresses such as http://127.0.0.1:8082")
+		}
+		c.instances = append(c.instances, instance{strings.TrimSuffix(address, "/"), breaker.New(name + " at " + u.Host)})
+	}
+	c.preferred.Store(rand.Int64N(int64(len(addresses)))) // edges spread over the instances
+	return c, nil
+}
+
+// Refusal is an answer that another try would get too.
+type Refusal struct {
+	Status  int
+	Message string
+}
+
+func (r *Refusal) Error() string { return fmt.Sprintf("control answered %d: %s", r.Status, r.Message) }
+
+// Refused reports whether err is a refusal with the given status.
+func Refused(err error, status int) bool {
+	r, ok := errors.AsType[*Refusal](err)
+	return ok && r.Status == status
+}
+
+// Call is one request.
+type Call struct {
+	Path string // with its query
+	Body []byte // nil for a GET
+	// Patience is how long each instance may take to begin its answer, and to go on with it.
+	Patience time.Duration
+	// Once keeps a request that may have arrived from being sent again.
+	Once bool
+}
+
+// Open returns the body of an answer, which the caller closes.
+func (c *Client) Open(ctx context.Context, call Call) (body io.ReadCloser, err error) {
+	first := c.preferred.Load()
+	for n := range int64(len(c.instances)) {
+		var (
+			i       = (first + n) % int64(len(c.instances))
+			sent    bool
+			refusal *Refusal
+		)
+		err = c.instances[i].breaker.Do(func() (err error) {
+			body, err = c.open(ctx, c.instances[i].base, call)
+			dial, _ := errors.AsType[*net.OpError](err)
+			sent = dial == nil || dial.Op != "dial"
+			if refusal, _ = errors.AsType[*Refusal](err); refusal != nil && refusal.Status < http.StatusInternalServerError && refusal.Status != http.StatusUnauthorized {
+				return nil
+			}
+			refusal = nil
+			return err
+		})
+		if refusal != nil {
+			return nil, refusal
+		}
+		if err == nil {
+			c.preferred.Store(i)
+		}
+		if err == nil || call.Once && sent || ctx.Err() != nil {
+			break
+		}
+	}
+	return body, err
+}
+
+var errSilent = errors.New("control did not answer in time")
+
+func (c *Client) open(ctx context.Context, base string, call Call) (io.ReadCloser, error) {
+	method := http.MethodGet
+	if call.Body != nil {
+		method = http.MethodPost
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	answer := &watched{patience: call.Patience, timer: time.AfterFunc(call.Patience, func() { cancel(errSilent) }), cancel: cancel}
+	request, err := http.NewRequestWithContext(ctx, method, base+call.Path, bytes.NewReader(call.Body))
+	if err != nil {
+		return nil, errors.Join(err, answer.Close())
+	}
+	request.Header.Set("Authorization", "Bearer "+c.token)
+	if !call.Once {
+		request.Header["Idempotency-Key"] = nil // lets net/http retry on a connection that control has closed
+	}
+	response, err := c.http.Do(request) //nolint:bodyclose // answer closes it
+	if err != nil {
+		return nil, errors.Join(err, answer.Close())
+	}
+	if answer.body = response.Body; response.StatusCode < http.StatusMultipleChoices {
+		return answer, nil
+	}
+	message, _ := io.ReadAll(io.LimitReader(answer, 500))
+	_ = answer.Close()
+	return nil, &Refusal{response.StatusCode, strings.TrimSpace(string(message))}
+}
+
+// watched ends an answer that has gone silent.
+type watched struct {
+	body     io.ReadCloser
+	patience time.Duration
+	timer    *time.Timer
+	cancel   context.CancelCauseFunc
+}
+
+func (w *watched) Read(p []byte) (int, error) {
+	w.timer.Reset(w.patience)
+	defer w.timer.Stop()
+	return w.body.Read(p)
+}
+
+func (w *watched) Close() (err error) {
+	if w.timer.Stop(); w.body != nil {
+		err = w.body.Close()
+	}
+	w.cancel(nil)
+	return err
+}
+
+// Fetch returns a whole answer.
+func (c *Client) Fetch(ctx context.Context, call Call) ([]byte, error) {
+	body, err := c.Open(ctx, call)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = body.Close() }()
+	return io.ReadAll(body)
+}
+
+// Post sends a message as JSON, at most once, and returns the answer.
+func Post[Message any](ctx context.Context, c *Client, path string, message *Message) ([]byte, error) {
+	body, err := json.Marshal(message)
+	if err != nil {
+		return nil, err
+	}
+	return c.Fetch(ctx, Call{Path: path, Body: body, Patience: 6 * time.Second, Once: true})
+}

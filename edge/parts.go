@@ -1,0 +1,90 @@
+package edge
+
+import (
+	"fmt"
+	"path/filepath"
+	"sync/atomic"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"pipit/edge/internal/clicks"
+	"pipit/edge/internal/follow"
+	"pipit/edge/internal/guard"
+	"pipit/edge/internal/pages"
+	"pipit/edge/internal/redirect"
+	"pipit/edge/internal/resolve"
+	"pipit/edge/internal/spool"
+	"pipit/edge/internal/uplink"
+	"pipit/shared/geo"
+	"pipit/shared/linkcache"
+	"pipit/shared/ops"
+	"pipit/shared/ratelimit"
+	"pipit/shared/redisconn"
+)
+
+// parts is one edge, wired.
+type parts struct {
+	redirect.Parts
+	config   *Config
+	registry *prometheus.Registry
+	redis    *redisconn.Conn
+	shipper  clicks.Shipper
+	handler  *redirect.Handler
+
+	warm, stopping atomic.Bool
+}
+
+// assemble wires the parts, and connects to nothing. Its errors name the flag.
+func assemble(config *Config) (p *parts, err error) {
+	p = &parts{config: config, registry: ops.NewRegistry()}
+	p.Proxies, p.CountryHeader, p.EdgeToken = config.TrustedProxies, config.CountryHeader, config.EdgeToken
+	if p.Control, err = uplink.New("control", config.ControlURL, config.EdgeToken); err != nil {
+		return nil, fmt.Errorf("--control-url: %w", err)
+	}
+	// A client of its own, so that slow ingest does not open the breaker of look-ups.
+	if len(config.IngestURL) == 0 {
+		config.IngestURL = config.ControlURL
+	}
+	if p.shipper.Control, err = uplink.New("ingest", config.IngestURL, config.EdgeToken); err != nil {
+		return nil, fmt.Errorf("--ingest-url: %w", err)
+	}
+	if p.redis, err = redisconn.New(config.RedisURL); err != nil {
+		return nil, fmt.Errorf("--redis-url: %w", err)
+	}
+	if p.Pages, err = pages.Load(config.PagesDir); err != nil {
+		return nil, fmt.Errorf("--pages-dir: %w", err)
+	}
+	if config.GeoIPDB != "" {
+		if p.Places, err = geo.Open(config.GeoIPDB); err != nil {
+			return nil, fmt.Errorf("--geoip-db: %w", err)
+		}
+	}
+	if p.shipper.Spool, err = spool.Open(filepath.Join(config.DataDir, "spool"), int64(config.SpoolSize)); err != nil {
+		return nil, fmt.Errorf("--data-dir: %w", err)
+	}
+	p.Feed = follow.New(p.Control, config.DataDir, p.registry)
+	if p.Resolver, err = resolve.New(p.Feed, linkcache.New(p.redis), p.Control, int64(config.CacheSize), p.registry); err != nil {
+		return nil, fmt.Errorf("--cache-size: %w", err)
+	}
+	p.Clicks = clicks.NewRecorder(p.shipper.Spool)
+	p.Guard = guard.New(config.Guard, p.redis, config.EdgeToken, p.registry)
+	p.Limits = ratelimit.NewLeases(ratelimit.New(p.redis))
+	p.handler = redirect.New(p.Parts, p.registry)
+	p.expose()
+	return p, nil
+}
+
+func (p *parts) expose() {
+	with := promauto.With(p.registry)
+	counter := func(name, help string, value *atomic.Uint64) {
+		with.NewCounterFunc(prometheus.CounterOpts{Name: name, Help: help}, func() float64 { return float64(value.Load()) })
+	}
+	counter("pipit_edge_clicks_spooled_total", "Clicks that reached the disk.", &p.Clicks.Spooled)
+	counter("pipit_edge_clicks_dropped_total", "Clicks that were lost to a full spool or a failing disk.", &p.Clicks.Dropped)
+	counter("pipit_edge_spool_damaged_total", "Spool files that were set aside.", &p.shipper.Spool.Damaged)
+	with.NewGaugeFunc(prometheus.GaugeOpts{Name: "pipit_edge_spool_bytes", Help: "Clicks on disk that control has not taken yet."},
+		func() float64 { return float64(p.shipper.Spool.Bytes.Load()) })
+	with.NewGaugeFunc(prometheus.GaugeOpts{Name: "pipit_edge_redis_up", Help: "1 while Redis answers."},
+		func() float64 { return map[bool]float64{true: 1}[p.redis.Up()] })
+}

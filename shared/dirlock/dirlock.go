@@ -1,0 +1,26 @@
+// Package dirlock keeps two processes out of one data directory.
+package dirlock
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"syscall"
+)
+
+// Claim makes the directory if need be, and holds it until release is called or the process ends.
+func Claim(dir string) (release func(), err error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	lock, err := os.OpenFile(filepath.Join(dir, "lock"), os.O_CREATE|os.O_RDWR, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	release = func() { _ = lock.Close() }
+	if syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) != nil {
+		release()
+		return nil, fmt.Errorf("another process is using %s", dir)
+	}
+	return release, nil
+}
