@@ -29,7 +29,7 @@ func expect(link *layout.Link, now time.Time) answer {
 		return answer{status: http.StatusFound, location: location(link.FallbackURL)}
 	case status != links.StatusActive:
 		return answer{status: http.StatusGone}
-	case link.PasswordHash != "" || link.Password != "" || link.MaxClicks > 0:
+	case link.PasswordHash != "" || link.Password != "" || link.MaxClicks > 0 || link.ConfirmPage:
 		return answer{status: http.StatusOK, digest: digest(location(link.URL))}
 	}
 	return answer{status: link.Status(), location: location(link.URL)}

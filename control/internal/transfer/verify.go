@@ -157,6 +157,9 @@ func (v *verifier) check(ctx context.Context, record layout.Record) (*Difference
 	if err != nil {
 		return nil, cmp.Or(context.Cause(ctx), fmt.Errorf("the edge does not answer; check --edge: %w", err))
 	}
+	if got.status == http.StatusUnauthorized {
+		return nil, errors.New("--edge: the edge refuses the verification token; it belongs to another installation, or its clock is wrong")
+	}
 	want := expect(link, time.Now())
 	if want.matches(got) || expect(link, before).matches(got) {
 		return nil, nil
