@@ -54,6 +54,7 @@ func Main[Grammar any](name, description string, grammar *Grammar) {
 	command := kong.Parse(grammar,
 		kong.Name(name),
 		kong.Description(description),
+		kong.PostBuild(applyTags),
 		kong.DefaultEnvars("PIPIT"),
 		kong.Resolvers(kong.ResolverFunc(fromFile)),
 		kong.Vars{"version": name + " " + Version()},

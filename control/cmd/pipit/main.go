@@ -9,14 +9,31 @@ type grammar struct {
 	Up    upCommand    `cmd:"" group:"Run" help:"Run all of Pipit on this machine, with a private Postgres and Redis."`
 	Serve serveCommand `cmd:"" group:"Run" help:"Run the control plane: the API, the dashboard and the edges' feed."`
 
-	Shorten shortenCommand `cmd:"" group:"Links" help:"Make a short link."`
+	Shorten   shortenCommand   `cmd:"" env:"-" group:"Links" help:"Make a short link."`
+	Links     linksCommand     `cmd:"" env:"-" group:"Links" help:"List, edit and delete links; their history and QR codes."`
+	Stats     statsCommand     `cmd:"" env:"-" group:"Links" help:"Show the clicks of a link, tag, campaign, domain or workspace."`
+	Campaigns campaignsCommand `cmd:"" env:"-" group:"Links" help:"Change all links of a campaign at once."`
 
 	Bulk   bulkCommand   `cmd:"" group:"Files" help:"Give each row of a spreadsheet its own link."`
 	Import importCommand `cmd:"" group:"Files" help:"Bring in links from another shortener, or from an export."`
 	Export exportCommand `cmd:"" group:"Files" help:"Save links as NDJSON or CSV."`
 	Verify verifyCommand `cmd:"" group:"Files" help:"Check that an edge serves the links of a file."`
+
+	Domains domainsCommand `cmd:"" env:"-" group:"Workspace" help:"Manage domains."`
+	Keys    keysCommand    `cmd:"" env:"-" group:"Workspace" help:"Manage API keys."`
+	Policy  policyCommand  `cmd:"" env:"-" group:"Workspace" help:"Say where links may lead."`
+	Reviews reviewsCommand `cmd:"" env:"-" group:"Workspace" help:"Decide on reported and blocked links."`
+	Audit   auditCommand   `cmd:"" env:"-" group:"Workspace" help:"List who changed what, newest first." example:"audit --limit 200"`
+
+	Workspaces workspacesCommand `cmd:"" env:"-" group:"Operator" help:"Manage workspaces."`
+	Edges      edgesCommand      `cmd:"" env:"-" group:"Operator" help:"List the edges with their lag." example:"edges --json"`
+	Bans       bansCommand       `cmd:"" env:"-" group:"Operator" help:"List and lift the bans of scanners."`
+	Invalidate invalidateCommand `cmd:"" env:"-" group:"Operator" help:"Make Redis and all edges read links again."`
+
+	Completion completionCommand `cmd:"" help:"Print a shell's completion script."`
+	Complete   completeCommand   `cmd:"" hidden:""`
 }
 
 func main() {
-	cli.Main("pipit", "A self-hosted link shortener. Every flag has a variable: --base-url is PIPIT_BASE_URL.", &grammar{})
+	cli.Main("pipit", "A self-hosted link shortener. Every flag of up and serve has a variable: --base-url is PIPIT_BASE_URL. The other commands read PIPIT_URL and PIPIT_API_KEY.", &grammar{})
 }

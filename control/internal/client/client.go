@@ -14,16 +14,17 @@ import (
 	"strconv"
 	"strings"
 
+	"pipit/control/internal/display"
 	"pipit/control/internal/home"
 )
 
 // Flags are those of every client command.
 type Flags struct {
 	Server      string `name:"server" env:"PIPIT_URL" help:"The API's address. That of the local 'pipit up' unless set." group:"Connection"`
-	APIKey      string `name:"api-key" help:"Your key. That of the local 'pipit up' unless set." group:"Connection"`
-	DataDir     string `help:"Where the local 'pipit up' keeps its address and key." group:"Connection"`
-	WorkspaceID int32  `name:"workspace-id" help:"With the operator's key: the workspace to act in." group:"Connection"`
-	JSON        bool   `name:"json" help:"Print JSON."`
+	APIKey      string `name:"api-key" env:"PIPIT_API_KEY" help:"Your key. That of the local 'pipit up' unless set." group:"Connection"`
+	DataDir     string `env:"PIPIT_DATA_DIR" help:"Where the local 'pipit up' keeps its address and key." group:"Connection"`
+	WorkspaceID int32  `name:"workspace-id" env:"PIPIT_WORKSPACE_ID" placeholder:"ID" help:"With the operator's key: the workspace to act in." group:"Connection"`
+	JSON        bool   `name:"json" env:"-" help:"Print JSON."`
 }
 
 // Client is safe for concurrent use.
@@ -54,7 +55,7 @@ type Error struct {
 	Detail string
 }
 
-func (e *Error) Error() string { return e.Detail }
+func (e *Error) Error() string { return display.Text(e.Detail) }
 
 // NewRequest prepares a call. path is escaped already.
 func (c *Client) NewRequest(ctx context.Context, method, path string, query url.Values, body io.Reader) (*http.Request, error) {

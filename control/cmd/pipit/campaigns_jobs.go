@@ -1,0 +1,138 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"strconv"
+	"time"
+
+	"pipit/control/internal/campaigns"
+	"pipit/control/internal/client"
+	"pipit/control/internal/display"
+	"pipit/control/internal/page"
+	"pipit/control/internal/transfer/progress"
+	"pipit/shared/pace"
+)
+
+const (
+	pollEvery = 100 * time.Millisecond
+	// outagePatience outlasts a restart of control, which a job survives.
+	outagePatience = time.Minute
+)
+
+// campaignJob is what the commands that start a job share.
+type campaignJob struct {
+	campaignName
+	NoWait bool `help:"Return once the job has started. It runs on the server either way."`
+}
+
+type retargetCampaign struct {
+	campaignJob
+	URL       string `arg:"" help:"The new destination."`
+	KeepQuery bool   `help:"Carry over each link's own query parameters, such as its recipient's ID."`
+}
+
+func (c *retargetCampaign) Run(ctx context.Context, s *session) error {
+	return c.run(ctx, s, campaigns.Order{Action: "retarget", URL: c.URL, KeepQuery: c.KeepQuery})
+}
+
+type extendCampaign struct {
+	campaignJob
+	End moment `arg:"" help:"The new end: a date, a time, or a span from now such as 30d."`
+}
+
+func (c *extendCampaign) Run(ctx context.Context, s *session) error {
+	return c.run(ctx, s, campaigns.Order{Action: "extend", EndsAt: c.End.orNil()})
+}
+
+type (
+	disableCampaign struct{ campaignJob }
+	enableCampaign  struct{ campaignJob }
+	deleteCampaign  struct{ campaignJob }
+)
+
+func (c *disableCampaign) Run(ctx context.Context, s *session) error {
+	return c.run(ctx, s, campaigns.Order{Action: "disable"})
+}
+
+func (c *enableCampaign) Run(ctx context.Context, s *session) error {
+	return c.run(ctx, s, campaigns.Order{Action: "enable"})
+}
+
+func (c *deleteCampaign) Run(ctx context.Context, s *session) error {
+	err := c.run(ctx, s, campaigns.Order{Action: "delete"})
+	if err == nil && !c.NoWait {
+		_, err = call[struct{}](ctx, s, c.at(http.MethodDelete), noBody)
+	}
+	return err
+}
+
+func (c *campaignJob) run(ctx context.Context, s *session, order campaigns.Order) error {
+	job, err := call[campaigns.Job](ctx, s, c.at(http.MethodPost, "jobs"), &order)
+	if err == nil && !c.NoWait {
+		job, err = c.await(ctx, s, job)
+	}
+	if err == nil {
+		err = present(s, job, describeJob)
+	}
+	if err == nil && !c.NoWait && job.State != "done" {
+		err = fmt.Errorf("job %d did not finish", job.ID)
+	}
+	return err
+}
+
+func (c *campaignJob) await(ctx context.Context, s *session, job campaigns.Job) (campaigns.Job, error) {
+	meter := progress.New(os.Stderr)
+	defer meter.Clear()
+	for heard := time.Now(); job.State == "running"; {
+		meter.Report(display.Text(job.Order.Action), min(job.Done, job.Total), job.Total)
+		if !pace.Wait(ctx, pollEvery) {
+			return job, fmt.Errorf("job %d goes on; `pipit campaigns cancel` stops it", job.ID)
+		}
+		latest, err := call[campaigns.Job](ctx, s, c.at(http.MethodGet, "jobs", strconv.FormatInt(job.ID, 10)), noBody)
+		if err == nil {
+			job, heard = latest, time.Now()
+		} else if isFinal(err) || time.Since(heard) > outagePatience {
+			return job, fmt.Errorf("job %d may still run: %w", job.ID, err)
+		}
+	}
+	return job, nil
+}
+
+func isFinal(err error) bool {
+	refusal, ok := errors.AsType[*client.Error](err)
+	return ok && refusal.Status < http.StatusInternalServerError && refusal.Status != http.StatusTooManyRequests
+}
+
+func describeJob(j campaigns.Job) [][]string {
+	return fields("Job", fmt.Sprintf("%d: %s %s", j.ID, j.Order.Action, j.Campaign), "State", j.State, "Error", j.Error,
+		"Links", fmt.Sprintf("%s of %s done, %s changed", display.Count(j.Done), display.Count(j.Total), display.Count(j.Changed)))
+}
+
+type listJobs struct {
+	campaignName
+	paging
+}
+
+func (c *listJobs) Run(ctx context.Context, s *session) error {
+	return list(ctx, s, c.at(http.MethodGet, "jobs"), c.paging, "ID,ACTION,STATE,DONE,TOTAL,STARTED,BY,ERROR", func(j campaigns.Job) []string {
+		return []string{strconv.FormatInt(j.ID, 10), j.Order.Action, j.State, display.Count(j.Done), display.Count(j.Total), display.Time(&j.CreatedAt), j.Author, j.Error}
+	})
+}
+
+type cancelJob struct{ campaignName }
+
+// Run looks at the newest job alone, since a campaign runs one at a time.
+func (c *cancelJob) Run(ctx context.Context, s *session) error {
+	jobs, err := call[page.Of[campaigns.Job]](ctx, s, c.at(http.MethodGet, "jobs").with("limit", "1"), noBody)
+	if err != nil {
+		return err
+	}
+	if len(jobs.Items) == 0 || jobs.Items[0].State != "running" {
+		return errors.New("the campaign has no running job")
+	}
+	return show(ctx, s, c.at(http.MethodDelete, "jobs", strconv.FormatInt(jobs.Items[0].ID, 10)), noBody, describeJob)
+}

@@ -1,0 +1,94 @@
+package main
+
+import (
+	"context"
+	"net/http"
+
+	"pipit/control/internal/display"
+	"pipit/control/internal/domains"
+)
+
+type domainsCommand struct {
+	remote
+	List   listDomains  `cmd:"" default:"1" help:"List the domains that the workspace can use (the default)." example:"domains"`
+	Add    addDomain    `cmd:"" aliases:"create" help:"Register a domain." example:"domains add go.example.com --case-insensitive"`
+	Get    getDomain    `cmd:"" help:"Show a domain." example:"domains get go.example.com"`
+	Set    setDomain    `cmd:"" help:"Change a domain's settings." example:"domains set go.example.com --root-url https://example.com --unset cutover-url\ndomains set go.example.com --assetlinks assetlinks.json"`
+	Sent   listSent     `cmd:"" help:"List the unknown codes that went on to the old service." example:"domains sent go.example.com --all"`
+	Delete deleteDomain `cmd:"" help:"Remove a domain that has no links." example:"domains delete go.example.com"`
+}
+
+type domainName struct {
+	Name string `json:"name" arg:"" help:"A host name such as go.example.com."`
+}
+
+// domainSettings are flags and their JSON. A flag that is not given is left out.
+type domainSettings struct {
+	RootURL     *string  `json:"root_url,omitzero" placeholder:"URL" help:"Where / leads."`
+	NotFoundURL *string  `json:"not_found_url,omitzero" placeholder:"URL" help:"Where unknown codes lead."`
+	CutoverURL  *string  `json:"cutover_url,omitzero" placeholder:"URL" help:"The old service. Unknown codes are sent on to it with their path and query."`
+	AppleApps   jsonFile `json:"apple_app_site_association,omitzero" name:"apple-app-site-association" placeholder:"FILE" help:"The file to serve for iOS apps."`
+	AndroidApps jsonFile `json:"assetlinks,omitzero" name:"assetlinks" placeholder:"FILE" help:"The file to serve for Android apps."`
+	Shared      bool     `json:"shared,omitzero" help:"Let every workspace make links on it. Only the operator may, and it cannot be taken back."`
+}
+
+func describeDomain(d domains.View) [][]string {
+	return fields("Name", d.Name, "Default", display.Yes(d.Default), "Shared", display.Yes(d.Shared), "Case-insensitive", display.Yes(d.CaseInsensitive),
+		"Root URL", d.RootURL, "Not-found URL", d.NotFoundURL, "Cut-over URL", d.CutoverURL,
+		"iOS apps", display.Cut(string(d.AppleApps), 80), "Android apps", display.Cut(string(d.AndroidApps), 80))
+}
+
+type listDomains struct{}
+
+func (*listDomains) Run(ctx context.Context, s *session) error {
+	return list(ctx, s, at(http.MethodGet, "domains"), everything, "NAME,DEFAULT,SHARED,ANY CASE,ROOT URL", func(d domains.View) []string {
+		return []string{d.Name, display.Yes(d.Default), display.Yes(d.Shared), display.Yes(d.CaseInsensitive), d.RootURL}
+	})
+}
+
+type addDomain struct {
+	domainName
+	CaseInsensitive bool `json:"case_insensitive,omitzero" help:"Codes match in any case. It cannot be changed later."`
+	domainSettings
+}
+
+func (c *addDomain) Run(ctx context.Context, s *session) error {
+	return show(ctx, s, at(http.MethodPost, "domains"), c, describeDomain)
+}
+
+type getDomain struct{ domainName }
+
+func (c *getDomain) Run(ctx context.Context, s *session) error {
+	return show(ctx, s, at(http.MethodGet, "domains", c.Name), noBody, describeDomain)
+}
+
+type setDomain struct {
+	domainName
+	domainSettings
+	Unset []string `placeholder:"SETTING" enum:"root-url,not-found-url,cutover-url,apple-app-site-association,assetlinks" help:"Settings to remove: ${enum}."`
+}
+
+func (c *setDomain) Run(ctx context.Context, s *session) error {
+	patch, err := mergePatch(c.domainSettings, c.Unset)
+	if err != nil {
+		return err
+	}
+	return show(ctx, s, at(http.MethodPatch, "domains", c.Name), &patch, describeDomain)
+}
+
+type listSent struct {
+	domainName
+	paging
+}
+
+func (c *listSent) Run(ctx context.Context, s *session) error {
+	return list(ctx, s, at(http.MethodGet, "domains", c.Name, "cutover"), c.paging, "CODE,VISITS,LAST", func(sent domains.Sent) []string {
+		return []string{sent.Code, display.Count(sent.Visits), display.Time(&sent.LastAt)}
+	})
+}
+
+type deleteDomain struct{ domainName }
+
+func (c *deleteDomain) Run(ctx context.Context, s *session) error {
+	return remove(ctx, s, at(http.MethodDelete, "domains", c.Name), "deleted", c.Name)
+}

@@ -1,0 +1,27 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+
+	"github.com/dustin/go-humanize"
+
+	"pipit/control/internal/display"
+	"pipit/control/internal/feed"
+)
+
+type edgesCommand struct{ remote }
+
+func (*edgesCommand) Run(ctx context.Context, s *session) error {
+	return list(ctx, s, at(http.MethodGet, "edges"), everything, "NAME,STATE,LAG,REDIRECTS,FROM MEMORY,SPOOL,DROPPED,VERSION,SEEN", func(e feed.Edge) []string {
+		state := "ready"
+		if !e.Connected {
+			state = "away"
+		} else if !e.Ready {
+			state = "starting"
+		}
+		return []string{e.Name, state, fmt.Sprintf("%d events, %.0f ms", e.Lag, e.LagMS), display.Count(int64(e.Redirects)), fmt.Sprintf("%.1f%%", 100*e.HitRate),
+			humanize.IBytes(uint64(e.SpoolBytes)), display.Count(int64(e.DroppedClicks)), e.Version, display.Time(&e.SeenAt)}
+	})
+}

@@ -1,0 +1,50 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"os"
+	"strconv"
+
+	"pipit/control/internal/access"
+	"pipit/control/internal/display"
+)
+
+type keysCommand struct {
+	remote
+	List   listKeys  `cmd:"" default:"withargs" help:"List the workspace's keys (the default)." example:"keys"`
+	Create createKey `cmd:"" aliases:"add" help:"Make a key, which is shown this once." example:"keys create newsletter --role editor --expires-at 90d\nkeys create owner --role admin --workspace-id 2"`
+	Revoke revokeKey `cmd:"" help:"End a key." example:"keys revoke 12"`
+}
+
+type listKeys struct{ paging }
+
+func (c *listKeys) Run(ctx context.Context, s *session) error {
+	return list(ctx, s, at(http.MethodGet, "keys"), c.paging, "ID,NAME,ROLE,BEGINS,LAST USED,EXPIRES", func(k access.Key) []string {
+		return []string{strconv.FormatInt(k.ID, 10), k.Name, string(k.Role), k.Prefix, display.Time(k.LastUsedAt), display.Time(k.ExpiresAt)}
+	})
+}
+
+type createKey struct {
+	Name      string      `arg:"" help:"What the key is for."`
+	Role      access.Role `default:"editor" enum:"viewer,editor,admin" help:"viewer, editor or admin."`
+	ExpiresAt moment      `placeholder:"TIME" help:"When it ends: a date, a time, or a span such as 90d."`
+}
+
+// Run prints the key alone on standard output, for a script to keep.
+func (c *createKey) Run(ctx context.Context, s *session) error {
+	draft := access.KeyDraft{Name: c.Name, Role: c.Role, ExpiresAt: c.ExpiresAt.orNil()}
+	return show(ctx, s, at(http.MethodPost, "keys"), &draft, func(k access.Key) [][]string {
+		fmt.Fprintf(os.Stderr, "Made key %d in workspace %d. It is not shown again.\n", k.ID, k.WorkspaceID)
+		return line(k.Secret)
+	})
+}
+
+type revokeKey struct {
+	ID string `arg:"" help:"The key's ID, as listed."`
+}
+
+func (c *revokeKey) Run(ctx context.Context, s *session) error {
+	return remove(ctx, s, at(http.MethodDelete, "keys", c.ID), "revoked", c.ID)
+}

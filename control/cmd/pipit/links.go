@@ -1,0 +1,93 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"pipit/control/internal/display"
+	"pipit/control/internal/links"
+)
+
+type linksCommand struct {
+	remote
+	List    listLinks   `cmd:"" default:"withargs" help:"List and search links, newest first (the default)." example:"links --tag spring --status active\nlinks -q 'summer sale' --all --json"`
+	Get     getLink     `cmd:"" help:"Show a link." example:"links get https://go.example.com/sale"`
+	Edit    editLink    `cmd:"" help:"Change a link's settings." example:"links edit sale --url https://example.com/new --unset expires-at"`
+	Disable disableLink `cmd:"" help:"Make a link answer 410." example:"links disable sale"`
+	Enable  enableLink  `cmd:"" help:"Make a disabled link work again." example:"links enable sale"`
+	Delete  deleteLink  `cmd:"" help:"Delete a link for good. Its code stays taken." example:"links delete sale --domain go.example.com"`
+	History linkHistory `cmd:"" help:"List a link's versions." example:"links history sale"`
+	Restore restoreLink `cmd:"" help:"Go back to an earlier version." example:"links restore sale 2"`
+	Explain explainLink `cmd:"" help:"Say what a given visitor would get." example:"links explain app --country DE --language de"`
+	QR      drawQR      `cmd:"" name:"qr" help:"Draw a link's QR code." example:"links qr sale -o sale.png --size 1024"`
+}
+
+// linkRef names a link on the command line.
+type linkRef struct {
+	Link   string `arg:"" help:"A code, or a whole short URL."`
+	Domain string `help:"The code's domain. The default domain unless set."`
+}
+
+// splitLink takes a short URL apart. No code has a colon, so anything else is a code on the given domain.
+func splitLink(link, given string) (domain, code string) {
+	if u, err := url.Parse(link); err == nil && u.Scheme != "" && u.Host != "" {
+		return u.Hostname(), strings.Trim(u.Path, "/")
+	}
+	return given, link
+}
+
+func (r linkRef) at(method string, rest ...string) request {
+	domain, code := splitLink(r.Link, r.Domain)
+	return at(method, append([]string{"links", code}, rest...)...).with("domain", domain)
+}
+
+type listLinks struct {
+	Search     string `short:"q" placeholder:"WORDS" help:"Words in the code, title, tags or destination; or a short URL or an external ID."`
+	Tag        string `help:"Only links with this tag."`
+	Campaign   string `help:"Only this campaign's."`
+	Domain     string `help:"Only this domain's."`
+	Status     string `enum:"active,scheduled,expired,used_up,disabled,blocked,archived," default:"" placeholder:"STATUS" help:"active, scheduled, expired, used_up, disabled, blocked or archived."`
+	CreatedBy  string `help:"Only those made by this actor, such as key:12."`
+	ExternalID string `name:"external-id" help:"Only those with this external ID."`
+	paging
+}
+
+func (c *listLinks) Run(ctx context.Context, s *session) error {
+	r := at(http.MethodGet, "links").with("q", c.Search, "tag", c.Tag, "campaign", c.Campaign, "domain", c.Domain,
+		"status", c.Status, "created_by", c.CreatedBy, "external_id", c.ExternalID)
+	return list(ctx, s, r, c.paging, "SHORT URL,STATUS,CLICKS,BOTS,TITLE,DESTINATION", func(l links.View) []string {
+		return []string{l.ShortURL, l.Status, display.Count(l.Clicks), display.Count(l.Bots), display.Cut(l.Title, 30), display.Cut(l.URL, 60)}
+	})
+}
+
+type getLink struct{ linkRef }
+
+func (c *getLink) Run(ctx context.Context, s *session) error {
+	return show(ctx, s, c.at(http.MethodGet), noBody, describeLink)
+}
+
+func describeLink(l links.View) [][]string {
+	var limit, pace string
+	if l.MaxClicks != nil {
+		limit = display.Count(l.Spent) + " of " + display.Count(*l.MaxClicks) + " spent"
+	}
+	if l.RateLimit != nil {
+		pace = fmt.Sprintf("%d/%ds", l.RateLimit.Requests, l.RateLimit.Seconds)
+	}
+	rows := fields("Short URL", l.ShortURL, "Destination", l.URL, "Status", l.Status, "Blocked", l.Blocked, "Title", l.Title,
+		"Tags", strings.Join(l.Tags, ", "), "Campaign", l.Campaign, "External ID", l.ExternalID,
+		"Clicks", display.Count(l.Clicks)+" by people, "+display.Count(l.Bots)+" by bots",
+		"Starts", display.Time(l.StartsAt), "Expires", display.Time(l.ExpiresAt), "Click limit", limit, "Fallback", l.FallbackURL,
+		"Password", display.Yes(l.Protected), "Confirm page", display.Yes(l.ConfirmPage), "Redirect", strconv.Itoa(l.RedirectStatus),
+		"Forwards query", display.Yes(l.ForwardQuery), "Forwards path", display.Yes(l.ForwardPath), "Rate limit", pace)
+	for i, rule := range l.Rules {
+		text, _ := display.JSON(rule) // it came as JSON
+		rows = append(rows, []string{"Rule " + strconv.Itoa(i+1), text})
+	}
+	return append(rows, fields("Archived", display.Yes(l.Archived), "Created", display.Time(&l.CreatedAt)+" by "+l.CreatedBy,
+		"Version", fmt.Sprintf("%d, of %s", l.Version, display.Time(&l.UpdatedAt)))...)
+}

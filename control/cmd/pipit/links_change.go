@@ -1,0 +1,75 @@
+package main
+
+import (
+	"context"
+	"net/http"
+	"strconv"
+
+	"pipit/control/internal/display"
+	"pipit/control/internal/links"
+)
+
+type editLink struct {
+	linkRef
+	linkChanges `group:"Settings"`
+	Unset       []string `placeholder:"SETTING" enum:"title,tags,campaign,external-id,starts-at,expires-at,max-clicks,fallback-url,password,rate-limit,rules" help:"Settings to remove: ${enum}."`
+}
+
+type linkChanges struct {
+	URL *string `json:"url,omitzero" help:"The destination."`
+	linkSettings
+}
+
+func (c *editLink) Run(ctx context.Context, s *session) error {
+	if err := c.takePassword(); err != nil {
+		return err
+	}
+	patch, err := mergePatch(c.linkChanges, c.Unset)
+	if err != nil {
+		return err
+	}
+	return show(ctx, s, c.at(http.MethodPatch), &patch, describeLink)
+}
+
+type (
+	disableLink struct{ linkRef }
+	enableLink  struct{ linkRef }
+)
+
+func (c *disableLink) Run(ctx context.Context, s *session) error { return c.setDisabled(ctx, s, true) }
+func (c *enableLink) Run(ctx context.Context, s *session) error  { return c.setDisabled(ctx, s, false) }
+
+func (r linkRef) setDisabled(ctx context.Context, s *session, disabled bool) error {
+	return show(ctx, s, r.at(http.MethodPatch), &map[string]bool{"disabled": disabled}, describeStatus)
+}
+
+func describeStatus(l links.View) [][]string { return line(l.ShortURL + " is " + l.Status) }
+
+type deleteLink struct {
+	linkRef
+	DropFallback bool `help:"Also end the redirect to its fallback URL, even if the link is deleted already."`
+}
+
+func (c *deleteLink) Run(ctx context.Context, s *session) error {
+	return remove(ctx, s, c.at(http.MethodDelete).with("keep_fallback", strconv.FormatBool(!c.DropFallback)), "deleted", c.Link)
+}
+
+type linkHistory struct {
+	linkRef
+	paging
+}
+
+func (c *linkHistory) Run(ctx context.Context, s *session) error {
+	return list(ctx, s, c.at(http.MethodGet, "history"), c.paging, "VERSION,AT,BY,DISABLED,TITLE,DESTINATION", func(r links.Revision) []string {
+		return []string{strconv.Itoa(int(r.Version)), display.Time(&r.At), r.Author, display.Yes(r.Disabled), display.Cut(r.Title, 30), r.URL}
+	})
+}
+
+type restoreLink struct {
+	linkRef
+	Number int32 `arg:"" name:"version" help:"As in the link's history."`
+}
+
+func (c *restoreLink) Run(ctx context.Context, s *session) error {
+	return show(ctx, s, c.at(http.MethodPost, "restore"), &map[string]int32{"version": c.Number}, describeLink)
+}

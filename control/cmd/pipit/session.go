@@ -1,0 +1,125 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
+
+	"pipit/control/internal/client"
+	"pipit/control/internal/display"
+	"pipit/control/internal/transfer/disk"
+)
+
+// remote makes a command, and those below it, a client of the API.
+type remote struct{ client.Flags }
+
+// ProvideSession is how kong gets the session that a Run method asks for.
+func (r *remote) ProvideSession() (*session, error) {
+	api, err := r.Client()
+	return &session{api, r.JSON}, err
+}
+
+// session is one command's line to the API, and the form of its output.
+type session struct {
+	api  *client.Client
+	json bool
+}
+
+// request is a call without its body.
+type request struct {
+	method, path string
+	query        url.Values
+}
+
+// at joins a path from /v1 on. The dots are escaped, or a name such as ".." would leave its route.
+func at(method string, segments ...string) request {
+	path := "/v1"
+	for _, segment := range segments {
+		path += "/" + strings.ReplaceAll(url.PathEscape(segment), ".", "%2E")
+	}
+	return request{method, path, url.Values{}}
+}
+
+// with adds parameters, as pairs of name and value. Empty ones are not sent.
+func (r request) with(pairs ...string) request {
+	for pair := range slices.Chunk(pairs, 2) {
+		r.query.Set(pair[0], pair[1])
+	}
+	return r
+}
+
+var noBody *struct{}
+
+func call[Out, In any](ctx context.Context, s *session, r request, body *In) (Out, error) {
+	return client.Call[Out](ctx, s.api, r.method, r.path, r.query, body)
+}
+
+// show makes a call and prints its answer: as JSON, or as the rows that describe it.
+func show[Out, In any](ctx context.Context, s *session, r request, body *In, describe func(Out) [][]string) error {
+	answer, err := call[Out](ctx, s, r, body)
+	if err != nil {
+		return err
+	}
+	return present(s, answer, describe)
+}
+
+func present[T any](s *session, value T, describe func(T) [][]string) error {
+	if !s.json {
+		return display.Table(os.Stdout, describe(value))
+	}
+	text, err := display.JSON(value)
+	if err == nil {
+		_, err = fmt.Println(text)
+	}
+	return err
+}
+
+// remove makes a call that has no answer, and says what it did.
+func remove(ctx context.Context, s *session, r request, verb, subject string) error {
+	if _, err := call[struct{}](ctx, s, r, noBody); err != nil {
+		return err
+	}
+	return present(s, map[string]string{verb: subject}, func(map[string]string) [][]string { return line(verb + " " + subject) })
+}
+
+func line(text string) [][]string { return [][]string{{text}} }
+
+// fields makes rows from pairs of label and value, without the empty values.
+func fields(pairs ...string) [][]string {
+	return slices.DeleteFunc(slices.Collect(slices.Chunk(pairs, 2)), func(pair []string) bool { return pair[1] == "" })
+}
+
+// download saves an answer to a file, which appears only when it is whole. "-" is standard output.
+func download(ctx context.Context, s *session, r request, path string) error {
+	prepared, err := s.api.NewRequest(ctx, r.method, r.path, r.query, http.NoBody)
+	if err != nil {
+		return err
+	}
+	body, err := s.api.Do(prepared)
+	if err != nil {
+		return err
+	}
+	defer body.Close()
+	out := &disk.Output{Path: path}
+	defer out.Discard()
+	if err := out.Open(); err != nil {
+		return err
+	}
+	size, err := io.Copy(out, body)
+	if err != nil {
+		return fmt.Errorf("the download broke off: %w", err)
+	}
+	if err := out.Keep(); err != nil || path == "-" {
+		return err
+	}
+	type saved struct {
+		File  string `json:"file"`
+		Bytes int64  `json:"bytes"`
+	}
+	return present(s, saved{path, size}, func(saved) [][]string { return line("wrote " + path) })
+}

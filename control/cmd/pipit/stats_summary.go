@@ -1,0 +1,109 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"pipit/control/internal/analytics"
+	"pipit/control/internal/display"
+	"pipit/shared/zone"
+)
+
+const (
+	chartRows  = 31
+	chartCells = 30
+	minuteForm = "2006-01-02 15:04"
+)
+
+func (s *summary) print(most int) error {
+	location, _ := zone.Load(s.TZ) // control has the same zones
+	location = cmp.Or(location, time.UTC)
+	sections := [][][]string{s.totals(location), s.chart(location), s.breakdowns(most), s.topLinks(), s.notes()}
+	for i, rows := range slices.DeleteFunc(sections, func(rows [][]string) bool { return len(rows) == 0 }) {
+		if i > 0 {
+			fmt.Println()
+		}
+		if err := display.Table(os.Stdout, rows); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *summary) totals(location *time.Location) [][]string {
+	return [][]string{
+		{"PEOPLE", "BOTS", "VISITORS", "404s", "RANGE"},
+		{display.Count(s.Clicks), display.Count(s.Bots), display.Count(s.Visitors), display.Count(s.Misses),
+			fmt.Sprintf("%s to %s, %s", s.From.In(location).Format(minuteForm), s.To.In(location).Format(minuteForm), location)},
+	}
+}
+
+// chart joins neighbouring buckets until the series fits on a screen.
+func (s *summary) chart(location *time.Location) [][]string {
+	if s.Clicks-s.Imported+s.Bots == 0 || len(s.Series) == 0 {
+		return nil
+	}
+	var (
+		joined  = (len(s.Series) + chartRows - 1) / chartRows
+		points  []analytics.Point
+		highest int64
+	)
+	for some := range slices.Chunk(s.Series, joined) {
+		sum := analytics.Point{Start: some[0].Start}
+		for _, p := range some {
+			sum.Clicks, sum.Bots = sum.Clicks+p.Clicks, sum.Bots+p.Bots
+		}
+		points, highest = append(points, sum), max(highest, sum.Clicks)
+	}
+	unit := strings.ToUpper(s.Interval)
+	if joined > 1 {
+		unit = fmt.Sprintf("%d %sS FROM", joined, unit)
+	}
+	form := cmp.Or(map[string]string{"hour": minuteForm, "month": "2006-01"}[s.Interval], time.DateOnly)
+	rows := [][]string{{unit, "PEOPLE", "BOTS", ""}}
+	for _, p := range points {
+		rows = append(rows, []string{p.Start.In(location).Format(form), display.Count(p.Clicks), display.Count(p.Bots), display.Bar(p.Clicks, highest, chartCells)})
+	}
+	return rows
+}
+
+// breakdowns leaves out the dimensions that say nothing.
+func (s *summary) breakdowns(most int) (rows [][]string) {
+	for _, dimension := range analytics.Dimensions {
+		shares := s.Breakdowns[dimension]
+		if len(shares) == 1 && slices.Contains([]string{"unknown", "direct", "default"}, shares[0].Value) {
+			continue
+		}
+		label := strings.ToUpper(dimension)
+		for _, share := range shares[:min(len(shares), most)] {
+			percent := fmt.Sprintf("%.0f%%", 100*float64(share.Clicks)/float64(s.Clicks-s.Imported))
+			rows, label = append(rows, []string{label, display.Cut(share.Value, 40), display.Count(share.Clicks), percent}), ""
+		}
+	}
+	return rows
+}
+
+func (s *summary) topLinks() [][]string {
+	if len(s.Top) == 0 {
+		return nil
+	}
+	rows := [][]string{{"TOP LINKS", "PEOPLE", "BOTS", ""}}
+	for _, l := range s.Top {
+		rows = append(rows, []string{l.ShortURL, display.Count(l.Clicks), display.Count(l.Bots), display.Cut(cmp.Or(l.Title, l.URL), 50)})
+	}
+	return rows
+}
+
+func (s *summary) notes() (rows [][]string) {
+	if s.Clicks == 0 && s.Bots > 0 {
+		rows = line("Note: so far only bots have come. curl and link previews count as bots; open the link in a browser.")
+	}
+	for _, note := range s.Notes {
+		rows = append(rows, []string{"Note: " + note})
+	}
+	return rows
+}
