@@ -26,7 +26,7 @@ run: ## Install what is missing, build, and run `pipit up` (ARGS adds flags)
 
 test: ## Install what is missing and run the tests with the race detector (PACKAGES, ARGS)
 	@$(REQUIRE) $(TEST_NEEDS)
-	CGO_ENABLED=1 go test -race -timeout 20m $(ARGS) $(PACKAGES)
+	CGO_ENABLED=1 go test -race -count 1 -timeout 20m $(ARGS) $(PACKAGES)
 
 build: ## Write bin/pipit and bin/pipit-edge; needs only Go
 	CGO_ENABLED=0 go build -o bin/ $(PROGRAMS)
