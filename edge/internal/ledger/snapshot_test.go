@@ -1,0 +1,84 @@
+package ledger
+
+import (
+	"fmt"
+	"testing"
+
+	"pipit/shared/linkkey"
+	"pipit/shared/snapshot"
+	"pipit/shared/wire"
+)
+
+func admitted(l *Ledger, code string, version uint32, position int64) (*cached, bool) {
+	c := &cached{key: linkkey.Key{Domain: 1, Code: code}, link: wire.Link{Stamp: wire.Stamp{Epoch: epoch, Position: position}, Version: version}}
+	return c, l.Admit(c.key, c.key.Hash(), &c.link, &c.proof)
+}
+
+func (c *cached) verdict(l *Ledger) Verdict {
+	if l.Holds(c.key.Hash(), &c.proof) {
+		return Fresh
+	}
+	return l.Check(c.key, c.key.Hash(), &c.link, &c.proof)
+}
+
+func TestAHotLinkKeepsItsPlaceThroughALargeJob(t *testing.T) {
+	l := New(wire.Stamp{Epoch: epoch}, Size{Slots: 1, Recent: 10})
+	hot, _ := admitted(l, "hot", 1, 0)
+	for i := range int64(1000) {
+		l.Apply(i+1, []wire.Change{{Key: linkkey.Key{Domain: 1, Code: fmt.Sprint(i)}, Version: 2}})
+		if got := hot.verdict(l); got != Fresh {
+			t.Fatalf("after %d changes to its neighbours, the verdict is %d", i+1, got)
+		}
+	}
+}
+
+func TestASnapshotSettlesWhatTheEdgeMissed(t *testing.T) {
+	l := New(wire.Stamp{Epoch: epoch, Position: 10}, FullSize)
+	kept, _ := admitted(l, "kept", 1, 10)
+	edited, _ := admitted(l, "edited", 1, 10)
+	l.Skip(50)
+	if kept.verdict(l) != Doubtful || edited.verdict(l) != Doubtful {
+		t.Error("links from before a gap in the feed are not doubtful")
+	}
+	if _, ok := admitted(l, "kept", 1, 49); ok {
+		t.Error("a value from before the gap's end was admitted")
+	}
+
+	s := snapshot.New(wire.Cursor{Epoch: epoch}, snapshot.NewFilter(100))
+	s.Changed[snapshot.Slot(edited.key.Hash())] = 30
+	l.Stage(s)
+	late := linkkey.Key{Domain: 1, Code: "late"}
+	l.Apply(51, []wire.Change{{Key: late, Version: 1}})
+	if !l.Install(s) || kept.verdict(l) != Fresh || edited.verdict(l) != Stale {
+		t.Errorf("after the snapshot, the verdicts are %d and %d; want fresh and stale", kept.verdict(l), edited.verdict(l))
+	}
+	if !l.MayExist(late.Hash()) || l.MayExist(linkkey.Key{Domain: 1, Code: "never"}.Hash()) {
+		t.Error("the filter lacks a code that was created while it loaded, or has one that never was")
+	}
+
+	l.Stage(s)
+	if l.Skip(90); l.Install(s) {
+		t.Error("a snapshot was installed across a gap")
+	}
+}
+
+func TestAnotherEpochsLinksServeOnlyUntilTheyAreReplaced(t *testing.T) {
+	old := New(wire.Stamp{Epoch: epoch}, Size{Slots: 4, Recent: 4})
+	kept, _ := admitted(old, "kept", 1, 0)
+	edited, _ := admitted(old, "edited", 1, 0)
+	old.Apply(1, []wire.Change{{Key: edited.key, Version: 2}})
+	next := New(wire.Stamp{Epoch: epoch + 2}, Size{Slots: 4, Recent: 4})
+	if _, ok := admitted(next, "kept", 1, 5); ok || kept.verdict(next) != Doubtful || edited.verdict(next) != Stale {
+		t.Errorf("admitted: %v; verdicts %d and %d; want no, doubtful and stale", ok, kept.verdict(next), edited.verdict(next))
+	}
+}
+
+func TestAnAbsenceEndsWithTheLinksCreation(t *testing.T) {
+	l, key, seen := New(wire.Stamp{Epoch: epoch}, Size{Slots: 4, Recent: 4}), linkkey.Key{Domain: 1, Code: "new"}, wire.Stamp{Epoch: epoch}
+	if !l.StillMissing(key.Hash(), seen) {
+		t.Error("an absence was refused with no event since")
+	}
+	if l.Apply(1, []wire.Change{{Key: key, Version: 1}}); l.StillMissing(key.Hash(), seen) {
+		t.Error("an absence outlived the creation")
+	}
+}
