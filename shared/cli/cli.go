@@ -35,8 +35,9 @@ type Common struct {
 	Version   kong.VersionFlag `env:"-" help:"Print the version."`
 }
 
-// AfterApply sets up the log once the flags are known.
-func (c *Common) AfterApply() error {
+// AfterApply sets up the log once the flags are known, and lets a Run method ask for them.
+func (c *Common) AfterApply(command *kong.Context) error {
+	command.Bind(c)
 	options := &slog.HandlerOptions{Level: c.LogLevel}
 	var handler slog.Handler = slog.NewTextHandler(os.Stderr, options)
 	if c.LogFormat == "json" {
