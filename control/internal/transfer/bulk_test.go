@@ -70,6 +70,16 @@ func TestBulkFindsTheDestinationsByTheirValues(t *testing.T) {
 	}
 }
 
+func TestValuesThatLookAlikeGiveTheSameURL(t *testing.T) {
+	s := newServer()
+	_, err := Bulk{
+		Path: save(t, "name\nZoe\u0308\u00a0Lee\n"), Columns: BulkColumns{Template: "https://example.com/{name}"}, Out: io.Discard, Create: s.create,
+	}.Do(t.Context())
+	if got := s.links["/1"].URL; err != nil || got != "https://example.com/Zo%C3%AB%20Lee" {
+		t.Errorf("got %s and %v", got, err)
+	}
+}
+
 func TestBulkChecksTheWholeFileFirst(t *testing.T) {
 	for want, c := range map[string]struct{ content, template string }{
 		"--template: no column is named \"id\"": {"name,phone\nAnn,1\n", "https://example.com/{id}"},

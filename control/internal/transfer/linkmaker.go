@@ -6,6 +6,9 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
 
 	"pipit/control/internal/transfer/layout"
 	"pipit/control/internal/transfer/table"
@@ -108,7 +111,8 @@ func (m *linkMaker) link(row table.Row, shared layout.Link) (*layout.Link, error
 	if m.template != nil {
 		values := make([]string, len(m.gaps))
 		for i, column := range m.gaps {
-			values[i] = row.Cell(column)
+			// Cells that look alike give the same URL, whichever program saved them.
+			values[i] = norm.NFC.String(strings.ReplaceAll(row.Cell(column), "\u00a0", " "))
 			fault = cmp.Or(fault, checkValue(m.gapNames[i], values[i]))
 		}
 		var err error
