@@ -24,16 +24,17 @@ func compileWindow(w *Window) (*window, error) {
 	if w.From != nil && w.Until != nil && !w.From.Before(*w.Until) {
 		return nil, errors.New("from must be before until")
 	}
+	location, err := zone.Load(w.TZ)
+	if err != nil {
+		return nil, err
+	}
 	if len(w.Days) == 0 && w.Hours == "" {
 		if w.From == nil && w.Until == nil {
 			return nil, errors.New("needs from, until, days or hours")
 		}
 		return c, nil
 	}
-	var err error
-	if c.zone, err = zone.Load(w.TZ); err != nil {
-		return nil, err
-	}
+	c.zone = location
 	for _, name := range w.Days {
 		day := slices.Index(dayNames, strings.ToLower(name))
 		if day < 0 {

@@ -56,13 +56,33 @@ func Listen(ctx context.Context, flag, address string) (net.Listener, error) {
 	return listener, nil
 }
 
+const headersTooLarge = `{"type":"about:blank","title":"Request Header Fields Too Large","status":431,"detail":"headers: are larger than the limit of 32 KiB"}`
+
+func limitHeaders(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		size := len(r.Method) + len(r.RequestURI) + len(r.Host) + len("  HTTP/1.1\r\nHost: \r\n\r\n")
+		for name, values := range r.Header {
+			for _, value := range values {
+				size += len(name) + len(value) + len(": \r\n")
+			}
+		}
+		if size <= MaxHeaderBytes {
+			next.ServeHTTP(w, r)
+			return
+		}
+		w.Header().Set("Content-Type", "application/problem+json")
+		w.WriteHeader(http.StatusRequestHeaderFieldsTooLarge)
+		_, _ = fmt.Fprintln(w, headersTooLarge)
+	})
+}
+
 // Serve answers requests until ctx ends, then gives those in flight ten seconds.
 func Serve(ctx context.Context, listener net.Listener, handler http.Handler) error {
 	server := &http.Server{
-		Handler:           handler,
+		Handler:           limitHeaders(handler),
 		ReadHeaderTimeout: 10 * time.Second,
 		IdleTimeout:       2 * time.Minute,
-		MaxHeaderBytes:    MaxHeaderBytes - 4096, // net/http adds 4 KiB of slack
+		MaxHeaderBytes:    2 * MaxHeaderBytes, // net/http's own limit is inexact, and its answer names nothing
 		ErrorLog:          slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),
 	}
 	failed := make(chan error, 1)

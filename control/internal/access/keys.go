@@ -49,6 +49,9 @@ func (s *Service) CreateKey(ctx context.Context, actor Actor, draft KeyDraft) (k
 	if draft.ExpiresAt != nil && !draft.ExpiresAt.After(time.Now()) {
 		return key, problem.Invalid("expires_at", "is in the past")
 	}
+	if draft.ExpiresAt != nil && draft.ExpiresAt.Year() > 9000 { // in another zone, 9999 could be a year that JSON cannot hold
+		return key, problem.Invalid("expires_at", "must be in the year 9000 at the latest; leave it out for a key that never ends")
+	}
 	if actor, err = s.Enter(ctx, actor, draft.WorkspaceID); err != nil {
 		return key, err
 	}

@@ -23,7 +23,7 @@ func (a *API) domainRoutes() {
 		})
 	handle(a, route{pattern: "PATCH /v1/domains/{name}", id: "editDomain", role: access.Admin, summary: "Edit a domain's settings", body: reflect.TypeFor[domains.Settings]()},
 		func(ctx context.Context, actor access.Actor, in *namedWithBody) (domains.View, error) {
-			return a.Domains.Update(ctx, actor, in.Name, patchWith[domains.Settings](in.RawBody))
+			return a.Domains.Update(ctx, actor, in.Name, func(s *domains.Settings) error { return s.Patch(in.RawBody) })
 		})
 	perform(a, route{pattern: "DELETE /v1/domains/{name}", id: "deleteDomain", role: access.Admin, summary: "Remove a domain that has no links"},
 		func(ctx context.Context, actor access.Actor, in *Named) error {

@@ -56,6 +56,9 @@ func init() {
 		if status == http.StatusRequestEntityTooLarge {
 			faults = []Fault{{"body", "is larger than the limit of 1 MiB"}}
 		}
+		if message == "request body is required" {
+			faults = []Fault{{"body", "is required"}}
+		}
 		return newProblem(status, message, faults...)
 	}
 }

@@ -198,7 +198,7 @@ func (r *Registry) Flush(ctx context.Context, actor access.Actor, name string) e
 		if err != nil {
 			return err
 		}
-		id = d.ID
+		id, name = d.ID, d.Name
 	} else if err := actor.Need(access.Operator); err != nil {
 		return err
 	}

@@ -22,7 +22,7 @@ func Decode[T any](text []byte) (T, error) {
 	if !utf8.Valid(text) {
 		return value, problem.Invalid("body", "is not valid UTF-8")
 	}
-	text = bytes.TrimSpace(bytes.TrimPrefix(text, []byte("\ufeff")))
+	text = trim(text)
 	if len(text) == 0 || text[0] != '{' {
 		return value, problem.Invalid("body", "must be a JSON object")
 	}
@@ -44,6 +44,8 @@ func Decode[T any](text []byte) (T, error) {
 	return value, explain("body", err)
 }
 
+func trim(text []byte) []byte { return bytes.TrimSpace(bytes.TrimPrefix(text, []byte("\ufeff"))) }
+
 func strictly[T any](text []byte, into *T) error {
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.DisallowUnknownFields()
@@ -52,6 +54,12 @@ func strictly[T any](text []byte, into *T) error {
 	}
 	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
 		return errors.New("has text after the object")
+	}
+	// Go reads offsets of 24 hours that it cannot write again. Only text that could have one pays for the check.
+	if bytes.Contains(text, []byte("+24:")) || bytes.Contains(text, []byte("-24:")) || bytes.Contains(text, []byte(`23:60"`)) {
+		if _, err := json.Marshal(into); err != nil {
+			return &time.ParseError{Message: "offset out of range"}
+		}
 	}
 	return nil
 }
@@ -96,11 +104,19 @@ func Patch[T any](current T, patch []byte) (T, error) {
 	if _, err := Decode[T](patch); err != nil {
 		return current, err
 	}
+	patch = trim(patch)
+	var changes map[string]json.RawMessage
 	text, err := json.Marshal(current)
-	if err != nil {
+	if err = errors.Join(err, json.Unmarshal(patch, &changes)); err != nil {
 		return current, err
 	}
-	return Decode[T](merge(text, bytes.TrimPrefix(patch, []byte("\ufeff"))))
+	// Decoding ignores a name's case and merging does not, so such a change could be lost without a word.
+	for name := range changes {
+		if lower := strings.ToLower(strings.ToUpper(name)); name != lower {
+			return current, problem.Invalid(name, "must be spelt %s", lower)
+		}
+	}
+	return Decode[T](merge(text, patch))
 }
 
 func merge(target, patch json.RawMessage) json.RawMessage {

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"os"
 	"strings"
 	"time"
 
@@ -67,6 +68,12 @@ func New(db *postgres.DB, config Config, registry prometheus.Registerer) (s *Ser
 	}
 	if s.lists, err = blocklist.New(config.Blocklist, config.BlocklistRefresh); err != nil {
 		return nil, fmt.Errorf("--blocklist: %w", err)
+	}
+	for _, source := range config.Blocklist {
+		// A list that goes away later is an outage. One that is missing now is most likely a typing error.
+		if _, err := os.Stat(strings.TrimSpace(source)); err != nil && !strings.Contains(source, "://") {
+			return nil, fmt.Errorf("--blocklist: %w", err)
+		}
 	}
 	switch {
 	case config.SafeBrowsingKey != "" && config.WebRiskKey != "":
