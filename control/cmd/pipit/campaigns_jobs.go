@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"os"
 	"strconv"
+	"strings"
 	"time"
 
 	"pipit/control/internal/campaigns"
@@ -51,7 +52,6 @@ func (c *extendCampaign) Run(ctx context.Context, s *session) error {
 type (
 	disableCampaign struct{ campaignJob }
 	enableCampaign  struct{ campaignJob }
-	deleteCampaign  struct{ campaignJob }
 )
 
 func (c *disableCampaign) Run(ctx context.Context, s *session) error {
@@ -62,7 +62,30 @@ func (c *enableCampaign) Run(ctx context.Context, s *session) error {
 	return c.run(ctx, s, campaigns.Order{Action: "enable"})
 }
 
+type deleteCampaign struct {
+	campaignJob
+	Yes bool `short:"y" help:"On a terminal, do not ask first."`
+}
+
+func (c *deleteCampaign) confirm(ctx context.Context, s *session) error {
+	if c.Yes || !onTerminal() {
+		return nil
+	}
+	campaign, err := call[campaigns.Campaign](ctx, s, c.at(http.MethodGet), noBody)
+	if err != nil || campaign.Links == nil || *campaign.Links == 0 {
+		return err
+	}
+	answer, err := prompt(ctx, fmt.Sprintf("Delete its %s links for good? [y/N] ", display.Count(*campaign.Links)), false)
+	if err == nil && !strings.HasPrefix(strings.ToLower(answer), "y") {
+		err = errors.New("nothing was deleted")
+	}
+	return err
+}
+
 func (c *deleteCampaign) Run(ctx context.Context, s *session) error {
+	if err := c.confirm(ctx, s); err != nil {
+		return err
+	}
 	err := c.run(ctx, s, campaigns.Order{Action: "delete"})
 	if err == nil && !c.NoWait {
 		_, err = call[struct{}](ctx, s, c.at(http.MethodDelete), noBody)

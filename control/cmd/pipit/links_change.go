@@ -21,7 +21,7 @@ type linkChanges struct {
 }
 
 func (c *editLink) Run(ctx context.Context, s *session) error {
-	if err := c.takePassword(); err != nil {
+	if err := c.takePassword(ctx); err != nil {
 		return err
 	}
 	patch, err := mergePatch(c.linkChanges, c.Unset)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 )
@@ -26,14 +27,14 @@ type linkSettings struct {
 }
 
 // takePassword refuses an empty password, which an unset shell variable would turn into an open link.
-func (s *linkSettings) takePassword() error {
+func (s *linkSettings) takePassword(ctx context.Context) error {
 	if s.Password != nil && *s.Password == "" {
 		return errors.New("--password: is empty")
 	}
 	if s.PasswordFile == "" {
 		return nil
 	}
-	password, err := readPassword(s.PasswordFile)
+	password, err := readPassword(ctx, s.PasswordFile)
 	if err != nil {
 		return fmt.Errorf("--password-file: %w", err)
 	}

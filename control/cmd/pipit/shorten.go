@@ -46,7 +46,7 @@ Examples:
 }
 
 func (c *shortenCommand) Run(ctx context.Context, s *session) error {
-	if err := c.takePassword(); err != nil {
+	if err := c.takePassword(ctx); err != nil {
 		return err
 	}
 	return show(ctx, s, at(http.MethodPost, "links"), &c.newLink, func(l links.View) [][]string { return line(l.ShortURL) })

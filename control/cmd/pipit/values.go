@@ -11,8 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/term"
-
 	"pipit/shared/behaviour"
 )
 
@@ -105,24 +103,6 @@ func readSmall(path string) (content []byte, err error) {
 		return nil, fmt.Errorf("%s is larger than the limit of 1 MiB", path)
 	}
 	return bytes.TrimPrefix(content, []byte("\ufeff")), err
-}
-
-// readPassword reads a file's one line. A terminal is asked without an echo.
-func readPassword(path string) (string, error) {
-	read := readSmall
-	if path == "-" && term.IsTerminal(int(os.Stdin.Fd())) {
-		read = func(string) ([]byte, error) {
-			fmt.Fprint(os.Stderr, "Password: ")
-			defer fmt.Fprintln(os.Stderr)
-			return term.ReadPassword(int(os.Stdin.Fd()))
-		}
-	}
-	content, err := read(path)
-	password := strings.TrimRight(string(content), "\r\n")
-	if err == nil && password == "" {
-		err = errors.New("the password is empty")
-	}
-	return password, err
 }
 
 var errNoChange = errors.New("there is nothing to change; --help lists the settings")
