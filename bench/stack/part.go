@@ -21,8 +21,15 @@ type Part struct {
 	// Of Pipit's own programs: the command line and variables for the next start, the address of health and metrics, and the log.
 	Args, Env []string
 	Ops, Log  string
+	// Wrapper, if set, is a command that ends by becoming the program, such as prlimit.
+	Wrapper []string
 
 	launch func(context.Context) (*localserver.Process, error)
+}
+
+// NewPart returns a part that launch runs. It is not started yet.
+func NewPart(launch func(context.Context) (*localserver.Process, error)) *Part {
+	return &Part{launch: launch}
 }
 
 // Environment is this process's own, without any setting of Pipit's.
@@ -34,7 +41,8 @@ func Environment() []string {
 func (p *Part) program(path, log, ops string) {
 	p.Ops, p.Log = "http://"+ops, log
 	p.launch = func(ctx context.Context) (*localserver.Process, error) {
-		cmd := exec.Command(path, p.Args...)
+		line := slices.Concat(p.Wrapper, []string{path}, p.Args)
+		cmd := exec.Command(line[0], line[1:]...)
 		cmd.Env = append(Environment(), p.Env...)
 		process, err := localserver.Start(cmd, log, syscall.SIGTERM)
 		if err != nil {

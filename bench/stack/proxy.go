@@ -12,6 +12,9 @@ import (
 
 // reach returns the address by which an edge calls a control instance.
 func (s *Stack) reach(edge int, control string) (string, error) {
+	if s.Route != nil {
+		return s.Route(edge, control)
+	}
 	target, err := url.Parse(control)
 	if s.Intercept == nil || err != nil {
 		return control, err

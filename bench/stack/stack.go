@@ -25,6 +25,8 @@ type Options struct {
 	Durable bool
 	// Intercept, if set, stands between each edge and control.
 	Intercept func(edge int, control http.Handler) http.Handler
+	// Route, if set, returns the URL by which an edge reaches a control instance's.
+	Route func(edge int, control string) (string, error)
 }
 
 // Stack is a running installation.
