@@ -2,6 +2,9 @@ PREFIX   ?= /usr/local
 FUZZTIME ?= 1m
 PACKAGES ?= ./...
 
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+VERSION   ?= $(or $(patsubst v%,%,$(shell git describe --tags --match 'v[0-9]*' --exact-match 2>/dev/null)),0.0.0+$(shell date -u +%Y%m%d%H%M))
+
 SCRIPTS  := deploy/scripts
 REQUIRE  := $(SCRIPTS)/require.sh
 PROGRAMS := ./control/cmd/pipit ./edge/cmd/pipit-edge
@@ -14,10 +17,10 @@ BENCH_NEEDS := $(RUN_NEEDS) nginx wrk
 # Debian keeps nginx off an ordinary user's PATH.
 export PATH := $(PATH):/usr/sbin:$(CURDIR)/.tools/k6/bin
 
-.PHONY: help run test build lint bench k6 fuzz install
+.PHONY: help run test build lint bench k6 fuzz dist check-deploy install
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-8s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' Makefile
 
 run: ## Install what is missing, build, and run `pipit up` (ARGS adds flags)
 	@$(REQUIRE) $(RUN_NEEDS)
@@ -26,6 +29,7 @@ run: ## Install what is missing, build, and run `pipit up` (ARGS adds flags)
 
 test: ## Install what is missing and run the tests with the race detector (PACKAGES, ARGS)
 	@$(REQUIRE) $(TEST_NEEDS)
+	@$(SCRIPTS)/require-axe.sh .tools/axe
 	CGO_ENABLED=1 go test -race -count 1 -timeout 20m $(ARGS) $(PACKAGES)
 
 build: ## Write bin/pipit and bin/pipit-edge; needs only Go
@@ -48,6 +52,14 @@ k6: build ## Run the k6 load test against a private Pipit (ARGS adds flags)
 fuzz: ## Run every fuzz target for FUZZTIME (1m) each (PACKAGES, ARGS)
 	@$(REQUIRE) $(RUN_NEEDS)
 	@$(SCRIPTS)/fuzz.sh $(FUZZTIME) '$(PACKAGES)' $(ARGS)
+
+dist: ## Write archives and .deb packages to dist/ (VERSION, PLATFORMS)
+	@$(SCRIPTS)/dist.sh dist '$(VERSION)' $(PLATFORMS)
+
+check-deploy: ## Check each piece of deploy/ with its own tool; Linux only (ARGS)
+	@$(REQUIRE) $(RUN_NEEDS) nginx prometheus caddy systemd shellcheck
+	@$(SCRIPTS)/require-deploy.sh .tools/deploy
+	PATH="$$PATH:$(CURDIR)/.tools/deploy/bin" go test -tags deploy -count 1 -timeout 20m -v $(ARGS) ./deploy/checks
 
 install: build ## Install both programs under PREFIX (/usr/local)
 	install -d '$(DESTDIR)$(PREFIX)/bin'

@@ -9,6 +9,7 @@ import (
 	"pipit/control/internal/api"
 	"pipit/control/internal/codes"
 	"pipit/control/internal/links"
+	"pipit/control/internal/members"
 	"pipit/control/internal/safety"
 	"pipit/shared/cli"
 )
@@ -23,6 +24,11 @@ type Config struct {
 	EdgeToken      string `help:"What edges sign in with, 32 characters or more."`
 	CodeSecret     string `help:"Key of the code permutation, 32 characters or more. Changing it breaks no link."`
 	Role           string `default:"all" enum:"all,ingest" help:"all, or ingest: only take clicks from edges."`
+
+	PreviousEdgeToken string `help:"A second token that edges may sign in with, while --edge-token is being rotated."`
+	APITLSDir         string `name:"api-tls-dir" group:"HTTPS" help:"A folder of certificates, with which --listen speaks HTTPS. It is read again when it changes."`
+	InternalTLSDir    string `name:"internal-tls-dir" group:"HTTPS" help:"The same for --internal-listen."`
+
 	Options
 }
 
@@ -38,6 +44,7 @@ type Options struct {
 
 	Codes     codes.Config     `embed:"" group:"Codes"`
 	Limits    api.Limits       `embed:"" group:"Rate limits"`
+	SignIn    members.Config   `embed:"" group:"Dashboard"`
 	Safety    safety.Config    `embed:"" group:"Destinations"`
 	Analytics analytics.Config `embed:"" group:"Retention"`
 	CleanUp   links.Config     `embed:"" group:"Retention"`
@@ -53,7 +60,7 @@ func (o *Options) Check() error {
 	case o.FilterCapacity < 100 || o.FilterCapacity > 1<<35:
 		return errors.New("--filter-capacity: must be from 100 to 34 billion")
 	}
-	return cmp.Or(o.Codes.Validate(), o.Limits.Validate(), o.Analytics.Validate(), o.CleanUp.Validate())
+	return cmp.Or(o.Codes.Validate(), o.Limits.Validate(), o.SignIn.Validate(), o.Analytics.Validate(), o.CleanUp.Validate())
 }
 
 func (c *Config) check() error {
@@ -64,6 +71,11 @@ func (c *Config) check() error {
 		return errors.New("--redis-url: is required; `pipit up` runs a Redis for you")
 	case c.AdminKey != "" && c.AdminKey == c.EdgeToken:
 		return errors.New("--edge-token: must differ from --admin-key, or every edge would hold the operator's key")
+	case c.PreviousEdgeToken != "" && c.PreviousEdgeToken == c.AdminKey:
+		return errors.New("--previous-edge-token: must differ from --admin-key")
+	}
+	if err := cli.CheckSecret("--previous-edge-token", c.PreviousEdgeToken); err != nil && c.PreviousEdgeToken != "" {
+		return err
 	}
 	return cmp.Or(cli.CheckSecret("--admin-key", c.AdminKey), cli.CheckSecret("--edge-token", c.EdgeToken), cli.CheckSecret("--code-secret", c.CodeSecret), c.Check())
 }

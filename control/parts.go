@@ -14,6 +14,7 @@ import (
 	"pipit/control/internal/campaigns"
 	"pipit/control/internal/codes"
 	"pipit/control/internal/codes/words"
+	"pipit/control/internal/dashboard/uploads"
 	"pipit/control/internal/domains"
 	"pipit/control/internal/feed"
 	"pipit/control/internal/links"
@@ -41,6 +42,7 @@ type parts struct {
 	segments  *codes.Segments
 	hub       *feed.Hub
 	snapshots *feed.Snapshots
+	uploads   uploads.Store
 }
 
 // assemble wires the parts, and connects to nothing. Its errors name the flag.
@@ -72,6 +74,7 @@ func assemble(ctx context.Context, config *Config) (p *parts, err error) {
 	p.snapshots = &feed.Snapshots{DB: s.DB, MinCapacity: config.FilterCapacity, Retention: config.FeedRetention}
 	clicks := analytics.New(s.DB, s.Places, config.CodeSecret, config.Analytics, p.registry)
 	s.Access, s.Bans, s.Limiter = access.New(s.DB, config.AdminKey), bans.New(p.redis), ratelimit.New(p.redis)
+	s.Members = newMembers(s, config)
 	s.Links = links.New(links.Parts{
 		DB: s.DB, Domains: s.Domains, Codes: codes.NewGenerator(config.Codes, p.segments), Words: reserved,
 		Safety: s.Safety, Cache: linkcache.New(p.redis), Limiter: s.Limiter, Clicks: clicks,

@@ -12,7 +12,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"pipit/control/internal/api"
 	"pipit/control/internal/edgeapi"
 	"pipit/control/internal/postgres"
 	"pipit/shared/cli"
@@ -46,13 +45,14 @@ func Run(ctx context.Context, config Config, ready func()) error {
 		workers.Go(func() { work(working) })
 	}
 
+	p.exposeForAlerts()
 	servers, ctx := errgroup.WithContext(ctx)
 	internal := ops.NewMux(p.registry, p.ready, config.Profiles)
-	(&edgeapi.Server{Services: p.Services, Hub: p.hub, Snapshots: p.snapshots, Token: config.EdgeToken, Stopping: ctx}).
+	(&edgeapi.Server{Services: p.Services, Hub: p.hub, Snapshots: p.snapshots, Token: config.EdgeToken, PreviousToken: config.PreviousEdgeToken, Stopping: ctx}).
 		Mount(internal, config.Role == "ingest", p.registry)
 	handlers := map[string]http.Handler{"--internal-listen": internal, "--listen": p.public()}
 	for flag, address := range listeners {
-		listener, err := ops.Listen(ctx, flag, address)
+		listener, err := p.listen(ctx, flag, address)
 		if err != nil {
 			return err
 		}
@@ -63,11 +63,6 @@ func Run(ctx context.Context, config Config, ready func()) error {
 		ready()
 	}
 	return servers.Wait()
-}
-
-// public is all that the API's listener serves.
-func (p *parts) public() http.Handler {
-	return api.New(p.Services, p.config.Limits, p.config.EdgeToken, p.registry)
 }
 
 // startPatience is how long control waits for a database that is starting with it.

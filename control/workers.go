@@ -21,7 +21,7 @@ func (p *parts) workers() []func(context.Context) {
 	chore := func(name string, period time.Duration, step chores.Step) {
 		all = append(all, func(ctx context.Context) { chores.Run(ctx, p.DB, name, period, step) })
 	}
-	all = append(all, p.redis.Run, p.hub.Run, p.Links.Run, p.Safety.Run,
+	all = append(all, p.redis.Run, p.hub.Run, p.Links.Run, p.Safety.Run, p.uploads.Run,
 		func(ctx context.Context) { pace.Every(ctx, links.RepairEvery, "repairing Redis", p.repair) })
 
 	chore("making a snapshot", time.Second, chores.Whole(p.snapshots.Refresh))
@@ -34,7 +34,7 @@ func (p *parts) workers() []func(context.Context) {
 	chore("merging the word index", time.Minute, chores.Whole(p.Links.MergeWords))
 	chore("keeping hot links in Redis", time.Hour, chores.Whole(p.Links.Warm))
 	chore("tidying", 10*time.Minute, chores.Whole(func(ctx context.Context) error {
-		return errors.Join(p.Links.ForgetKeys(ctx), feed.ForgetEdges(ctx, p.DB), p.Domains.TrimSent(ctx))
+		return errors.Join(p.Links.ForgetKeys(ctx), feed.ForgetEdges(ctx, p.DB), p.Domains.TrimSent(ctx), p.Members.Tidy(ctx))
 	}))
 	if idle := p.config.CleanUp.ArchiveAfter; idle > 0 {
 		chore("archiving links", within(idle, 24*time.Hour), func(ctx context.Context, place string) (string, error) {

@@ -85,7 +85,7 @@ func (c *upCommand) Run(ctx context.Context, common *cli.Common) error {
 	if err := edge.Await(ctx, func() bool { return isReady(ctx, c.OpsListen) }); err != nil {
 		return unlessStopped(ctx, err)
 	}
-	c.greet(dir, &state)
+	c.greet(dir, &state, c.dashboardEntry(ctx, &state))
 	<-ctx.Done()
 	return unlessStopped(ctx, nil)
 }
@@ -179,7 +179,7 @@ func (c *upCommand) edgeCommand(program, dir string, config *control.Config, com
 	return cmd
 }
 
-func (c *upCommand) greet(dir string, state *home.State) {
+func (c *upCommand) greet(dir string, state *home.State, dashboard string) {
 	command := os.Args[0] + " shorten https://example.com/hello"
 	if c.DataDir != "" {
 		command += " --data-dir '" + strings.ReplaceAll(dir, "'", `'\''`) + "'"
@@ -187,7 +187,8 @@ func (c *upCommand) greet(dir string, state *home.State) {
 	fmt.Printf(`
 Pipit is up. Ctrl-C stops it.
 
-  Short links  %s
+  Dashboard    %[8]s
+  Short links  %[1]s
   API          %s
   Admin key    %s
   Metrics      http://%s/metrics and http://%s/metrics
@@ -201,5 +202,5 @@ or:
 
   curl %[2]s/v1/links -H 'Authorization: Bearer %[3]s' -d '{"url": "https://example.com/hello"}'
 
-`, c.BaseURL, state.URL, state.AdminKey, c.InternalListen, c.OpsListen, dir, command)
+`, c.BaseURL, state.URL, state.AdminKey, c.InternalListen, c.OpsListen, dir, command, dashboard)
 }

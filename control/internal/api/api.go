@@ -50,6 +50,7 @@ func New(s *services.Services, limits Limits, edgeToken string, registry prometh
 	a.domainRoutes()
 	a.campaignRoutes()
 	a.accessRoutes()
+	a.memberRoutes()
 	a.operatorRoutes()
 	return a
 }

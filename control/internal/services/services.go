@@ -6,6 +6,7 @@ import (
 	"pipit/control/internal/campaigns"
 	"pipit/control/internal/domains"
 	"pipit/control/internal/links"
+	"pipit/control/internal/members"
 	"pipit/control/internal/postgres"
 	"pipit/control/internal/reports"
 	"pipit/control/internal/review"
@@ -19,6 +20,7 @@ import (
 type Services struct {
 	DB        *postgres.DB
 	Access    *access.Service
+	Members   *members.Service
 	Domains   *domains.Registry
 	Links     *links.Service
 	Campaigns *campaigns.Service

@@ -1,0 +1,146 @@
+package browser
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	cdbrowser "github.com/chromedp/cdproto/browser"
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/chromedp"
+
+	st "pipit/bench/stack/stacktest"
+)
+
+// A headless browser's own user agent would count as a bot's.
+const person = "Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/140.0.0.0 Safari/537.36"
+
+// tab is a Chromium of its own. Any error on its console fails the test.
+type tab struct {
+	t    *testing.T
+	ctx  context.Context
+	site string
+}
+
+// openTab starts a browser in Berlin for which shop.example.com is a local server, and no other name exists.
+func openTab(t *testing.T, site string) *tab {
+	shop := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprint(w, "the shop") }))
+	t.Cleanup(shop.Close)
+	options := []chromedp.ExecAllocatorOption{
+		chromedp.UserAgent(person), chromedp.WindowSize(1280, 900), chromedp.Flag("no-sandbox", os.Geteuid() == 0),
+		chromedp.Flag("host-resolver-rules", "MAP shop.example.com "+shop.Listener.Addr().String()+", MAP localhost 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
+	}
+	for _, flag := range strings.Fields("headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update disable-sync no-proxy-server hide-scrollbars") {
+		options = append(options, chromedp.Flag(flag, true))
+	}
+	ctx, stop := chromedp.NewExecAllocator(context.Background(), options...)
+	ctx, closeTab := chromedp.NewContext(ctx)
+	messages, read := chromedp.Console(ctx), make(chan struct{})
+	go func() {
+		defer close(read)
+		for m, err := range messages {
+			// Chromium logs the status with which a form is refused.
+			if refusal := m.Source == "network" && strings.Contains(m.Text, "status of 422"); err == nil && !refusal && (m.IsException() || m.Type == "error") {
+				t.Errorf("on the console: %s (%s)", m.Text, m.URL)
+			}
+		}
+	}()
+	t.Cleanup(func() { closeTab(); stop(); <-read })
+
+	_, err := chromedp.Call(ctx, emulation.SetTimezoneOverride, emulation.SetTimezoneOverrideParams{TimezoneID: "Europe/Berlin"})
+	st.Must(t, err)
+	_, err = chromedp.Call(ctx, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true})
+	st.Must(t, err)
+	_, err = chromedp.CallBrowser(ctx, cdbrowser.SetPermission, cdbrowser.SetPermissionParams{Permission: &cdbrowser.PermissionDescriptor{Name: "clipboard-read"}, Setting: "granted"})
+	st.Must(t, err)
+	return &tab{t, ctx, site}
+}
+
+func (b *tab) do(steps ...chromedp.Action[chromedp.Void]) {
+	b.t.Helper()
+	ctx, cancel := context.WithTimeout(b.ctx, time.Minute)
+	defer cancel()
+	st.Must(b.t, chromedp.Do(ctx, steps...))
+}
+
+func (b *tab) open(path string) { b.t.Helper(); b.do(chromedp.Navigate(b.site + path)) }
+
+func (b *tab) click(selector string) {
+	b.t.Helper()
+	b.eval("document.querySelector(" + strconv.Quote(selector) + ").scrollIntoView({block: 'center'})")
+	b.do(chromedp.Click(chromedp.CSS(selector)))
+}
+
+// follow clicks, and waits for the next page.
+func (b *tab) follow(selector string) {
+	b.t.Helper()
+	b.eval("window.left = true")
+	b.click(selector)
+	b.await("!window.left && document.readyState === 'complete'")
+}
+
+// fill types over a control's value.
+func (b *tab) fill(name, text string) {
+	b.t.Helper()
+	selector := "[name=" + strconv.Quote(name) + "]"
+	b.eval("document.querySelector(" + strconv.Quote(selector) + ").value = ''")
+	b.do(chromedp.SendKeys(chromedp.CSS(selector), text))
+}
+
+func (b *tab) choose(name, value string) {
+	b.t.Helper()
+	b.eval(fmt.Sprintf("Object.assign(document.getElementsByName(%q)[0], {value: %q}).dispatchEvent(new Event('change', {bubbles: true}))", name, value))
+}
+
+func (b *tab) upload(name, content string) {
+	b.t.Helper()
+	path := b.t.TempDir() + "/" + name
+	st.Must(b.t, os.WriteFile(path, []byte(content), 0o600))
+	b.do(chromedp.SetUploadFiles(chromedp.CSS("#f-file"), []string{path}))
+	b.await("document.readyState === 'complete' && document.querySelector('#start')")
+}
+
+func (b *tab) try(expression string) (string, error) {
+	return chromedp.Run(b.ctx, chromedp.Evaluate[string]("(async () => String(await ("+expression+")))()", chromedp.EvalAwaitPromise))
+}
+
+func (b *tab) eval(expression string) string {
+	b.t.Helper()
+	value, err := b.try(expression)
+	st.Must(b.t, err)
+	return value
+}
+
+// await waits for a condition, across any navigation.
+func (b *tab) await(condition string) {
+	b.t.Helper()
+	st.Eventually(b.t, condition, func() bool {
+		value, _ := b.try("Boolean(" + condition + ")")
+		return value == "true"
+	})
+}
+
+func (b *tab) awaitText(selector, text string) {
+	b.t.Helper()
+	b.await(fmt.Sprintf("document.querySelector(%q)?.textContent.includes(%q)", selector, text))
+}
+
+func (b *tab) want(expression, value string) {
+	b.t.Helper()
+	if got := b.eval(expression); got != value {
+		b.t.Errorf("%s is %q, want %q", expression, got, value)
+	}
+}
+
+func (b *tab) signIn(email string) {
+	b.t.Helper()
+	b.fill("email", email)
+	b.fill("password", password)
+	b.follow("button.primary")
+}

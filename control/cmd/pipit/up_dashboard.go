@@ -1,0 +1,37 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"net/http"
+
+	"pipit/control/internal/client"
+	"pipit/control/internal/home"
+	"pipit/control/internal/members"
+	"pipit/control/internal/page"
+)
+
+// dashboardEntry returns the dashboard's address or, while nobody has joined, a link for the first user.
+func (c *upCommand) dashboardEntry(ctx context.Context, state *home.State) string {
+	first, err := inviteFirstUser(ctx, state)
+	if err != nil {
+		slog.Warn("could not make a link for the dashboard's first user", "error", err)
+	} else if first != "" {
+		return first + "\n               (works once, and makes you the operator)"
+	}
+	return cmp.Or(c.SignIn.DashboardURL, state.URL)
+}
+
+func inviteFirstUser(ctx context.Context, state *home.State) (string, error) {
+	api, err := (&client.Flags{Server: state.URL, APIKey: state.AdminKey}).Client()
+	if err != nil {
+		return "", err
+	}
+	joined, err := client.Get[page.Of[members.Member]](ctx, api, "/v1/members", nil)
+	if err != nil || len(joined.Items) > 0 {
+		return "", err
+	}
+	invitation, err := client.Call[members.Invitation](ctx, api, http.MethodPost, "/v1/invitations", nil, &members.InvitationDraft{Role: "operator"})
+	return invitation.URL, err
+}

@@ -1,0 +1,76 @@
+package dashboard
+
+import (
+	"encoding/json"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"pipit/control/internal/links"
+)
+
+type historyPage struct {
+	Link     *link
+	Versions []version
+	Next     *string
+}
+
+type version struct {
+	links.Revision
+	Changes []change // against the version before, if that is on the page
+}
+
+type change struct{ Setting, From, To string }
+
+func (d *Dashboard) historyPage(v *visit) error {
+	_, shown, err := d.shownLink(v)
+	if err != nil {
+		return err
+	}
+	list, err := d.Links.History(v.ctx, v.Actor, v.ref(), v.paging())
+	p := historyPage{Link: shown, Next: list.NextCursor}
+	for i, revision := range list.Items {
+		var before map[string]json.RawMessage
+		if i+1 < len(list.Items) {
+			before = settingsMembers(&list.Items[i+1].Settings)
+		}
+		entry, patch := version{Revision: revision}, differences(before, settingsMembers(&revision.Settings))
+		for _, name := range slices.Sorted(maps.Keys(patch)) {
+			entry.Changes = append(entry.Changes, change{name, v.describe(before[name]), v.describe(patch[name])})
+		}
+		p.Versions = append(p.Versions, entry)
+	}
+	return v.show(err, "history", "History of "+bare(shown.ShortURL), p)
+}
+
+// describe words a setting's value.
+func (v *visit) describe(value json.RawMessage) string {
+	var (
+		moment time.Time
+		text   string
+		list   []string
+		rules  []json.RawMessage
+	)
+	switch {
+	case value == nil:
+		return ""
+	case string(value) == "true":
+		return "on"
+	case json.Unmarshal(value, &moment) == nil:
+		return v.When(moment)
+	case json.Unmarshal(value, &text) == nil:
+		return text
+	case json.Unmarshal(value, &list) == nil:
+		return strings.Join(list, ", ")
+	case json.Unmarshal(value, &rules) == nil:
+		return counted(int64(len(rules)), "rule")
+	}
+	return strings.NewReplacer(`{`, "", `}`, "", `"`, "", `:`, " ", `,`, ", ").Replace(string(value))
+}
+
+func (d *Dashboard) restore(v *visit) error {
+	restored, err := d.Links.Restore(v.ctx, v.Actor, v.ref(), int32(min(v.id(), math.MaxInt32)))
+	return v.finish(err, link{View: restored}.At("/links/history"), "That version is live again.")
+}

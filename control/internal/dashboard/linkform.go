@@ -1,0 +1,86 @@
+package dashboard
+
+import (
+	"bytes"
+	"encoding/json"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"pipit/control/internal/links"
+	"pipit/shared/behaviour"
+)
+
+// settingsForm and reader.settings are each other's inverse, as far as a form can hold the settings.
+func settingsForm(s *links.Settings, zone *time.Location) url.Values {
+	form := url.Values{
+		"url": {s.URL}, "title": {s.Title}, "tags": {strings.Join(s.Tags, ", ")}, "campaign": {s.Campaign}, "external_id": {s.ExternalID},
+		"starts_at": {momentText(s.StartsAt, zone)}, "expires_at": {momentText(s.ExpiresAt, zone)}, "max_clicks": {countText(s.MaxClicks)},
+		"fallback_url": {s.FallbackURL}, "redirect_status": {strconv.Itoa(s.Status())}, "disabled": {checkText(s.Disabled)},
+		"confirm_page": {checkText(s.ConfirmPage)}, "forward_query": {checkText(s.ForwardQuery)}, "forward_path": {checkText(s.ForwardPath)},
+	}
+	if s.RateLimit != nil {
+		form.Set("rate_limit.requests", countText(s.RateLimit.Requests))
+		form.Set("rate_limit.seconds", countText(s.RateLimit.Seconds))
+	}
+	for i := range s.Rules {
+		writeRule(form, ruleName(i), &s.Rules[i], zone)
+	}
+	return form
+}
+
+func (r *reader) settings() links.Settings {
+	s := links.Settings{
+		URL: r.text("url"), Title: r.text("title"), Tags: r.list("tags"), Campaign: r.text("campaign"), ExternalID: r.text("external_id"), Disabled: r.on("disabled"),
+		Limits: behaviour.Limits{StartsAt: r.moment("starts_at"), ExpiresAt: r.moment("expires_at"), MaxClicks: r.count("max_clicks")},
+		Options: behaviour.Options{
+			FallbackURL: r.text("fallback_url"), ConfirmPage: r.on("confirm_page"), RedirectStatus: int(r.count("redirect_status")),
+			ForwardQuery: r.on("forward_query"), ForwardPath: r.on("forward_path"),
+		},
+	}
+	if requests := r.count("rate_limit.requests"); requests > 0 {
+		s.RateLimit = &behaviour.RateLimit{Requests: requests, Seconds: max(1, r.count("rate_limit.seconds"))}
+	}
+	for _, name := range ruleNames(r.form) {
+		s.Rules = append(s.Rules, r.rule(name))
+	}
+	return s
+}
+
+// settingsMembers returns the settings as the members of their JSON object.
+func settingsMembers(s *links.Settings) (object map[string]json.RawMessage) {
+	text, _ := json.Marshal(s) // plain data
+	_ = json.Unmarshal(text, &object)
+	return object
+}
+
+// differences returns a merge patch that turns one object into another.
+func differences(before, after map[string]json.RawMessage) map[string]json.RawMessage {
+	patch := map[string]json.RawMessage{}
+	for _, side := range []map[string]json.RawMessage{before, after} {
+		for name := range side {
+			if !bytes.Equal(before[name], after[name]) {
+				patch[name] = after[name] // nil is written as null
+			}
+		}
+	}
+	return patch
+}
+
+// settingsPatch holds only what was changed in the form, so that what a form
+// cannot hold, such as a time's seconds or a comma in a tag, survives other edits.
+func settingsPatch(stored *links.Settings, r *reader) ([]byte, error) {
+	shown := (&reader{form: settingsForm(stored, r.zone), zone: r.zone}).settings()
+	wanted := r.settings()
+	if r.err != nil {
+		return nil, r.err
+	}
+	patch := differences(settingsMembers(&shown), settingsMembers(&wanted))
+	if password := r.form.Get("password"); password != "" {
+		patch["password"], _ = json.Marshal(password)
+	} else if r.on("remove_password") {
+		patch["password"] = nil
+	}
+	return json.Marshal(patch)
+}

@@ -1,0 +1,48 @@
+package dashboard
+
+import (
+	"cmp"
+	"math"
+	"net/url"
+	"strings"
+
+	"pipit/control/internal/access"
+	"pipit/control/internal/review"
+	"pipit/control/internal/safety"
+)
+
+func (d *Dashboard) safetyRoutes() {
+	d.page("GET /settings/policy", access.Viewer, d.policyPage)
+	d.action("/settings/policy", access.Admin, func(v *visit) error {
+		r := v.reader()
+		_, err := d.Safety.SetPolicy(v.ctx, v.Actor, safety.Policy{
+			AllowedSchemes: r.list("allowed_schemes"), AllowedHosts: r.list("allowed_hosts"), BlockedHosts: r.list("blocked_hosts"),
+		})
+		return v.finish(err, "/settings/policy", "Saved. Existing links are being checked against it.")
+	}, d.policyPage)
+	d.page("GET /settings/review", access.Admin, d.reviewPage)
+	d.action("/settings/review", access.Admin, d.decide, d.reviewPage)
+}
+
+func (d *Dashboard) policyPage(v *visit) error {
+	p, err := d.Safety.Policy(v.ctx, v.Actor)
+	v.prefill("allowed_hosts", url.Values{
+		"allowed_schemes": {strings.Join(p.AllowedSchemes, ", ")}, "allowed_hosts": {strings.Join(p.AllowedHosts, "\n")}, "blocked_hosts": {strings.Join(p.BlockedHosts, "\n")},
+	})
+	return v.show(err, "policy", "Destination policy", nil)
+}
+
+func (d *Dashboard) reviewPage(v *visit) error {
+	state := map[string]string{"released": "released"}[v.Query("state")]
+	list, err := d.Review.List(v.ctx, v.Actor, state, v.paging())
+	return v.show(err, "review", "Review", list)
+}
+
+// decide acts in the link's own workspace, since the operator's list has those of all.
+func (d *Dashboard) decide(v *visit) error {
+	actor, err := d.Access.Enter(v.ctx, v.Actor, int32(min(v.id(), math.MaxInt32)))
+	if err == nil {
+		_, err = d.Review.Decide(v.ctx, actor, review.Decision{Domain: v.text("domain"), Code: v.text("code"), Action: v.text("action")})
+	}
+	return v.finish(err, v.With("/settings/review"), cmp.Or(map[string]string{"block": "The link is blocked."}[v.text("action")], "The link is released."))
+}

@@ -1,0 +1,48 @@
+// Fetches a page again, and swaps in those of its [data-part] elements that have changed.
+
+const parts = (page) => [...page.querySelectorAll("[data-part]")];
+
+// What the server last sent for each part, which scripts and the viewer may since have changed.
+const sent = new Map(parts(document).map((part) => [part.id, part.innerHTML]));
+
+/** Returns the page that a request ends at. If the session is over, it leaves for the sign-in page. */
+export async function load(url, options) {
+  const response = await fetch(url, options);
+  if (new URL(response.url).pathname === "/sign-in") location.reload();
+  const page = new DOMParser().parseFromString(await response.text(), "text/html");
+  return { page, ok: response.ok, status: response.status, url: response.url };
+}
+
+export function swap(page, wanted = () => true) {
+  for (const fresh of parts(page)) {
+    const part = document.getElementById(fresh.id);
+    if (!part || !wanted(part) || sent.get(part.id) === fresh.innerHTML) continue;
+    sent.set(part.id, fresh.innerHTML);
+    const stops = () => [...part.querySelectorAll("a, button")];
+    const focused = stops().indexOf(document.activeElement);
+    part.replaceChildren(...fresh.childNodes);
+    stops()[focused]?.focus({ preventScroll: true });
+    part.dispatchEvent(new Event("swapped", { bubbles: true }));
+  }
+}
+
+/** Refreshes the page for as long as it has an element that asks for it, and is in view. */
+export function keepFresh() {
+  const pause = document.querySelector("[data-refresh]")?.dataset.refresh;
+  if (!pause) return;
+  setTimeout(async () => {
+    if (!document.hidden) document.body.classList.toggle("stale", !(await refresh()));
+    keepFresh();
+  }, Number(pause));
+}
+
+async function refresh() {
+  try {
+    const { page, ok, status } = await load(location.href, { headers: { "Pipit-Refresh": "1" } });
+    if (status === 404) location.reload();
+    if (ok) swap(page);
+    return ok;
+  } catch {
+    return false;
+  }
+}

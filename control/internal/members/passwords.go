@@ -1,0 +1,100 @@
+package members
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/netip"
+	"unicode/utf8"
+
+	"github.com/jackc/pgx/v5"
+
+	"pipit/control/internal/password"
+	"pipit/control/internal/problem"
+	"pipit/shared/origin"
+)
+
+const minPasswordRunes = 10
+
+// LimitError refuses an address that has sent too many wrong passwords.
+type LimitError struct{ Seconds int }
+
+func (e *LimitError) Error() string {
+	return fmt.Sprintf("too many wrong passwords; try again in %d s", e.Seconds)
+}
+
+func hashNew(ctx context.Context, given string) (string, error) {
+	if utf8.RuneCountInString(given) < minPasswordRunes {
+		return "", problem.Invalid("password", "needs %d characters or more", minPasswordRunes)
+	}
+	return password.Hash(ctx, given)
+}
+
+// try counts a guess before it is checked, so that guesses sent together cannot pass the limit.
+// The API's wrong keys count in the same window.
+func (s *Service) try(ctx context.Context, from netip.Addr, hash, given string) (bool, error) {
+	if s.failures.Limit == 0 {
+		return password.Matches(ctx, hash, given)
+	}
+	window := "sign-in:" + origin.Network(from).String()
+	if result := s.limiter.Take(ctx, window, s.failures); !result.Allowed {
+		return false, &LimitError{result.ResetSeconds()}
+	}
+	right, err := password.Matches(ctx, hash, given)
+	if right {
+		s.limiter.Refund(ctx, window, s.failures)
+	}
+	return right, err
+}
+
+// SignIn returns the token of a new session. An unknown address gets the same answer as a wrong password, as slowly.
+func (s *Service) SignIn(ctx context.Context, from netip.Addr, email, given string) (token string, err error) {
+	if email, err = cleanEmail(email); err != nil {
+		return "", err
+	}
+	var hash string
+	if err := s.db.QueryRow(ctx, `SELECT coalesce((SELECT password FROM members WHERE email = $1), '')`, email).Scan(&hash); err != nil {
+		return "", err
+	}
+	right, err := s.try(ctx, from, hash, given)
+	if err != nil {
+		return "", err
+	}
+	err = s.db.Tx(ctx, func(tx pgx.Tx) error {
+		m, err := oneMember(ctx, tx, `SELECT `+memberColumns+` FROM members WHERE email = $1 AND password = $2 AND $3 FOR UPDATE`, email, hash, right)
+		if errors.Is(err, pgx.ErrNoRows) {
+			return unauthenticated("the address or the password is wrong")
+		} else if err != nil {
+			return err
+		}
+		token, err = open(ctx, tx, m, "member.signed_in", "password")
+		return err
+	})
+	return token, err
+}
+
+// ChangePassword sets the member's password, and ends their other sessions.
+func (s *Service) ChangePassword(ctx context.Context, session Session, from netip.Addr, current, wanted string) error {
+	var hash string
+	if err := s.db.QueryRow(ctx, `SELECT password FROM members WHERE id = $1`, session.member).Scan(&hash); err != nil {
+		return err
+	}
+	right, err := s.try(ctx, from, hash, current)
+	if err != nil {
+		return err
+	}
+	if !right {
+		return problem.Invalid("current", "is wrong")
+	}
+	if hash, err = hashNew(ctx, wanted); err != nil {
+		return err
+	}
+	return s.db.Tx(ctx, func(tx pgx.Tx) error {
+		if _, err := tx.Exec(ctx, `
+			WITH ended AS (DELETE FROM sessions WHERE member_id = $1 AND hash <> $3)
+			UPDATE members SET password = $2 WHERE id = $1`, session.member, hash, session.hash); err != nil {
+			return err
+		}
+		return session.Record(ctx, tx, "member.changed", session.Name, "password")
+	})
+}

@@ -1,0 +1,43 @@
+package control
+
+import (
+	"cmp"
+	"net"
+	"net/http"
+	"strings"
+
+	"pipit/control/internal/api"
+	"pipit/control/internal/dashboard"
+	"pipit/control/internal/members"
+	"pipit/control/internal/services"
+)
+
+// public is all that the API's listener serves.
+func (p *parts) public() http.Handler {
+	routes := api.New(p.Services, p.config.Limits, p.config.EdgeToken, p.registry)
+	pages := dashboard.New(p.Services, dashboard.Options{
+		URL: p.config.SignIn.DashboardURL, Proxies: p.config.Limits.TrustedProxies, Uploads: &p.uploads, OpenAPI: routes.OpenAPI(),
+	})
+	// Not a ServeMux, which would tidy the slashes and dots of a code.
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.HasPrefix(r.URL.Path+"/", "/v1/") || strings.HasPrefix(r.URL.Path, "/openapi") {
+			routes.ServeHTTP(w, r)
+		} else {
+			pages.ServeHTTP(w, r)
+		}
+	})
+}
+
+// newMembers takes the listener's own address for the dashboard's, unless that is set.
+func newMembers(s *services.Services, config *Config) *members.Service {
+	signIn, failures := config.SignIn, config.Limits.FailedSignIns
+	host, port, _ := net.SplitHostPort(config.Listen)
+	if host == "" || net.ParseIP(host).IsUnspecified() {
+		host = "localhost"
+	}
+	signIn.DashboardURL = cmp.Or(signIn.DashboardURL, "http://"+net.JoinHostPort(host, port))
+	if config.Limits.PerKey == 0 { // which turns off every limit
+		failures = 0
+	}
+	return members.New(s.DB, s.Limiter, signIn, failures)
+}
