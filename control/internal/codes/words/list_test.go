@@ -19,7 +19,7 @@ func TestCustomCodesAreRefusedByWholeWords(t *testing.T) {
 	list := load(t, "")
 	for want, codes := range map[string]string{
 		"": `sale bulk menu launch docs app api test class scunthorpe analytics assets CLASS cl4ss 4ssets ass3ts
-			room-455 admin-guide support/faq pakistan shiitake spices myClass Assess 促销 a`,
+			room-455 galaxy-a55 f46 admin-guide support/faq pakistan shiitake spices myClass Assess 促销 a`,
 		"admin": "admin ADMIN ａｄｍｉｎ",
 		"shit":  "shit SH1T 5h17 oh-shit a/shit.b ohShit SHITHappens shit2026 2shit 💩shit İ-shit",
 		"slut":  "s1ut",
