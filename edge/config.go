@@ -34,6 +34,7 @@ type Config struct {
 
 	Guard  guard.Config `embed:"" group:"Scanners"`
 	Limits front.Limits `embed:"" group:"Connections"`
+	HTTPS  `embed:"" group:"HTTPS"`
 }
 
 func (c *Config) check() error {
@@ -47,7 +48,7 @@ func (c *Config) check() error {
 	case c.CountryHeader != "" && len(c.TrustedProxies) == 0:
 		return errors.New("--country-header: needs --trusted-proxies, since a visitor could send the header too")
 	}
-	return cmp.Or(cli.CheckSecret("--edge-token", c.EdgeToken), c.Guard.Validate(), c.Limits.Validate())
+	return cmp.Or(cli.CheckSecret("--edge-token", c.EdgeToken), c.Guard.Validate(), c.Limits.Validate(), c.checkHTTPS())
 }
 
 func defaultDataDir() string {

@@ -49,6 +49,9 @@ func assemble(config *Config) (p *parts, err error) {
 	if p.shipper.Control, err = uplink.New("ingest", config.IngestURL, config.EdgeToken); err != nil {
 		return nil, fmt.Errorf("--ingest-url: %w", err)
 	}
+	if err := p.trustControl(); err != nil {
+		return nil, err
+	}
 	if p.redis, err = redisconn.New(config.RedisURL); err != nil {
 		return nil, fmt.Errorf("--redis-url: %w", err)
 	}
@@ -85,6 +88,7 @@ func (p *parts) expose() {
 	counter("pipit_edge_spool_damaged_total", "Spool files that were set aside.", &p.shipper.Spool.Damaged)
 	with.NewGaugeFunc(prometheus.GaugeOpts{Name: "pipit_edge_spool_bytes", Help: "Clicks on disk that control has not taken yet."},
 		func() float64 { return float64(p.shipper.Spool.Bytes.Load()) })
+	with.NewGauge(prometheus.GaugeOpts{Name: "pipit_edge_spool_limit_bytes", Help: "The value of --spool-size."}).Set(float64(p.config.SpoolSize))
 	with.NewGaugeFunc(prometheus.GaugeOpts{Name: "pipit_edge_redis_up", Help: "1 while Redis answers."},
 		func() float64 { return map[bool]float64{true: 1}[p.redis.Up()] })
 }

@@ -45,7 +45,7 @@ func Run(ctx context.Context, config Config) error {
 	if err != nil {
 		return err
 	}
-	public, err := ops.Listen(ctx, "--listen", config.Listen)
+	public, err := p.listenPublic(ctx)
 	if err != nil {
 		return err
 	}
@@ -78,7 +78,7 @@ func Run(ctx context.Context, config Config) error {
 		p.stopping.Store(true)
 		time.AfterFunc(config.Drain, stopServing)
 	})
-	servers.Go(func() error { return ops.Serve(serving, internal, ops.NewMux(p.registry, p.ready, config.Profiles)) })
+	servers.Go(func() error { return ops.Serve(serving, internal, p.opsRoutes()) })
 	servers.Go(func() error { return front.Serve(serving, public, config.Limits, p.handler.Serve, p.registry) })
 	slog.Info("the edge is serving", "version", cli.Version(), "links", config.Listen, "ops", config.OpsListen)
 	return servers.Wait()

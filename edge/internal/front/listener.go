@@ -2,6 +2,7 @@ package front
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"net"
 	"sync"
@@ -83,6 +84,9 @@ func (l *listener) closeOverdue(now int64) {
 	}
 	l.mu.Unlock()
 	for _, c := range overdue {
+		if secure, ok := c.Conn.(*tls.Conn); ok {
+			_ = secure.NetConn().Close() // its farewell could wait 5 s for a peer that does not read
+		}
 		_ = c.Close()
 	}
 }

@@ -4,6 +4,8 @@ package uplink
 import (
 	"bytes"
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -39,6 +41,7 @@ func New(name string, addresses []string, token string) (*Client, error) {
 	}
 	c := &Client{token: token, http: &http.Client{Transport: &http.Transport{
 		DialContext:         (&net.Dialer{Timeout: time.Second}).DialContext,
+		TLSHandshakeTimeout: 5 * time.Second,
 		MaxIdleConnsPerHost: 64, IdleConnTimeout: time.Minute, DisableCompression: true,
 	}}}
 	for _, address := range addresses {
@@ -50,6 +53,11 @@ func New(name string, addresses []string, token string) (*Client, error) {
 	}
 	c.preferred.Store(rand.Int64N(int64(len(addresses)))) // edges spread over the instances
 	return c, nil
+}
+
+// Trust replaces the system's authorities. Call it before the first request.
+func (c *Client) Trust(authorities *x509.CertPool) {
+	c.http.Transport.(*http.Transport).TLSClientConfig = &tls.Config{RootCAs: authorities}
 }
 
 // Refusal is an answer that another try would get too.

@@ -1,0 +1,88 @@
+package edge
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"slices"
+	"strings"
+
+	"pipit/edge/internal/front"
+	"pipit/shared/certs"
+	"pipit/shared/ops"
+	"pipit/shared/wire"
+)
+
+// HTTPS holds the flags of TLS, towards visitors and towards control.
+type HTTPS struct {
+	TLSListen string `name:"tls-listen" help:"Address of the short links over HTTPS, beside --listen."`
+	TLSDir    string `name:"tls-dir" help:"A folder of certificates for --tls-listen. It is read again when it changes."`
+	ControlCA string `name:"control-ca" help:"A PEM file of the authorities to trust for --control-url and --ingest-url, in place of the system's."`
+}
+
+func (c *Config) checkHTTPS() error {
+	isPlain := func(address string) bool { return strings.HasPrefix(address, "http://") }
+	switch {
+	case (c.TLSListen == "") != (c.TLSDir == ""):
+		return errors.New("--tls-listen and --tls-dir: each needs the other")
+	case c.ControlCA != "" && slices.ContainsFunc(slices.Concat(c.ControlURL, c.IngestURL), isPlain):
+		return errors.New("--control-ca: needs https:// in --control-url and --ingest-url")
+	}
+	return nil
+}
+
+func (p *parts) trustControl() error {
+	if p.config.ControlCA == "" {
+		return nil
+	}
+	pool, err := certs.Authorities(p.config.ControlCA)
+	if err != nil {
+		return fmt.Errorf("--control-ca: %w", err)
+	}
+	p.Control.Trust(pool)
+	p.shipper.Control.Trust(pool)
+	return nil
+}
+
+// listenPublic opens the visitors' addresses. TLS lies below front's connection, which the handler needs on top.
+func (p *parts) listenPublic(ctx context.Context) (net.Listener, error) {
+	plain, err := ops.Listen(ctx, "--listen", p.config.Listen)
+	if err != nil || p.config.TLSListen == "" {
+		return plain, err
+	}
+	secure, err := ops.Listen(ctx, "--tls-listen", p.config.TLSListen)
+	if err != nil {
+		return nil, err
+	}
+	if secure, err = certs.Serve(ctx, secure, p.config.TLSDir, "edge", p.registry); err != nil {
+		return nil, fmt.Errorf("--tls-dir: %w", err)
+	}
+	return front.Join(plain, secure), nil
+}
+
+func (p *parts) opsRoutes() http.Handler {
+	mux := ops.NewMux(p.registry, p.ready, p.config.Profiles)
+	mux.HandleFunc("GET /ask", p.ask)
+	return mux
+}
+
+// ask tells a proxy whether to get a certificate for a name. A refusal is confirmed, like any 404.
+func (p *parts) ask(w http.ResponseWriter, r *http.Request) {
+	name := wire.HostName(r.URL.Query().Get("domain"))
+	registered := func() bool {
+		domain := p.Feed.Domains().Find(name)
+		return domain != nil && domain.Name == name // any address finds the default domain
+	}
+	switch {
+	case name == "":
+		http.Error(w, "needs ?domain=NAME", http.StatusBadRequest)
+	case !registered() && p.Feed.Confirm() != nil:
+		http.Error(w, "cannot tell, since control is not answering", http.StatusServiceUnavailable)
+	case !registered():
+		http.Error(w, "not registered", http.StatusNotFound)
+	default:
+		_, _ = fmt.Fprintln(w, "registered")
+	}
+}
