@@ -29,6 +29,7 @@ type grammar struct {
 	Edges      edgesCommand      `cmd:"" env:"-" group:"Operator" help:"List the edges with their lag." example:"edges --json"`
 	Bans       bansCommand       `cmd:"" env:"-" group:"Operator" help:"List and lift the bans of scanners."`
 	Invalidate invalidateCommand `cmd:"" env:"-" group:"Operator" help:"Make Redis and all edges read links again."`
+	Doctor     doctorCommand     `cmd:"" group:"Operator" help:"Check an installation, and say what to mend."`
 
 	Completion completionCommand `cmd:"" help:"Print a shell's completion script."`
 	Complete   completeCommand   `cmd:"" hidden:""`
