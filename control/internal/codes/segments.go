@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"pipit/control/internal/postgres"
@@ -34,6 +35,8 @@ type lease struct {
 // segment in the background once the current one is 80% used.
 type Segments struct {
 	db *postgres.DB
+	// Failures counts the leases that failed.
+	Failures atomic.Uint64
 
 	mu             sync.Mutex
 	current, spare segment
@@ -102,6 +105,9 @@ func (s *Segments) fetch(ctx context.Context, l *lease, step, highest int64) {
 	// greatest keeps a database that went back in time from giving us our own IDs again.
 	l.err = s.db.QueryRow(ctx, `UPDATE segments SET high = greatest(high, $2) + $1, step = $1 WHERE tag = 'links' RETURNING high`,
 		step, highest).Scan(&high)
+	if l.err != nil {
+		s.Failures.Add(1)
+	}
 
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -2,6 +2,7 @@
 package edgeapi
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"crypto/subtle"
@@ -33,6 +34,8 @@ type Server struct {
 	Hub       *feed.Hub
 	Snapshots *feed.Snapshots
 	Token     string
+	// PreviousToken, if set, is accepted too.
+	PreviousToken string
 	// Stopping ends the feed's streams, which would otherwise hold up a shutdown.
 	Stopping context.Context
 
@@ -60,8 +63,9 @@ func (s *Server) Mount(mux *http.ServeMux, ingestOnly bool, registry prometheus.
 
 func (s *Server) guard(timeout time.Duration, serve handler) http.HandlerFunc {
 	want := sha256.Sum256([]byte("Bearer " + s.Token))
+	previous := sha256.Sum256([]byte("Bearer " + cmp.Or(s.PreviousToken, s.Token)))
 	return func(w http.ResponseWriter, r *http.Request) {
-		if got := sha256.Sum256([]byte(r.Header.Get("Authorization"))); subtle.ConstantTimeCompare(got[:], want[:]) != 1 {
+		if got := sha256.Sum256([]byte(r.Header.Get("Authorization"))); subtle.ConstantTimeCompare(got[:], want[:])|subtle.ConstantTimeCompare(got[:], previous[:]) != 1 {
 			http.Error(w, "the edge's --edge-token is not control's", http.StatusUnauthorized)
 			return
 		}

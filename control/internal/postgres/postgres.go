@@ -51,6 +51,7 @@ func Open(ctx context.Context, url string, size int32) (*DB, error) {
 		// A standby could confirm a 404 for a link that exists.
 		config.ConnConfig.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsPrimary
 	}
+	config.ConnConfig.Tracer = newTimer()
 	config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
 		_, err := conn.Exec(ctx, sessionSettings)
 		return err
