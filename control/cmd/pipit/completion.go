@@ -59,7 +59,9 @@ type completeCommand struct {
 
 func (c *completeCommand) Run(parsed *kong.Context) error {
 	for _, offer := range cli.Complete(parsed.Model.Node, c.Words) {
-		fmt.Println(offer)
+		if _, err := fmt.Println(offer); err != nil {
+			return err
+		}
 	}
 	return nil
 }

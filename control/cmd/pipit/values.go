@@ -87,7 +87,7 @@ func (f *jsonFile) UnmarshalText(path []byte) error {
 	return nil
 }
 
-func (f jsonFile) MarshalJSON() ([]byte, error) { return []byte(f), nil }
+func (f jsonFile) MarshalJSON() ([]byte, error) { return json.RawMessage(f).MarshalJSON() }
 
 // readSmall reads a file that must fit in a request. "-" is standard input.
 func readSmall(path string) (content []byte, err error) {

@@ -1,0 +1,166 @@
+package e2e
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"pipit/bench/stack"
+	st "pipit/bench/stack/stacktest"
+)
+
+const sampleSettings = `"url": "https://example.com/", "title": "t", "tags": ["t"], "campaign": "c", "external_id": "e", "disabled": false,
+	"starts_at": "2020-01-01T00:00:00Z", "expires_at": "2090-01-01T00:00:00Z", "max_clicks": 9, "fallback_url": "https://example.com/f",
+	"redirect_status": 307, "rate_limit": {"requests": 1, "seconds": 1}, "rules": [
+	{"name": "n", "country": ["DE"], "device": ["mobile"], "os": ["ios"], "language": ["de"], "query": {"a": "b"}, "url": "https://example.com/r",
+	 "time": {"from": "2020-01-01T00:00:00Z", "until": "2090-01-01T00:00:00Z", "tz": "UTC"}},
+	{"time": {"days": ["mon"], "hours": "09:00-17:00"}, "split": [{"name": "v", "url": "https://example.com/a", "weight": 2}, {"url": "https://example.com/b"}]}]`
+
+// expectedRoutes has each route's least role and a sound body, in which a word in angle brackets names a furnished thing.
+// It is kept apart from the API's own table, so a new route fails the tests until it is here too.
+var expectedRoutes = map[string]struct{ role, body string }{
+	"GET /v1/me":         {role: "viewer"},
+	"GET /v1/workspaces": {role: "viewer"}, "POST /v1/workspaces": {"operator", `{"name": "w"}`},
+	"GET /v1/keys": {role: "admin"}, "DELETE /v1/keys/{id}": {role: "admin"},
+	"POST /v1/keys":       {"admin", `{"name": "k", "workspace_id": <workspace>, "role": "viewer", "expires_at": "2090-01-01T00:00:00Z"}`},
+	"GET /v1/invitations": {role: "admin"}, "DELETE /v1/invitations/{id}": {role: "admin"}, "POST /v1/invitations": {"admin", `{"email": "a@example.com", "role": "viewer"}`},
+	"GET /v1/members": {role: "admin"}, "DELETE /v1/members/{id}": {role: "admin"},
+	"GET /v1/audit":  {role: "admin"},
+	"GET /v1/policy": {role: "viewer"}, "PUT /v1/policy": {"admin", `{"allowed_schemes": ["https"], "allowed_hosts": ["example.com"], "blocked_hosts": ["bad.example"]}`},
+	"GET /v1/reviews": {role: "admin"}, "POST /v1/reviews": {"admin", `{"code": "<links>", "domain": "", "action": "block", "reason": "r"}`},
+
+	"GET /v1/links": {role: "viewer"}, "GET /v1/links/{code}": {role: "viewer"}, "DELETE /v1/links/{code}": {role: "editor"},
+	"POST /v1/links": {"editor", `{"code": "", "domain": "", "utm": {"source": "s"}, "created_at": "2020-01-01T00:00:00Z", "updated_at": "2020-01-01T00:00:00Z",
+		"clicks": 1, "spent": 1, "created_by": "c", "blocked": "", ` + sampleSettings + `}`},
+	"PATCH /v1/links/{code}":        {"editor", `{` + sampleSettings + `}`},
+	"POST /v1/links/bulk":           {"editor", `{"url": "https://example.com/", "domain": "", "external_id": "e"}`},
+	"POST /v1/links/{code}/restore": {"editor", `{"version": 1}`},
+	"POST /v1/links/{code}/explain": {"viewer", `{"country": "DE", "address": "203.0.113.7", "user_agent": "u", "language": "de", "query": "a=b", "at": "2030-01-01T00:00:00Z"}`},
+	"GET /v1/links/{code}/history":  {role: "viewer"}, "GET /v1/links/{code}/qr": {role: "viewer"}, "GET /v1/links/{code}/stats": {role: "viewer"},
+	"GET /v1/stats": {role: "viewer"}, "GET /v1/stats/top": {role: "viewer"}, "GET /v1/clicks": {role: "viewer"},
+	"GET /v1/export": {role: "editor"}, "POST /v1/verifications": {role: "editor"},
+
+	"GET /v1/domains": {role: "viewer"}, "GET /v1/domains/{name}": {role: "viewer"}, "GET /v1/domains/{name}/cutover": {role: "admin"}, "DELETE /v1/domains/{name}": {role: "admin"},
+	"POST /v1/domains":         {"admin", `{"name": "new.<domains>", "case_insensitive": true}`},
+	"PATCH /v1/domains/{name}": {"admin", `{"root_url": "https://example.com/", "cutover_url": "https://example.com/", "assetlinks": ["a"], "apple_app_site_association": {"a": "b"}}`},
+
+	"GET /v1/campaigns": {role: "viewer"}, "GET /v1/campaigns/{name}": {role: "viewer"}, "DELETE /v1/campaigns/{name}": {role: "editor"},
+	"POST /v1/campaigns":            {"editor", `{"name": "new", "ends_at": "2090-01-01T00:00:00Z"}`},
+	"PATCH /v1/campaigns/{name}":    {"editor", `{"ends_at": "2090-01-01T00:00:00Z"}`},
+	"GET /v1/campaigns/{name}/jobs": {role: "viewer"}, "GET /v1/campaigns/{name}/jobs/{id}": {role: "viewer"}, "DELETE /v1/campaigns/{name}/jobs/{id}": {role: "editor"},
+	"POST /v1/campaigns/{name}/jobs": {"editor", `{"action": "extend", "url": "", "ends_at": "2090-01-01T00:00:00Z"}`},
+
+	"POST /v1/invalidations": {"editor", `{"codes": ["<links>"], "domain": ""}`},
+	"GET /v1/edges":          {role: "operator"}, "GET /v1/bans": {role: "operator"}, "DELETE /v1/bans/{address}": {role: "operator"},
+}
+
+// operation is a route of the OpenAPI document, aimed at one workspace's things.
+type operation struct {
+	Role       string `json:"x-role"`
+	Parameters []struct{ Name, In string }
+
+	method, pattern, path, body string
+}
+
+// furnish gives a workspace one thing of each kind, with the mark in all that is private, and returns the operations on them.
+func furnish(t *testing.T, s *stack.Stack, w tenant, mark string) (operations []operation) {
+	t.Helper()
+	id := func(path string, body st.Object) string {
+		return fmt.Sprint(st.Call[struct{ ID int }](t, w.Client, "POST", path, body).ID)
+	}
+	name, private := fmt.Sprint("w", w.ID), "https://example.com/"+mark
+	st.Call[st.Object](t, w.Client, "POST", "/v1/domains", st.Object{"name": name + ".example", "root_url": private})
+	st.Call[st.Object](t, w.Client, "POST", "/v1/campaigns", st.Object{"name": mark})
+	st.Call[st.Object](t, w.Client, "PUT", "/v1/policy", st.Object{"blocked_hosts": []string{mark + ".example"}})
+	st.Create(t, w.Client, st.Object{"code": name, "url": private, "title": mark, "campaign": name, "external_id": mark})
+	st.Call[st.Object](t, w.Client, "POST", "/v1/reviews", st.Object{"code": st.Create(t, w.Client, st.Object{"url": private}).Code, "action": "block", "reason": mark})
+	wantRedirect(t, st.Visit(t, s.Edges[0], "/"+name+"?utm_source="+mark), private)
+	awaitClicks(t, w.Client, "/v1/links/"+name, 1, 0)
+	job := id("/v1/campaigns/"+name+"/jobs", st.Object{"action": "enable"})
+	st.Eventually(t, "the job is done", func() bool {
+		return st.Call[struct{ State string }](t, w.Client, "GET", "/v1/campaigns/"+name+"/jobs/"+job, nil).State == "done"
+	})
+	things := strings.NewReplacer("<links>", name, "<domains>", name+".example", "<workspace>", fmt.Sprint(w.ID),
+		"{code}", name, "domains/{name}", "domains/"+name+".example", "{name}", name, "{address}", "203.0.113.7", "jobs/{id}", "jobs/"+job, "members/{id}", "members/1",
+		"keys/{id}", "keys/"+id("/v1/keys", st.Object{"name": mark}), "invitations/{id}", "invitations/"+id("/v1/invitations", st.Object{"email": mark + "@example.com"}))
+
+	document := st.Call[struct {
+		Paths map[string]map[string]operation
+	}](t, stack.Client{URL: w.URL}, "GET", "/openapi.json", nil)
+	for path, methods := range document.Paths {
+		for method, op := range methods {
+			op.method = strings.ToUpper(method)
+			op.pattern = op.method + " " + path
+			op.path, op.body = things.Replace(path), things.Replace(expectedRoutes[op.pattern].body)
+			operations = append(operations, op)
+		}
+	}
+	// What could hinder a later call comes last.
+	order := []string{"GET", "PATCH", "POST", "PUT", "DELETE"}
+	slices.SortFunc(operations, func(a, b operation) int {
+		return cmp.Or(slices.Index(order, a.method)-slices.Index(order, b.method), strings.Compare(a.pattern, b.pattern))
+	})
+	return operations
+}
+
+func everyRouteChecksItsCaller(t *testing.T, s *stack.Stack) {
+	const mark = "classified"
+	w, stranger := newTenant(t, s), newTenant(t, s)
+	roles := []string{"viewer", "editor", "admin", "operator"}
+	callers := []stack.Client{w.withRole(t, "viewer"), w.withRole(t, "editor"), w.Client, s.API}
+	operations, within := furnish(t, s, w, mark), fmt.Sprint("?workspace_id=", w.ID)
+	if len(operations) != len(expectedRoutes) {
+		t.Errorf("the document has %d operations, and expectedRoutes %d", len(operations), len(expectedRoutes))
+	}
+	state := func() (all string) {
+		for _, path := range []string{"export", "keys", "invitations", "audit", "policy", "reviews"} {
+			all += st.Do(t, s.API, "GET", "/v1/"+path+within, nil).Body
+		}
+		return all
+	}
+	st.Call[st.Object](t, callers[0], "GET", "/v1/me", nil) // a key's first use is noted
+	st.Call[st.Object](t, callers[1], "GET", "/v1/me", nil)
+	before := state()
+	for _, op := range operations {
+		want := func(who string, caller stack.Client, query string, status int) {
+			if got := st.Do(t, caller, op.method, op.path+query, op.body); got.Status != status || strings.Contains(got.Body, mark) {
+				t.Errorf("%s by %s: got %s, want %d", op.pattern, who, got, status)
+			}
+		}
+		if expected := expectedRoutes[op.pattern].role; op.Role != expected {
+			t.Fatalf("%s needs the role %q, and expectedRoutes says %q", op.pattern, op.Role, expected)
+		}
+		for who, key := range map[string]string{"no key": "", "a wrong key": "pipit_wrong", "the edge token": s.EdgeToken} {
+			want(who, stack.Client{URL: w.URL, Key: key}, "", 401)
+		}
+		for i := range slices.Index(roles, op.Role) {
+			want(roles[i], callers[i], "", 403)
+		}
+		want("a stranger who names the workspace", stranger.Client, within, 403)
+		switch got := st.Do(t, stranger.Client, op.method, op.path, op.body); {
+		case op.Role == "operator" || op.pattern == "POST /v1/keys":
+			want("a stranger", stranger.Client, "", 403)
+		case strings.Contains(op.pattern, "{") || strings.Contains(expectedRoutes[op.pattern].body, "<links>"):
+			want("a stranger", stranger.Client, "", 404)
+		case got.Status >= 300 || strings.Contains(got.Body, mark) || op.method == "GET" && strings.Contains(got.Body, fmt.Sprint(`"w`, w.ID)):
+			t.Errorf("%s by a stranger: got %s, want an answer about their own workspace", op.pattern, got)
+		}
+	}
+	if after := state(); after != before {
+		t.Errorf("refused callers changed the workspace from\n%s\nto\n%s", before, after)
+	}
+
+	// The same requests work for their owners, so the refusals above were not for their form.
+	for _, op := range operations {
+		least := slices.Index(roles, op.Role)
+		for i, caller := range callers[least:] {
+			got := st.Do(t, caller, op.method, op.path+within, op.body)
+			absent := op.method == "DELETE" && (i > 0 || strings.Contains(op.path, "/bans/") || strings.Contains(op.path, "/members/"))
+			if got.Status >= 300 && got.Status != 409 && (got.Status != 404 || !absent) {
+				t.Errorf("%s by %s: got %s", op.pattern, roles[least+i], got)
+			}
+		}
+	}
+}
