@@ -1,0 +1,26 @@
+package control
+
+import (
+	"context"
+	"fmt"
+	"net"
+
+	"pipit/shared/certs"
+	"pipit/shared/ops"
+)
+
+// listen opens --listen or --internal-listen, with TLS if it has certificates.
+func (p *parts) listen(ctx context.Context, flag, address string) (net.Listener, error) {
+	listener, err := ops.Listen(ctx, flag, address)
+	if err != nil {
+		return nil, err
+	}
+	name, dir := "api", p.config.APITLSDir
+	if flag == "--internal-listen" {
+		name, dir = "internal", p.config.InternalTLSDir
+	}
+	if listener, err = certs.Serve(ctx, listener, dir, name, p.registry); err != nil {
+		return nil, fmt.Errorf("--%s-tls-dir: %w", name, err)
+	}
+	return listener, nil
+}
