@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"hash/crc32"
+	"time"
 )
 
 const (
@@ -13,6 +14,10 @@ const (
 	BatchHeaderSize = len(batchMagic) + 1 + 4 + 4
 	// MaxClicksBody is the most bytes of batches in one request.
 	MaxClicksBody = 32 << 20
+	// ClicksRequestBytes is where an edge stops adding batches to a request.
+	ClicksRequestBytes = 4 << 20
+	// ShipEvery is the pause between an edge's requests. A larger request costs control less for each click.
+	ShipEvery = 500 * time.Millisecond
 )
 
 // BatchID names a batch for ever. Stream is random for each run of an edge, and

@@ -181,7 +181,7 @@ func (s *search) wordQuery() string {
 	}
 	for _, term := range s.terms {
 		var words []string
-		eachWord(term, func(word string) { words = append(words, word) })
+		eachWord(fold(readable(term)), func(word string) { words = append(words, word) })
 		for i, word := range words {
 			// Only a term's last word can be cut short. One or two letters would begin too many.
 			if i == len(words)-1 && utf8.RuneCountInString(word) > 2 {

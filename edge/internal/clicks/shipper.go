@@ -12,12 +12,6 @@ import (
 	"pipit/shared/wire"
 )
 
-const (
-	// ShipEvery trades a click's way to the stats against control's work: a larger request costs less for each click.
-	ShipEvery    = 500 * time.Millisecond
-	requestBytes = 4 << 20
-)
-
 // Shipper sends the spool's batches to control. It is not safe for concurrent use.
 type Shipper struct {
 	Spool   *spool.Spool
@@ -27,7 +21,7 @@ type Shipper struct {
 // Run ships until ctx ends.
 func (s *Shipper) Run(ctx context.Context) {
 	trouble := pace.Trouble{What: "sending clicks to control"}
-	for began := time.Now(); pace.Wait(ctx, ShipEvery-time.Since(began)); {
+	for began := time.Now(); pace.Wait(ctx, wire.ShipEvery-time.Since(began)); {
 		began = time.Now()
 		if err := s.Flush(ctx); ctx.Err() == nil {
 			trouble.Note(err)
@@ -39,7 +33,7 @@ func (s *Shipper) Run(ctx context.Context) {
 func (s *Shipper) Flush(ctx context.Context) error {
 	for {
 		// A new buffer each time: net/http may still be reading the last one after a failure.
-		files, body, more := s.Spool.Take(requestBytes, nil)
+		files, body, more := s.Spool.Take(wire.ClicksRequestBytes, nil)
 		if err := s.ship(ctx, files, body); err != nil {
 			return errors.Join(err, s.Spool.Sync())
 		}

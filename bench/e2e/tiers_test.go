@@ -1,0 +1,153 @@
+package e2e
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/redis/rueidis"
+
+	"pipit/bench/stack"
+	st "pipit/bench/stack/stacktest"
+)
+
+func redis(t *testing.T, s *stack.Stack, command ...string) string {
+	t.Helper()
+	client, err := rueidis.NewClient(rueidis.MustParseURL(s.RedisURL))
+	st.Must(t, err)
+	defer client.Close()
+	reply, err := client.Do(t.Context(), client.B().Arbitrary(command...).Build()).ToAny()
+	st.Must(t, err)
+	return fmt.Sprint(reply)
+}
+
+func database(t *testing.T, s *stack.Stack) *pgx.Conn {
+	t.Helper()
+	conn, err := pgx.Connect(t.Context(), s.DatabaseURL)
+	st.Must(t, err)
+	t.Cleanup(func() { _ = conn.PgConn().Conn().Close() })
+	return conn
+}
+
+func lookups(t *testing.T, edge *stack.Edge, tier, result string) float64 {
+	t.Helper()
+	return st.Metric(t, &edge.Part, "pipit_edge_lookups_total", `tier="`+tier+`"`, `result="`+result)
+}
+
+func awaitInMemory(t *testing.T, edge *stack.Edge, path string) {
+	t.Helper()
+	st.Eventually(t, path+" is in memory", func() bool {
+		before := lookups(t, edge, "memory", "hit")
+		st.Visit(t, edge, path)
+		return lookups(t, edge, "memory", "hit") > before
+	})
+}
+
+func bulk(t *testing.T, api stack.Client, n int, row func(i int) string) {
+	t.Helper()
+	var rows strings.Builder
+	for i := range n {
+		rows.WriteString(row(i) + "\n")
+	}
+	if got := st.Do(t, api, "POST", "/v1/links/bulk?brief=true", rows.String()); strings.Count(got.Body, `"short_url"`) != n {
+		t.Fatalf("bulk: %s", got)
+	}
+}
+
+func TestTiers(t *testing.T) {
+	s := st.Start(t, stack.Options{ControlArgs: []string{"--filter-capacity", "1000"}, EdgeArgs: []string{"--scan-limit", "0", "--cache-size", "64KiB"}})
+	edge := s.Edges[0]
+	st.Eventually(t, "the edge has a filter", func() bool { return st.Metric(t, &edge.Part, "pipit_edge_filter_fill") >= 0 })
+
+	t.Run("the client-side cache answers with no command, until the link changes", func(t *testing.T) {
+		// Too large for this edge's memory, so each visit goes on to the next tier.
+		rules := make([]st.Object, 50)
+		for i := range rules {
+			rules[i] = st.Object{"query": st.Object{"v": fmt.Sprint(i)}, "url": "https://example.com/" + strings.Repeat("r", 900)}
+		}
+		link := st.Create(t, s.API, st.Object{"url": "https://example.com/one", "rules": rules})
+		wantRedirect(t, st.Visit(t, edge, "/"+link.Code), link.URL)
+		reads := func() string { // the client-side cache reads in a transaction
+			_, stats, _ := strings.Cut(redis(t, s, "INFO", "commandstats"), "cmdstat_exec:")
+			return strings.Split(stats, ",")[0]
+		}
+		before := reads()
+		wantRedirect(t, st.Visit(t, edge, "/"+link.Code), link.URL)
+		if lookups(t, edge, "redis", "hit") != 1 || lookups(t, edge, "redis_client", "hit") != 1 || before == "" || reads() != before {
+			t.Errorf("Redis hits %v, client-side hits %v, reads %q then %q", lookups(t, edge, "redis", "hit"), lookups(t, edge, "redis_client", "hit"), before, reads())
+		}
+		st.Call[stack.Link](t, s.API, "PATCH", "/v1/links/"+link.Code, st.Object{"url": "https://example.com/two"})
+		st.Settle(t, s)
+		st.Eventually(t, "the edge reads Redis again", func() bool {
+			wantRedirect(t, st.Visit(t, edge, "/"+link.Code), "https://example.com/two")
+			return lookups(t, edge, "redis", "hit") > 1
+		})
+	})
+
+	t.Run("a filter is replaced before it fills, and keeps every code", func(t *testing.T) {
+		bulk(t, s.API, 3000, func(i int) string { return fmt.Sprintf(`{"code":"f%d","url":"https://example.com/%[1]d"}`, i) })
+		st.Settle(t, s)
+		st.Eventually(t, "the filter is larger", func() bool { return st.Metric(t, &edge.Part, "pipit_edge_filter_fill") < 0.8 })
+		for i := 0; i < 3000; i += 37 {
+			wantRedirect(t, st.Visit(t, edge, fmt.Sprint("/f", i)), fmt.Sprint("https://example.com/", i))
+		}
+		before := lookups(t, edge, "redis", "")
+		if got := inParallel(t, 100, func(i int) (stack.Answer, error) { return edge.Visit(t.Context(), fmt.Sprint("/unknown", i)) }); got[404] != 100 {
+			t.Errorf("unknown codes got %v", got)
+		}
+		if asked := lookups(t, edge, "redis", "") - before; asked > 2 {
+			t.Errorf("100 unknown codes cost %v look-ups", asked)
+		}
+	})
+
+	t.Run("an operator can push an invalidation", func(t *testing.T) {
+		db := database(t, s)
+		st.Create(t, s.API, st.Object{"code": "by-hand", "url": "https://example.com/start"})
+		for i, what := range []st.Object{{"codes": []string{"by-hand"}}, {"domain": "localhost"}, {"all": true}, {"new_epoch": true}} {
+			st.Visit(t, edge, "/by-hand")
+			url := fmt.Sprint("https://example.com/", i)
+			_, err := db.Exec(t.Context(), `UPDATE links SET url = $1 WHERE code = 'by-hand'`, url)
+			st.Must(t, err)
+			st.Call[st.Object](t, s.API, "POST", "/v1/invalidations", what)
+			st.Settle(t, s)
+			wantRedirect(t, st.Visit(t, edge, "/by-hand"), url)
+		}
+	})
+
+	t.Run("the edges' lag is listed", func(t *testing.T) {
+		type listed struct {
+			Items []struct {
+				Name      string
+				Connected bool
+				Lag       int
+			}
+		}
+		st.Eventually(t, "the edge has no lag", func() bool {
+			edges := st.Call[listed](t, s.API, "GET", "/v1/edges", nil).Items
+			return len(edges) == 1 && edges[0].Name == "edge0" && edges[0].Connected && edges[0].Lag == 0
+		})
+		edge.Stop()
+		st.Create(t, s.API, st.Object{"url": "https://example.com/missed"})
+		st.Eventually(t, "the edge lags", func() bool {
+			edges := st.Call[listed](t, s.API, "GET", "/v1/edges", nil).Items
+			return !edges[0].Connected && edges[0].Lag > 0
+		})
+	})
+
+	t.Run("a starting edge warms up, and can start without control", func(t *testing.T) {
+		edge.Args = append(edge.Args, "--cache-size", "16MiB")
+		st.Must(t, edge.Start(t.Context()))
+		if wantRedirect(t, st.Visit(t, edge, "/by-hand"), "https://example.com/3"); lookups(t, edge, "memory", "miss") != 0 {
+			t.Error("a link that was clicked today was not in memory")
+		}
+		edge.Stop()
+		s.Controls[0].Stop()
+		st.Must(t, edge.Start(t.Context()))
+		st.Eventually(t, "Redis serves", func() bool { return st.Visit(t, edge, "/by-hand").Location() == "https://example.com/3" })
+		wantStatus(t, st.Visit(t, edge, "/unknown"), 503)
+		if st.Metric(t, &edge.Part, "pipit_edge_unverified") != 1 {
+			t.Error("the gauge does not say that the edge is unverified")
+		}
+	})
+}

@@ -1,0 +1,50 @@
+// Package measure has the arithmetic and the table of the benchmarks.
+package measure
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"time"
+)
+
+// Quantile returns the value below which the share q of the values lie.
+func Quantile[T float64 | time.Duration](values []T, q float64) T {
+	sorted := slices.Sorted(slices.Values(values))
+	return sorted[min(len(sorted)-1, int(q*float64(len(sorted))))]
+}
+
+// Median returns the middle value.
+func Median[T float64 | time.Duration](values []T) T { return Quantile(values, 0.5) }
+
+// Spread writes a median with the least and the greatest value.
+func Spread(format string, values []float64) string {
+	return fmt.Sprintf(format+" ("+format+"–"+format+")", Median(values), slices.Min(values), slices.Max(values))
+}
+
+// Millis writes a duration in milliseconds.
+func Millis(d time.Duration) string { return fmt.Sprintf("%.1f ms", d.Seconds()*1000) }
+
+// Report prints each row as it is measured.
+type Report struct {
+	Out io.Writer
+	// Missed lists the targets that were not met.
+	Missed []string
+}
+
+// Section starts a group of rows.
+func (r *Report) Section(title string) { _, _ = fmt.Fprintf(r.Out, "\n%s\n", title) }
+
+// Figure prints a row that has no target.
+func (r *Report) Figure(what, format string, args ...any) {
+	_, _ = fmt.Fprintf(r.Out, "  %-52s %s\n", what, fmt.Sprintf(format, args...))
+}
+
+// Target prints a row with its verdict.
+func (r *Report) Target(what, figure, target string, met bool) {
+	verdict := "met"
+	if !met {
+		verdict, r.Missed = "MISSED", append(r.Missed, what)
+	}
+	r.Figure(what, "%-30s target %s: %s", figure, target, verdict)
+}

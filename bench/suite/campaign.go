@@ -1,0 +1,80 @@
+package suite
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"time"
+
+	"pipit/bench/measure"
+	"pipit/bench/stack"
+)
+
+// campaign disables every link of the bulk job, while single creates go on.
+func (b *Suite) campaign(ctx context.Context, s *installation, links int) error {
+	type progress struct {
+		ID, Changed int
+		State       string
+	}
+	if err := s.exec(ctx, "CHECKPOINT"); err != nil {
+		return err
+	}
+	began := time.Now()
+	job, err := stack.Call[progress](ctx, s.API, http.MethodPost, "/v1/campaigns/spring/jobs", map[string]string{"action": "disable"})
+	if err != nil {
+		return err
+	}
+	var creates []time.Duration
+	err = until(ctx, 20*time.Millisecond, func() (bool, error) {
+		sent := time.Now()
+		_, err := stack.Call[stack.Link](ctx, s.API, http.MethodPost, "/v1/links", map[string]string{"url": fmt.Sprint("https://shop.example/meanwhile/", len(creates))})
+		if creates = append(creates, time.Since(sent)); err == nil && len(creates)%5 == 0 {
+			job, err = stack.Call[progress](ctx, s.API, http.MethodGet, fmt.Sprint("/v1/campaigns/spring/jobs/", job.ID), nil)
+		}
+		return job.State != "running", err
+	})
+	if err != nil || job.Changed != links {
+		return cmp.Or(err, fmt.Errorf("the job ended as %+v", job))
+	}
+	took := time.Since(began)
+	b.Target(fmt.Sprintf("a campaign of %d links disabled", links), fmt.Sprintf("%.1f s", took.Seconds()), "under 60 s", took < time.Minute)
+	b.Figure("single creates meanwhile", "%d, p50 %s, p99 %s", len(creates), measure.Millis(measure.Median(creates)), measure.Millis(measure.Quantile(creates, 0.99)))
+	return nil
+}
+
+// archive compares the tables' sizes, each freshly packed, before and after all links are archived.
+func (b *Suite) archive(ctx context.Context) error {
+	links := b.size(100_000)
+	b.Section(fmt.Sprintf("Archive: %d links with a title and a 140-byte destination", links))
+	return b.with(ctx, stack.Options{Edges: -1, ControlArgs: []string{"--archive-after", "0s"}}, func(s *installation) error {
+		if _, err := s.fill(ctx, links, func(i int) string {
+			return fmt.Sprintf(`{"url":"%s&utm_medium=text&utm_campaign=spring-sale-%d&token=%016x%016x","title":"Spring sale, region %[2]d"}`,
+				destination(i), i%40, uint64(i)*0x9e3779b97f4a7c15, uint64(i)*0xbf58476d1ce4e5b9)
+		}); err != nil {
+			return err
+		}
+		sizes := func() (warm, cold float64, err error) {
+			if err = s.exec(ctx, "VACUUM FULL links, link_archive"); err == nil {
+				err = s.db.QueryRow(ctx, `SELECT pg_total_relation_size('links')::float, pg_total_relation_size('link_archive')::float`).Scan(&warm, &cold)
+			}
+			return warm / float64(links), cold / float64(links), err
+		}
+		before, _, err := sizes()
+		control := s.Controls[0]
+		control.Stop()
+		control.Args = append(control.Args, "--archive-after", "1s")
+		if err = cmp.Or(err, control.Start(ctx)); err != nil {
+			return err
+		}
+		if err := until(ctx, 200*time.Millisecond, func() (done bool, err error) {
+			err = s.db.QueryRow(ctx, `SELECT NOT EXISTS (SELECT FROM links WHERE archive_id IS NULL)`).Scan(&done)
+			return done, err
+		}); err != nil {
+			return err
+		}
+		warm, cold, err := sizes()
+		b.Figure("bytes a link, with indexes", "%.0f before; %.0f and %.0f in cold storage after; %.0f saved", before, warm, cold, before-warm-cold)
+		return err
+	})
+}

@@ -1,0 +1,44 @@
+package suite
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"syscall"
+
+	"pipit/bench/stack"
+	"pipit/shared/localserver"
+)
+
+var keyLine = regexp.MustCompile(`Admin key +(\S+)`)
+
+// K6 runs a k6 script against a private `pipit up`. Its thresholds decide the outcome.
+func (b *Suite) K6(ctx context.Context, script string) error {
+	api, apiErr := localserver.FreeAddress()
+	edge, edgeErr := localserver.FreeAddress()
+	if err := cmp.Or(apiErr, edgeErr); err != nil {
+		return err
+	}
+	cmd, log := exec.Command(filepath.Join(b.Bin, "pipit"), "up", "--data-dir", filepath.Join(b.Dir, "up"), "--listen", api, "--edge-listen", edge), filepath.Join(b.Dir, "up.log")
+	cmd.Env = stack.Environment()
+	up, err := localserver.Start(cmd, log, syscall.SIGINT)
+	if err != nil {
+		return err
+	}
+	defer up.Stop()
+	var key [][]byte
+	if err := up.Await(ctx, func() bool {
+		said, _ := os.ReadFile(log)
+		key = keyLine.FindSubmatch(said)
+		return key != nil
+	}); err != nil {
+		return err
+	}
+	k6 := exec.CommandContext(ctx, "k6", "run", "--quiet", "--no-usage-report", "--address", "127.0.0.1:0", script)
+	k6.Env = append(stack.Environment(), "PIPIT_URL=http://"+api, "PIPIT_API_KEY="+string(key[1]), "EDGE_URL=http://"+edge)
+	k6.Stdout, k6.Stderr = b.Out, os.Stderr
+	return k6.Run()
+}

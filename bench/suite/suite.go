@@ -1,0 +1,147 @@
+// Package suite holds the benchmarks. Each starts the built programs on a durable Postgres of its own.
+package suite
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"pipit/bench/measure"
+	"pipit/bench/stack"
+	"pipit/shared/pace"
+)
+
+// Suite is one run.
+type Suite struct {
+	*measure.Report
+	Bin, Dir string
+	Rounds   int
+	// Scale multiplies every size and duration. The targets hold at 1.
+	Scale float64
+}
+
+// Part is a benchmark that can be run by name.
+type Part struct {
+	Name string
+	Run  func(*Suite, context.Context) error
+}
+
+// Parts lists the benchmarks.
+var Parts = []Part{
+	{"redirects", (*Suite).redirects}, {"feed", (*Suite).feed}, {"clicks", (*Suite).clicks}, {"links", (*Suite).links}, {"archive", (*Suite).archive},
+}
+
+func (b *Suite) size(n int) int { return max(10, int(b.Scale*float64(n))) }
+
+func (b *Suite) length(d time.Duration) time.Duration {
+	return max(time.Second, time.Duration(b.Scale*float64(d)))
+}
+
+// installation is a running stack with a connection to its database.
+type installation struct {
+	*stack.Stack
+	db *pgx.Conn
+}
+
+// with runs work on a fresh installation, and removes it afterwards.
+func (b *Suite) with(ctx context.Context, options stack.Options, work func(*installation) error) (err error) {
+	options.Bin, options.Durable = b.Bin, true
+	if options.Dir, err = os.MkdirTemp(b.Dir, "stack-"); err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(options.Dir) }()
+	s, err := stack.Start(ctx, options)
+	if err != nil {
+		return err
+	}
+	defer s.Stop()
+	db, err := pgx.Connect(ctx, s.DatabaseURL)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = db.Close(ctx) }()
+	return work(&installation{s, db})
+}
+
+func (s *installation) exec(ctx context.Context, statements ...string) error {
+	for _, statement := range statements {
+		if _, err := s.db.Exec(ctx, statement); err != nil {
+			return fmt.Errorf("%.60s: %w", statement, err)
+		}
+	}
+	return nil
+}
+
+// rest does now what Postgres would otherwise do in the middle of a measurement.
+func (s *installation) rest(ctx context.Context) error {
+	return s.exec(ctx, "VACUUM ANALYZE", "CHECKPOINT")
+}
+
+func destination(i int) string {
+	return fmt.Sprintf("https://shop.example/offers/spring?u=%d&utm_source=sms", 1_000_000+i)
+}
+
+func plainRow(i int) string { return fmt.Sprintf(`{"url":%q}`, destination(i)) }
+
+// fill makes n links through the bulk route, and returns their codes.
+func (s *installation) fill(ctx context.Context, n int, row func(int) string) (codes []string, err error) {
+	rows, writer := io.Pipe()
+	go func() {
+		out := bufio.NewWriter(writer)
+		for i := range n {
+			_, _ = out.WriteString(row(i) + "\n")
+		}
+		writer.CloseWithError(out.Flush())
+	}()
+	response, err := s.API.Open(ctx, http.MethodPost, "/v1/links/bulk?brief=true", rows)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = response.Body.Close() }()
+	for results := json.NewDecoder(response.Body); len(codes) < n; {
+		var result struct{ Code, Error string }
+		if err := results.Decode(&result); err != nil || result.Code == "" {
+			return nil, fmt.Errorf("bulk row %d: %s %w", len(codes)+1, result.Error, err)
+		}
+		codes = append(codes, result.Code)
+	}
+	return codes, nil
+}
+
+// quick measures a GET that must answer within a limit, at the median of nine after one that warms the caches.
+func (b *Suite) quick(ctx context.Context, c stack.Client, what, path string, limit time.Duration, headers ...string) error {
+	took, err := measure.Timed(10, func() error {
+		answer, err := c.Do(ctx, http.MethodGet, path, nil, headers...)
+		if err == nil && answer.Status != http.StatusOK {
+			err = fmt.Errorf("GET %s: %s", path, answer)
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	median := measure.Median(took[1:])
+	b.Target(what, measure.Millis(median)+", first "+measure.Millis(took[0]), "under "+limit.String(), median < limit)
+	return nil
+}
+
+// until polls done at the given pause, for ten minutes at most.
+func until(ctx context.Context, pause time.Duration, done func() (bool, error)) error {
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Minute)
+	defer cancel()
+	for {
+		if ok, err := done(); ok || err != nil {
+			return err
+		}
+		if !pace.Wait(ctx, pause) {
+			return ctx.Err()
+		}
+	}
+}

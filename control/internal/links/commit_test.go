@@ -1,0 +1,151 @@
+package links
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"pipit/control/internal/access"
+	"pipit/control/internal/analytics"
+	"pipit/control/internal/codes"
+	"pipit/control/internal/codes/words"
+	"pipit/control/internal/domains"
+	"pipit/control/internal/feed"
+	"pipit/control/internal/postgres/pgtest"
+	"pipit/control/internal/problem"
+	"pipit/control/internal/safety"
+	"pipit/shared/linkcache"
+	"pipit/shared/linkkey"
+	"pipit/shared/redisconn/redistest"
+	"pipit/shared/wire"
+)
+
+func TestMain(m *testing.M) { pgtest.Main(m) }
+
+var (
+	operator   = access.Actor{Name: "operator", Workspace: 1, Role: access.Operator}
+	codeConfig = codes.Config{Secret: "secret", Alphabet: "base62", Length: 7, Density: 0.001}
+)
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func newService(t *testing.T) *Service {
+	db, registry := pgtest.New(t), prometheus.NewRegistry()
+	checks, err := safety.New(db, safety.Config{AllowedSchemes: []string{"https"}, BlocklistRefresh: 1e9}, registry)
+	must(t, err)
+	all, err := domains.New(db, checks, "https://s.example")
+	must(t, err)
+	must(t, all.Start(t.Context()))
+	reserved, err := words.Load("")
+	must(t, err)
+	return New(Parts{
+		DB: db, Domains: all, Codes: codes.NewGenerator(codeConfig, codes.NewSegments(db)), Words: reserved, Safety: checks,
+		Cache: linkcache.New(redistest.Start(t).Connect(t)), Clicks: analytics.New(db, nil, "secret", analytics.Config{}, registry), OnCommit: func() {},
+	})
+}
+
+// commitTogether puts drafts in one group. keys are their idempotency keys, as far as given.
+func commitTogether(t *testing.T, s *Service, drafts []Draft, keys ...string) []*creation {
+	t.Helper()
+	group := make([]*creation, len(drafts))
+	keys = append(keys, make([]string, len(drafts))...)
+	for i := range drafts {
+		var err error
+		group[i], err = s.drafter(operator).start(t.Context(), &drafts[i], keys[i], false)
+		must(t, err)
+	}
+	s.commit(t.Context(), group, false)()
+	return group
+}
+
+func draft(code, url string) Draft { return Draft{Code: code, Settings: Settings{URL: url}} }
+
+func TestAGroupIsOneEventAndABadRowFailsAlone(t *testing.T) {
+	s := newService(t)
+	before, err := feed.Head(t.Context(), s.DB)
+	must(t, err)
+	group := commitTogether(t, s, []Draft{
+		draft("a", "https://example.com/1"), draft("a", "https://example.com/2"), draft("self", "https://s.example/self"),
+		draft("", "https://example.com/same"), draft("", "https://example.com/same"),
+		draft("", "https://example.com/keyed"), draft("", "https://example.com/keyed"), draft("", "https://example.com/other"),
+	}, "", "", "", "", "k1", "k2", "k2", "k2")
+	if group[0].err != nil || !problem.Is(group[1].err, problem.KindConflict) || !problem.Is(group[2].err, problem.KindInvalid) || !problem.Is(group[7].err, problem.KindInvalid) {
+		t.Errorf("the errors are %v, %v, %v and %v", group[0].err, group[1].err, group[2].err, group[7].err)
+	}
+	if group[4].result != group[3].result || !group[4].reused || group[6].result != group[5].result || group[6].reused {
+		t.Error("twins did not get one link")
+	}
+	if after, _ := feed.Head(t.Context(), s.DB); after.Position != before.Position+1 {
+		t.Errorf("the group made %d events", after.Position-before.Position)
+	}
+	if again := commitTogether(t, s, []Draft{draft("", "https://example.com/same")}, "k1")[0]; again.result.Code != group[3].result.Code || !again.reused {
+		t.Errorf("the key of a reused link gave %+v", again.outcome)
+	}
+
+	_, err = s.DB.Exec(t.Context(), `ALTER TABLE links ADD CHECK (code <> 'refused')`)
+	must(t, err)
+	group = commitTogether(t, s, []Draft{draft("b", "https://example.com/"), draft("refused", "https://example.com/"), draft("c", "https://example.com/")})
+	if group[0].err != nil || group[1].err == nil || group[2].err != nil {
+		t.Errorf("with a row that the database refuses, the errors are %v, %v and %v", group[0].err, group[1].err, group[2].err)
+	}
+}
+
+func TestAGeneratedCodeThatMeetsAnotherLinkTakesTheNextID(t *testing.T) {
+	s := newService(t)
+	// The same secret on another database foretells the codes.
+	oracle := codes.NewGenerator(codeConfig, codes.NewSegments(pgtest.New(t)))
+	var foretold [4]string
+	for i := range foretold {
+		var err error
+		foretold[i], err = oracle.Next(t.Context(), false)
+		must(t, err)
+	}
+	for _, code := range foretold[:3] {
+		must(t, commitTogether(t, s, []Draft{draft(code, "https://example.com/alias")})[0].err)
+	}
+	must(t, s.Delete(t.Context(), operator, Ref{Code: foretold[1]}, true))
+	for range 2 {
+		if got := commitTogether(t, s, []Draft{draft("", "https://example.com/new")})[0]; got.err != nil || got.result.Code != foretold[3] {
+			t.Errorf("got %+v, want the code %s", got.outcome, foretold[3])
+		}
+	}
+}
+
+func TestRepairBringsRedisTheWritesThatItMissed(t *testing.T) {
+	s := newService(t)
+	head, err := feed.Head(t.Context(), s.DB)
+	must(t, err)
+	must(t, s.Cache.Repaired(t.Context(), head, 2e6))
+	keys := []linkkey.Key{commitTogether(t, s, []Draft{draft("edited", "https://example.com/old")})[0].link.Key, {Domain: 1, Code: "created"}}
+
+	// As if control had died between each commit and its write to Redis.
+	_, _, err = s.ApplyDeferred(t.Context(), Change{Actor: operator, Keys: keys[:1], Edit: func(l *Link) error { l.URL = "https://example.com/edited"; return nil }})
+	must(t, err)
+	c, err := s.drafter(operator).start(t.Context(), new(draft("created", "https://example.com/created")), "", false)
+	must(t, err)
+	s.commit(t.Context(), []*creation{c}, false)
+
+	changes := []wire.Change{{Key: keys[0], Version: 2}, {Key: keys[1], Version: 1}}
+	for tries := 0; ; tries++ {
+		outdated, err := s.Cache.Outdated(t.Context(), head.Epoch, changes)
+		if must(t, err); tries == 0 && len(outdated) != 2 || tries == 10_000 {
+			t.Fatalf("after %d repairs, Redis lacks %v", tries, outdated)
+		} else if len(outdated) == 0 {
+			break
+		}
+		must(t, s.Repair(t.Context()))
+	}
+	found, err := s.Cache.Get(t.Context(), keys)
+	must(t, err)
+	for i, key := range keys {
+		if want := fmt.Sprint("https://example.com/", key.Code); found[i].Link.URL != want {
+			t.Errorf("Redis has %q, want %q", found[i].Link.URL, want)
+		}
+	}
+}
