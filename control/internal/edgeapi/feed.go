@@ -90,6 +90,9 @@ func (s *Server) snapshot(w http.ResponseWriter, r *http.Request) error {
 		return problem.Invalid("query", "needs the numbers epoch and above")
 	}
 	stored, err := s.Snapshots.Newest(r.Context(), epoch, above)
+	if err == nil && r.URL.Query().Get("check") == "1" {
+		err = s.Snapshots.Check(r.Context(), stored)
+	}
 	if errors.Is(err, feed.ErrNoSnapshot) {
 		return problem.NotFound("no such snapshot is ready yet")
 	} else if err != nil {

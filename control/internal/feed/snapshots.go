@@ -8,6 +8,7 @@ import (
 	"io"
 	"log/slog"
 	"math/rand/v2"
+	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -30,6 +31,8 @@ type Snapshots struct {
 	MinCapacity int64
 	// Retention is how long events are kept for edges that are away.
 	Retention time.Duration
+
+	checking sync.Mutex
 }
 
 // Stored describes a snapshot in the database.

@@ -41,6 +41,8 @@ type Follower struct {
 	cursor wire.Cursor
 
 	checks checks
+	// gotDamaged makes Refresh ask control to check its own copy of the snapshot.
+	gotDamaged bool
 }
 
 // New starts from what an earlier run has left in dir.

@@ -30,7 +30,11 @@ func (f *Follower) Refresh(ctx context.Context) error {
 		return ErrNoSnapshot
 	}
 	began := time.Now()
-	body, err := f.control.Open(ctx, uplink.Call{Path: fmt.Sprintf("%s?epoch=%d&above=%d", wire.PathSnapshot, current.Epoch(), above), Patience: 10 * time.Second})
+	call := uplink.Call{Path: fmt.Sprintf("%s?epoch=%d&above=%d", wire.PathSnapshot, current.Epoch(), above), Patience: 10 * time.Second}
+	if f.gotDamaged {
+		call.Path, call.Patience, f.gotDamaged = call.Path+"&check=1", 2*time.Minute, false
+	}
+	body, err := f.control.Open(ctx, call)
 	if uplink.Refused(err, http.StatusNotFound) {
 		return ErrNoSnapshot
 	} else if err != nil {
@@ -38,6 +42,7 @@ func (f *Follower) Refresh(ctx context.Context) error {
 	}
 	s, err := snapshot.Decode(body)
 	if _ = body.Close(); err != nil {
+		f.gotDamaged = errors.Is(err, wire.ErrDamaged)
 		return err
 	}
 
