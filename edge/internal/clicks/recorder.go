@@ -5,10 +5,12 @@ package clicks
 
 import (
 	"context"
+	"errors"
 	"math/rand/v2"
 	"runtime"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"pipit/edge/internal/spool"
@@ -80,16 +82,36 @@ func (r *Recorder) Run(ctx context.Context) {
 	ticker := time.NewTicker(sealEvery)
 	defer ticker.Stop()
 	trouble := pace.Trouble{What: "spooling clicks, which are being dropped,"}
+	var waiting *wire.Batch
 	for stopping := false; !stopping; {
 		select {
 		case <-ticker.C:
 		case <-ctx.Done():
 			stopping = true
 		}
-		if batch := r.collect(); batch.Clicks+len(batch.Misses) > 0 {
-			trouble.Note(r.seal(batch))
+		if waiting != nil && !r.settle(waiting, stopping, &trouble) {
+			continue
+		}
+		if waiting = r.collect(); r.settle(waiting, stopping, &trouble) {
+			waiting = nil
 		}
 	}
+}
+
+// settle spools or drops a batch. A lack of descriptors soon passes, so then it
+// reports false, and the batch waits while later clicks fill the shards.
+func (r *Recorder) settle(batch *wire.Batch, last bool, trouble *pace.Trouble) bool {
+	if batch.Clicks+len(batch.Misses) == 0 {
+		return true
+	}
+	err := r.seal(batch)
+	if !last && (errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE)) {
+		return false
+	}
+	if trouble.Note(err); err != nil {
+		r.Dropped.Add(uint64(batch.Clicks))
+	}
+	return true
 }
 
 func (r *Recorder) collect() *wire.Batch {
@@ -116,7 +138,6 @@ func (r *Recorder) collect() *wire.Batch {
 func (r *Recorder) seal(batch *wire.Batch) error {
 	r.encoded = batch.Append(r.encoded[:0])
 	if err := r.spool.Put(batch, r.encoded); err != nil {
-		r.Dropped.Add(uint64(batch.Clicks))
 		return err
 	}
 	r.Spooled.Add(uint64(batch.Clicks))

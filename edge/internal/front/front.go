@@ -52,7 +52,7 @@ func Serve(ctx context.Context, inner net.Listener, limits Limits, handler fasth
 		func() float64 { return float64(l.open()) })
 	server := &fasthttp.Server{
 		Handler: handler, ErrorHandler: refuse, Logger: debugLog{},
-		Concurrency: limits.MaxConnections, ReadBufferSize: ops.MaxHeaderBytes, MaxRequestBodySize: maxBodyBytes,
+		Concurrency: connectionLimit(limits.MaxConnections), ReadBufferSize: ops.MaxHeaderBytes, MaxRequestBodySize: maxBodyBytes,
 		LazyRequestTime: true, NoDefaultServerHeader: true, NoDefaultContentType: true, DisablePreParseMultipartForm: true,
 		SecureErrorLogMessage: true, CloseOnShutdown: true,
 	}
