@@ -70,7 +70,7 @@ func (s *Store) foldDay(ctx context.Context, day int32) error {
 				WHERE first_at >= $2 AND first_at < $3 AND (code, domain_id) > ($4, $5)
 				ORDER BY code, domain_id LIMIT $6
 			) k ORDER BY k.code, k.domain_id`,
-			pgx.QueryExecModeDescribeExec, day, int64(day)*dayMillis, int64(day+1)*dayMillis, after.Code, after.Domain, linksPerSweep)
+			pgx.QueryExecModeCacheDescribe, day, int64(day)*dayMillis, int64(day+1)*dayMillis, after.Code, after.Domain, linksPerSweep)
 		byLane := map[int32][]linkDay{}
 		var slots []int32
 		found, err := pgx.ForEachRow(rows, []any{&after.Code, &after.Domain, &slots}, func() error {

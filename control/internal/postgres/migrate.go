@@ -24,9 +24,13 @@ func (db *DB) Migrate(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	config := db.Config().ConnConfig
+	if err := db.pooler.adapt(ctx, config); err != nil {
+		return err
+	}
 	// The lock belongs to a transaction on a connection of its own, because a
 	// session's lock does not survive a transaction pooler.
-	guard, err := pgx.ConnectConfig(ctx, db.Config().ConnConfig)
+	guard, err := pgx.ConnectConfig(ctx, config)
 	if err != nil {
 		return err
 	}
@@ -35,7 +39,7 @@ func (db *DB) Migrate(ctx context.Context) error {
 		return err
 	}
 
-	provider, err := goose.NewProvider(goose.DialectPostgres, stdlib.OpenDB(*db.Config().ConnConfig), files, goose.WithTableName("schema_migrations"))
+	provider, err := goose.NewProvider(goose.DialectPostgres, stdlib.OpenDB(*config), files, goose.WithTableName("schema_migrations"))
 	if err != nil {
 		return err
 	}

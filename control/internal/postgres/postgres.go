@@ -18,7 +18,10 @@ import (
 )
 
 // DB is a pool of connections to the primary.
-type DB struct{ *pgxpool.Pool }
+type DB struct {
+	*pgxpool.Pool
+	pooler pooler
+}
 
 // Querier is a pool or a transaction.
 type Querier interface {
@@ -33,6 +36,9 @@ const sessionSettings = `SET enable_seqscan = off; SET enable_hashjoin = off; SE
 
 // One stuck writer would hold the feed's counter, and with it every other writer.
 const begin = `BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '5s'; SET LOCAL idle_in_transaction_session_timeout = '10s'`
+
+// Behind a pooler the session's settings go with each transaction. Queries outside one are planned afresh.
+var beginPooled = begin + "; " + strings.ReplaceAll(sessionSettings, "SET ", "SET LOCAL ")
 
 // Open checks the URL and returns a pool of up to size connections, unless the
 // URL has its own pool_max_conns. It connects on first use.
@@ -52,12 +58,24 @@ func Open(ctx context.Context, url string, size int32) (*DB, error) {
 		config.ConnConfig.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsPrimary
 	}
 	config.ConnConfig.Tracer = newTimer()
-	config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
-		_, err := conn.Exec(ctx, sessionSettings)
-		return err
+	if config.PingTimeout == 0 {
+		config.PingTimeout = time.Second // an idle connection to a silent server is dropped
 	}
-	pool, err := pgxpool.NewWithConfig(ctx, config)
-	return &DB{pool}, err
+	db := &DB{pooler: pooler{modeIsSet: strings.Contains(url, "default_query_exec_mode")}}
+	servers := &timelines{of: map[net.Conn]string{}}
+	config.BeforeConnect, config.BeforeClose = db.pooler.adapt, servers.forget
+	config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
+		ctx, cancel := context.WithTimeout(ctx, config.ConnConfig.ConnectTimeout)
+		defer cancel()
+		if !db.pooler.present.Load() {
+			if _, err := conn.Exec(ctx, sessionSettings); err != nil {
+				return err
+			}
+		}
+		return servers.admit(ctx, conn)
+	}
+	db.Pool, err = pgxpool.NewWithConfig(ctx, config)
+	return db, err
 }
 
 // Tx runs work in a transaction, again if it lost a deadlock. An error from the
@@ -76,7 +94,11 @@ func (db *DB) Tx(ctx context.Context, work func(pgx.Tx) error) error {
 }
 
 func (db *DB) tx(ctx context.Context, work func(pgx.Tx) error) error {
-	tx, err := db.BeginTx(ctx, pgx.TxOptions{BeginQuery: begin})
+	options := pgx.TxOptions{BeginQuery: begin}
+	if db.pooler.present.Load() {
+		options.BeginQuery = beginPooled
+	}
+	tx, err := db.BeginTx(ctx, options)
 	if err != nil {
 		return err
 	}
@@ -112,7 +134,8 @@ func IsOutage(err error) bool {
 	}
 	_, connecting := errors.AsType[*pgconn.ConnectError](err)
 	_, network := errors.AsType[net.Error](err)
-	return connecting || network || pgconn.SafeToRetry(err) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, context.Canceled)
+	return connecting || network || pgconn.SafeToRetry(err) ||
+		errors.Is(err, pgconn.ErrConnClosed) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, context.Canceled)
 }
 
 // The first keys of our advisory locks, each of which lasts for a transaction.

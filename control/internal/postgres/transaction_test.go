@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 
 	"pipit/control/internal/postgres"
 	"pipit/control/internal/postgres/pgtest"
@@ -100,6 +101,7 @@ func TestOutagesAreToldFromBadRequests(t *testing.T) {
 		"read only":       {exec(t, db, `BEGIN READ ONLY; `+write), true},
 		"a taken key":     {exec(t, db, `INSERT INTO segments SELECT * FROM segments`), false},
 		"a bad character": {exec(t, db, `SELECT $1::text`, "\x00"), false},
+		"closed midway":   {pgconn.ErrConnClosed, true},
 		"not from pgx":    {errors.New("no"), false},
 	} {
 		if c.err == nil || postgres.IsOutage(c.err) != c.outage {
