@@ -13,11 +13,12 @@ PROGRAMS := ./control/cmd/pipit ./edge/cmd/pipit-edge
 RUN_NEEDS   := postgres redis
 TEST_NEEDS  := $(RUN_NEEDS) cc zbar rsvg chromium
 BENCH_NEEDS := $(RUN_NEEDS) nginx wrk
+FAULT_NEEDS := $(RUN_NEEDS) sentinel pgbouncer nginx prlimit
 
 # Debian keeps nginx off an ordinary user's PATH.
 export PATH := $(PATH):/usr/sbin:$(CURDIR)/.tools/k6/bin
 
-.PHONY: help run test build lint bench k6 fuzz dist check-deploy install
+.PHONY: help run test build lint bench k6 faults fuzz dist check-deploy install
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' Makefile
@@ -48,6 +49,10 @@ k6: build ## Run the k6 load test against a private Pipit (ARGS adds flags)
 	@$(REQUIRE) $(RUN_NEEDS)
 	@$(SCRIPTS)/require-k6.sh .tools/k6
 	go run ./bench/cmd/pipit-bench k6 $(ARGS)
+
+faults: build ## Check the promises under faults (ARGS names faults and adds flags)
+	@$(REQUIRE) $(FAULT_NEEDS)
+	go run ./bench/cmd/pipit-faults $(ARGS)
 
 fuzz: ## Run every fuzz target for FUZZTIME (1m) each (PACKAGES, ARGS)
 	@$(REQUIRE) $(RUN_NEEDS)

@@ -35,6 +35,13 @@ for need; do
 	rsvg) has rsvg-convert || lacks librsvg2-bin librsvg ;;
 	chromium) has_chromium || lacks chromium google-chrome ;;
 	nginx) has nginx || [ -x /usr/sbin/nginx ] || lacks nginx nginx ;;
+	prometheus) { has prometheus && has promtool; } || lacks prometheus prometheus ;;
+	caddy) has caddy || lacks caddy caddy ;;
+	systemd) has systemd-analyze || lacks systemd systemd ;;
+	shellcheck) has shellcheck || lacks shellcheck shellcheck ;;
+	sentinel) has redis-sentinel || lacks redis-sentinel redis ;;
+	pgbouncer) has pgbouncer || [ -x /usr/sbin/pgbouncer ] || lacks pgbouncer pgbouncer ;;
+	prlimit) has prlimit || lacks util-linux util-linux ;;
 	wrk) has wrk || lacks wrk wrk ;;
 	node) has npx || lacks 'nodejs npm ca-certificates' node ;;
 	make) has make || lacks make make ;;

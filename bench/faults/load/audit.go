@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"pipit/bench/faults/history"
 	"pipit/bench/faults/rig"
 	"pipit/bench/stack"
@@ -20,10 +22,13 @@ func (l *Load) Audit(ctx context.Context) error {
 		if err := rig.Await(ctx, "the edge is up to date", func() error { return l.Confirmed(ctx, edge) }); err != nil {
 			return err
 		}
+		var visitors errgroup.Group
+		visitors.SetLimit(16)
 		for _, link := range l.History.Links {
-			if err := l.visitLast(ctx, edge, link); err != nil {
-				return err
-			}
+			visitors.Go(func() error { return l.visitLast(ctx, edge, link) })
+		}
+		if err := visitors.Wait(); err != nil {
+			return err
 		}
 	}
 	for _, edge := range l.Rig.Edges {

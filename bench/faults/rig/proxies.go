@@ -36,13 +36,14 @@ func systemProgram(name string) string {
 }
 
 // The pool is far smaller than control's own, and used in turn, so that no session keeps its server.
+// With SCRAM, PgBouncer would derive a key from this password at each login, on its one thread.
 const pgBouncerConfig = `[databases]
 postgres = host=127.0.0.1 port=%s
 [pgbouncer]
 listen_addr = 127.0.0.1
 listen_port = %s
 unix_socket_dir =
-auth_type = scram-sha-256
+auth_type = plain
 auth_file = %s
 pool_mode = transaction
 default_pool_size = 8

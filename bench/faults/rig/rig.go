@@ -156,7 +156,7 @@ func Await(ctx context.Context, what string, try func() error) error {
 		if err == nil {
 			return nil
 		}
-		if !pace.Wait(waiting, 25*time.Millisecond) {
+		if !pace.Wait(waiting, 50*time.Millisecond) {
 			return fmt.Errorf("gave up waiting until %s: %w", what, err)
 		}
 	}
