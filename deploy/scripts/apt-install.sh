@@ -12,6 +12,7 @@ own_policy='' new_services=''
 restore() {
 	for service in $new_services; do
 		[ ! -e "/etc/init.d/$service" ] || update-rc.d "$service" disable || true
+		! command -v systemctl >/dev/null || systemctl --quiet disable "$service" 2>/dev/null || true
 	done
 	rm -f "$no_cluster"
 	[ -z "$own_policy" ] || rm -f "$policy"
@@ -25,8 +26,8 @@ for package; do
 		mkdir -p "$(dirname "$no_cluster")"
 		echo 'create_main_cluster = false' >"$no_cluster"
 		;;
-	redis-server | nginx)
-		[ -e "/etc/init.d/$package" ] || new_services="$new_services $package"
+	redis-server | nginx | prometheus | caddy)
+		[ -e "/etc/init.d/$package" ] || [ -e "/lib/systemd/system/$package.service" ] || new_services="$new_services $package"
 		;;
 	esac
 done

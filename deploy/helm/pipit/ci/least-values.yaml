@@ -1,0 +1,2 @@
+baseURL: https://go.example.com
+secretName: pipit
