@@ -86,7 +86,7 @@ func (h *Handler) gone(v *visit, e *resolve.Entry, now time.Time) {
 func (h *Handler) route(v *visit, e *resolve.Entry, b *behaviour.Behaviour, rest string, now time.Time) bool {
 	destination, label := e.URL, []byte(nil)
 	if e.Router != nil && v.verifies == 0 {
-		visitor := behaviour.Visitor{Now: now, Addr: v.addr, UserAgent: v.UserAgent(), AcceptLanguage: v.Request.Header.Peek(fasthttp.HeaderAcceptLanguage), Query: v.query}
+		visitor := behaviour.Visitor{Now: now, Addr: v.addr, UserAgent: v.UserAgent(), AcceptLanguage: v.Request.Header.PeekCanonical(languageHeader), Query: v.query}
 		if e.Router.NeedsCountry {
 			visitor.Country = h.country(v)
 		}

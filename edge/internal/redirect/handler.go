@@ -77,7 +77,7 @@ func (h *Handler) Serve(ctx *fasthttp.RequestCtx) {
 	if v.addr = v.conn.Peer; h.Proxies.Trusts(v.addr) {
 		v.proxied, v.addr = true, h.Proxies.Client(v.addr, ctx.Request.Header.PeekAll(fasthttp.HeaderXForwardedFor))
 	}
-	if token := ctx.Request.Header.Peek(wire.VerifyHeader); len(token) > 0 {
+	if token := ctx.Request.Header.PeekCanonical(verifyHeader); len(token) > 0 {
 		verification, ok := wire.ReadVerification(string(token), h.EdgeToken, time.Now())
 		if !ok {
 			plain(&v, fasthttp.StatusUnauthorized, "The "+wire.VerifyHeader+" token has expired, or is of another installation.\n")
@@ -111,7 +111,7 @@ func (h *Handler) sample(ctx *fasthttp.RequestCtx) (began time.Time) {
 
 func (h *Handler) noticeProxy(ctx *fasthttp.RequestCtx) {
 	peer := ctx.Conn().(*front.Conn).Peer
-	if len(ctx.Request.Header.Peek(fasthttp.HeaderXForwardedFor)) == 0 || h.Proxies.Trusts(peer) {
+	if len(ctx.Request.Header.PeekCanonical(forwardedHeader)) == 0 || h.Proxies.Trusts(peer) {
 		return
 	}
 	if h.untrusted.Inc(); h.proxyAlarm.due() {

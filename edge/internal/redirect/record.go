@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"time"
 
-	"github.com/valyala/fasthttp"
-
 	"pipit/edge/internal/resolve"
 	"pipit/shared/behaviour"
 	"pipit/shared/wire"
@@ -19,7 +17,7 @@ func (h *Handler) record(v *visit, e *resolve.Entry, now time.Time, rule []byte)
 	header := &v.Request.Header
 	click := wire.Click{
 		UnixMilli: now.UnixMilli(), Flags: automatic(v), Addr: v.addr, Domain: e.Key.Domain, Code: bytesOf(e.Key.Code), Rule: rule,
-		UserAgent: header.UserAgent(), Language: header.Peek(fasthttp.HeaderAcceptLanguage), Referrer: header.Referer(), Country: h.country(v),
+		UserAgent: header.UserAgent(), Language: header.PeekCanonical(languageHeader), Referrer: header.PeekCanonical(refererHeader), Country: h.country(v),
 	}
 	if len(v.query) > 0 {
 		if click.Source, _ = behaviour.Parameter(v.query, "utm_source"); behaviour.FromQR(v.query) {
@@ -34,8 +32,8 @@ func automatic(v *visit) (flags wire.ClickFlags) {
 	if v.IsHead() {
 		flags = wire.ClickHead
 	}
-	for _, name := range [...]string{"Sec-Purpose", "Purpose", "X-Purpose", "X-Moz"} {
-		if purpose := v.Request.Header.Peek(name); len(purpose) > 0 && (bytes.Contains(purpose, []byte("prefetch")) || bytes.Contains(purpose, []byte("preview"))) {
+	for _, name := range purposeHeaders {
+		if purpose := v.Request.Header.PeekCanonical(name); len(purpose) > 0 && (bytes.Contains(purpose, []byte("prefetch")) || bytes.Contains(purpose, []byte("preview"))) {
 			flags |= wire.ClickPrefetch
 		}
 	}

@@ -9,9 +9,7 @@ import (
 )
 
 var (
-	locationHeader = []byte(fasthttp.HeaderLocation)
-	cacheHeader    = []byte(fasthttp.HeaderCacheControl)
-	noStore        = []byte("no-store")
+	noStore = []byte("no-store")
 	// Without a bound, a browser would keep a permanent redirect for ever, and never see an edit.
 	anHour = []byte("private, max-age=3600")
 )
@@ -35,7 +33,7 @@ func plain(v *visit, status int, body string) {
 }
 
 func (h *Handler) page(v *visit, kind pages.Kind, data pages.Data) {
-	body, language := h.Pages.Render(kind, v.Request.Header.Peek(fasthttp.HeaderAcceptLanguage), data)
+	body, language := h.Pages.Render(kind, v.Request.Header.PeekCanonical(languageHeader), data)
 	header, status := &v.Response.Header, kind.Status()
 	switch {
 	case data.Throttled:
