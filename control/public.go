@@ -35,7 +35,11 @@ func newMembers(s *services.Services, config *Config) *members.Service {
 	if host == "" || net.ParseIP(host).IsUnspecified() {
 		host = "localhost"
 	}
-	signIn.DashboardURL = cmp.Or(signIn.DashboardURL, "http://"+net.JoinHostPort(host, port))
+	scheme := "http://"
+	if config.APITLSDir != "" {
+		scheme = "https://"
+	}
+	signIn.DashboardURL = cmp.Or(signIn.DashboardURL, scheme+net.JoinHostPort(host, port))
 	if config.Limits.PerKey == 0 { // which turns off every limit
 		failures = 0
 	}

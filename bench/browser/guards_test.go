@@ -75,6 +75,7 @@ func TestGuards(t *testing.T) {
 
 	t.Run("other sites are kept out", func(t *testing.T) {
 		want(t, st.Do(t, editor.site, "POST", "/links/delete?code=ours", nil, "Cookie", editor.cookie, "Sec-Fetch-Site", "same-site"), http.StatusForbidden, "another site")
+		want(t, st.Do(t, editor.site, "GET", "/sso?invitation=x", nil, "Sec-Fetch-Site", "cross-site"), http.StatusSeeOther, "/join/x")
 		answer := st.Do(t, editor.site, "POST", "/sign-in?next=//example.org", "email=editor@example.com&password="+strings.ReplaceAll(password, " ", "+"),
 			"Content-Type", "application/x-www-form-urlencoded", "X-Forwarded-Proto", "https")
 		if cookie := answer.Header.Get("Set-Cookie"); answer.Location() != "/links" || !strings.HasSuffix(cookie, "HttpOnly; Secure; SameSite=Lax") {

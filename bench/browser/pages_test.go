@@ -33,7 +33,7 @@ func (b *tab) inspect(name, axe string) {
 			continue
 		}
 		label := fmt.Sprintf("%s-%d-%s", name, look.width, look.theme)
-		b.do(chromedp.EmulateViewport(look.width, 800))
+		b.do(chromedp.EmulateViewport(look.width, 880))
 		b.eval("document.documentElement.dataset.theme = '" + look.theme + "'")
 		b.eval("(document.body.offsetWidth, document.getAnimations().filter(a => a instanceof CSSTransition).forEach(a => a.finish()))")
 		if *pictures != "" {

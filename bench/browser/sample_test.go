@@ -70,5 +70,5 @@ func addSample(t *testing.T, s *stack.Stack) {
 	}
 	batch := wire.Batch{ID: wire.BatchID{Stream: 1}, UnixMilli: time.Now().UnixMilli()}
 	batch.Add(&chunk)
-	want(t, st.Do(t, stack.Client{URL: "http://" + s.Controls[0].Ops, Key: s.EdgeToken}, "POST", wire.PathClicks, string(batch.Append(nil))), http.StatusNoContent, "")
+	want(t, st.Do(t, stack.Client{URL: s.Controls[0].Ops, Key: s.EdgeToken}, "POST", wire.PathClicks, string(batch.Append(nil))), http.StatusNoContent, "")
 }

@@ -93,7 +93,7 @@ func (d *Dashboard) save(v *visit) error {
 // checkCode says whether a custom code could be had, by a dry run of the real thing.
 func (d *Dashboard) checkCode(v *visit) error {
 	ref := v.ref()
-	// The dry run would take a link of the same code and destination for this one.
+	// A deleted link needs no destination, so only its code is checked.
 	rows := []links.Row{{Draft: links.Draft{Code: ref.Code, Domain: ref.Domain, Past: links.Past{Deleted: true}}}}
 	var answer struct {
 		Free    bool   `json:"free"`

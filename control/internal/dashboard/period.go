@@ -44,7 +44,10 @@ func choosePeriod(name, from, to string, now time.Time) (p period, err error) {
 
 // before returns the period to compare with. One that is still running is compared with as much of the one before.
 func (p period) before(now time.Time) period {
-	end := cmp.Or(p.to, now.Truncate(15*time.Minute).Add(15*time.Minute))
+	end := now.Truncate(15 * time.Minute).Add(15 * time.Minute)
+	if !p.to.IsZero() && p.to.Before(end) {
+		end = p.to
+	}
 	return period{p.from.AddDate(0, 0, -p.days), end.AddDate(0, 0, -p.days), p.days}
 }
 

@@ -21,6 +21,8 @@ const (
 	pageTimeout              = 30 * time.Second
 )
 
+var errorTitles = map[int]string{http.StatusNotFound: "Not found", http.StatusForbidden: "Not allowed", http.StatusServiceUnavailable: "Try again shortly"}
+
 type handler func(*visit) error
 
 // page adds a route that answers within pageTimeout.
@@ -72,7 +74,7 @@ func (d *Dashboard) stream(pattern string, role access.Role, handle handler) {
 		if err != nil {
 			v.fail(err)
 			v.faultShown = true
-			if err := v.render("error", http.StatusText(v.status), sentence(v.fault.Error())); err != nil {
+			if err := v.render("error", cmp.Or(errorTitles[v.status], "That did not work"), sentence(v.fault.Error())); err != nil {
 				status, _, message := services.Public(err)
 				http.Error(w, message, status)
 			}

@@ -32,6 +32,7 @@ func (d *Dashboard) signInRoutes() {
 
 func (d *Dashboard) signInPage(v *visit) error {
 	v.Session = members.Session{}
+	v.Form.Del("password")
 	return v.render("sign-in", "Sign in", d.Members.HasProvider())
 }
 
@@ -72,6 +73,10 @@ func localPath(next string) string {
 }
 
 func (d *Dashboard) beginSSO(v *visit) error {
+	// Another site must not be able to make its visitor accept an invitation unseen.
+	if invitation := v.Query("invitation"); invitation != "" && strings.HasSuffix(v.r.Header.Get("Sec-Fetch-Site"), "-site") {
+		return v.redirect("/join/"+url.PathEscape(invitation), "")
+	}
 	location, attempt, err := d.Members.BeginSSO(v.ctx, v.Query("invitation"))
 	if err != nil {
 		return err

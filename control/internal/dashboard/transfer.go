@@ -2,6 +2,7 @@ package dashboard
 
 import (
 	"cmp"
+	"errors"
 	"io"
 	"net/http"
 	"os"
@@ -66,7 +67,11 @@ type patientBody struct {
 func (b patientBody) Read(p []byte) (int, error) {
 	_ = b.control.SetReadDeadline(time.Now().Add(stallTimeout))
 	defer func() { _ = b.control.SetReadDeadline(time.Time{}) }()
-	return b.Reader.Read(p)
+	n, err := b.Reader.Read(p)
+	if err != nil && !errors.Is(err, io.EOF) {
+		err = problem.Invalid("file", "the upload was cut short; try again")
+	}
+	return n, err
 }
 
 // receive streams a form's one file to disk.

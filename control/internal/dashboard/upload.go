@@ -36,8 +36,10 @@ func (d *Dashboard) uploadPage(v *visit, u *uploads.Upload) (err error) {
 		v.fault = cmp.Or(v.fault, p.Job.Failure)
 	}
 	if u.Campaign == "" {
+		v.section = "/transfer"
 		return v.render("import", "Import "+u.Name, p)
 	}
+	v.section = "/campaigns"
 	if !p.Job.Running && p.Job.Bulk == nil {
 		if preview, err := u.Preview(v.tableOptions()); err != nil {
 			v.fault = uploads.Explain(err)

@@ -43,6 +43,7 @@ type visit struct {
 	ctx        context.Context
 	w          http.ResponseWriter
 	r          *http.Request
+	section    string // where the page belongs, if not under its own path
 	status     int
 	fault      *problem.Error
 	faultShown bool
@@ -106,7 +107,7 @@ func (v *visit) finish(err error, to, notice string) error {
 func (v *visit) download(name, contentType string, write func(io.Writer) error) error {
 	v.w.Header().Set("Content-Type", contentType)
 	v.w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
-	out := bufio.NewWriterSize(patient{v}, 64<<10)
+	out := bufio.NewWriterSize(patientWriter{v.w}, 64<<10)
 	if err := cmp.Or(write(out), out.Flush()); err != nil {
 		services.Public(err)
 		panic(http.ErrAbortHandler)
@@ -114,12 +115,12 @@ func (v *visit) download(name, contentType string, write func(io.Writer) error) 
 	return http.NewResponseController(v.w).SetWriteDeadline(time.Time{})
 }
 
-// patient gives each read of the request and each write of the answer its own deadline.
-type patient struct{ v *visit }
+// patientWriter gives each write of a download its own deadline.
+type patientWriter struct{ http.ResponseWriter }
 
-func (p patient) Write(b []byte) (int, error) {
-	_ = http.NewResponseController(p.v.w).SetWriteDeadline(time.Now().Add(stallTimeout))
-	return p.v.w.Write(b)
+func (w patientWriter) Write(b []byte) (int, error) {
+	_ = http.NewResponseController(w.ResponseWriter).SetWriteDeadline(time.Now().Add(stallTimeout))
+	return w.ResponseWriter.Write(b)
 }
 
 func (v *visit) text(name string) string { return strings.TrimSpace(v.Form.Get(name)) }
@@ -148,7 +149,9 @@ func (v *visit) With(path string, pairs ...string) string {
 func (v *visit) Post(path string) string { return v.With(path, "in", strconv.Itoa(int(v.Workspace))) }
 
 // Under reports whether the page is at or below a path.
-func (v *visit) Under(path string) bool { return strings.HasPrefix(v.r.URL.Path+"/", path+"/") }
+func (v *visit) Under(path string) bool {
+	return strings.HasPrefix(cmp.Or(v.section, v.r.URL.Path)+"/", path+"/")
+}
 
 // Theme is light, dark, or empty for the system's.
 func (v *visit) Theme() string {

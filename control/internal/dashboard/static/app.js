@@ -66,7 +66,6 @@ addEventListener("hashchange", revealTarget);
 revealTarget();
 
 for (const error of document.querySelectorAll("details .error")) error.closest("details").open = true;
-document.querySelector(".tabs [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
 
 const notice = document.querySelector(".toast");
 if (notice) toast(notice.textContent);

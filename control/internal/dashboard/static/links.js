@@ -9,6 +9,8 @@ async function shorten(form) {
   const { page, ok, url } = await load(form.action, { method: "POST", body: new URLSearchParams(new FormData(form)) });
   swap(page, (part) => ok || ["alert", "shorten-remark"].includes(part.id));
   input.ariaInvalid = String(!ok);
+  const refusal = page.querySelector("#refusal");
+  if (refusal) toast(refusal.textContent);
   if (!ok) return "";
   input.value = "";
   history.replaceState(null, "", url);

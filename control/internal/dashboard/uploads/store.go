@@ -115,13 +115,14 @@ func (s *Store) Find(actor access.Actor, id string) (*Upload, error) {
 
 // Run drops old uploads, and all of them once ctx ends.
 func (s *Store) Run(ctx context.Context) {
-	for ctx.Err() == nil {
+	for ended := false; !ended; {
 		select {
 		case <-time.After(time.Minute):
 		case <-ctx.Done():
+			ended = true
 		}
 		s.mu.Lock()
-		s.drop(func(u *Upload) bool { return ctx.Err() != nil || time.Since(u.At) > lifetime })
+		s.drop(func(u *Upload) bool { return ended || time.Since(u.At) > lifetime })
 		s.mu.Unlock()
 	}
 }
