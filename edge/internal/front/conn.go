@@ -31,6 +31,9 @@ func (c *Conn) Read(p []byte) (int, error) {
 }
 
 func (c *Conn) Write(p []byte) (int, error) {
+	if !c.busy { // the answer to a pipelined request, for a client that may not be reading
+		c.closeAt.Store(c.listener.clock.Load() + c.listener.limits.requestTicks())
+	}
 	n, err := c.Conn.Write(p)
 	c.busy = false
 	c.closeAt.Store(c.listener.clock.Load() + c.listener.limits.idleTicks())
