@@ -5,10 +5,15 @@ import (
 	"errors"
 	"log/slog"
 	"net/http"
+	"sync/atomic"
+	"time"
 
 	"pipit/control/internal/postgres"
 	"pipit/control/internal/problem"
 )
+
+// outageLogged is the second of the last line about an outage, so that not every request adds one.
+var outageLogged atomic.Int64
 
 // Public turns any error of a use case into what its caller may see, and logs the rest.
 func Public(err error) (status int, field, message string) {
@@ -19,7 +24,7 @@ func Public(err error) (status int, field, message string) {
 		return p.Status(), p.Field, p.Message
 	}
 	if postgres.IsOutage(err) {
-		if !errors.Is(err, context.Canceled) {
+		if now := time.Now().Unix(); !errors.Is(err, context.Canceled) && outageLogged.Swap(now) != now {
 			slog.Warn("the database is not answering", "error", err)
 		}
 		return http.StatusServiceUnavailable, "", "the database is not answering; try again"
