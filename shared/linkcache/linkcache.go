@@ -76,23 +76,30 @@ var putNewerScript = rueidis.NewLuaScript(putNewer)
 // Put stores links, never over a newer version. Missing links are left out.
 func (c *Cache) Put(ctx context.Context, keys []linkkey.Key, links []wire.Link) error {
 	return c.redis.Do(ctx, func(ctx context.Context, client rueidis.Client) error {
-		// Most keys are new, and a plain SET NX costs Redis a fifth of a script.
+		// A link that was never edited is seldom there already, and a plain SET NX costs Redis far less than a script.
 		var (
-			writes   []rueidis.LuaExec
 			commands rueidis.Commands
+			tried    []int
+			taken    []rueidis.LuaExec
 		)
-		for i := range links {
-			if links[i].State == wire.Missing {
-				continue
-			}
-			key, value, ttl := RedisKey(keys[i]), rueidis.BinaryString(links[i].Append(nil)), jitter(WrittenTTL)
-			writes = append(writes, rueidis.LuaExec{Keys: []string{key}, Args: []string{value, strconv.FormatInt(ttl, 10)}})
-			commands = append(commands, client.B().Set().Key(key).Value(value).Nx().ExSeconds(ttl).Build())
+		compare := func(i int) {
+			taken = append(taken, rueidis.LuaExec{
+				Keys: []string{RedisKey(keys[i])}, Args: []string{rueidis.BinaryString(links[i].Append(nil)), strconv.FormatInt(jitter(WrittenTTL), 10)},
+			})
 		}
-		var taken []rueidis.LuaExec
+		for i := range links {
+			switch l := &links[i]; {
+			case l.State == wire.Missing:
+			case l.Version > 1:
+				compare(i)
+			default:
+				value := rueidis.BinaryString(l.Append(make([]byte, 0, 2*wire.LinkHeaderSize+len(l.URL))))
+				commands, tried = append(commands, client.B().Set().Key(RedisKey(keys[i])).Value(value).Nx().ExSeconds(jitter(WrittenTTL)).Build()), append(tried, i)
+			}
+		}
 		for i, result := range client.DoMulti(ctx, commands...) {
 			if err := result.Error(); rueidis.IsRedisNil(err) {
-				taken = append(taken, writes[i])
+				compare(tried[i])
 			} else if err != nil {
 				return err
 			}

@@ -42,6 +42,13 @@ func Parse(raw string) (URL, error) {
 	if len(raw) > MaxBytes {
 		return URL{}, tooLong(len(raw))
 	}
+	if u, ok := ordinary(raw); ok {
+		return u, nil
+	}
+	return parseFully(raw)
+}
+
+func parseFully(raw string) (URL, error) {
 	text := strings.TrimFunc(raw, func(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' })
 	if text == "" {
 		return URL{}, errors.New("is required")
