@@ -117,5 +117,7 @@ func (p *parts) exposeGauges() {
 	gauge("pipit_feed_position", "How far this instance has read the change feed.", func() int64 { return p.hub.Cursor().Position })
 	gauge("pipit_id_supply", "Code IDs that this instance has leased and not used.", p.segments.Supply)
 	gauge("pipit_database_connections_busy", "Connections to Postgres that are in use.", func() int64 { return int64(p.DB.Stat().AcquiredConns()) })
-	gauge("pipit_redis_up", "1 while Redis answers.", func() int64 { return map[bool]int64{true: 1}[p.redis.Up()] })
+	if p.config.Role == "all" { // an ingest instance never connects
+		gauge("pipit_redis_up", "1 while Redis answers.", func() int64 { return map[bool]int64{true: 1}[p.redis.Up()] })
+	}
 }

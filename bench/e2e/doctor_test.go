@@ -56,6 +56,10 @@ func TestDoctorSaysWhatToMend(t *testing.T) {
 	doctor([]string{"--api-key", strings.Repeat("x", 40)}, [2]string{"fail API", "--admin-key"})
 	doctor([]string{"--ops-url", s.API.URL}, [2]string{"fail " + s.API.URL, "--ops-listen"})
 
+	ingest, err := s.AddControl(t.Context(), "--role", "ingest")
+	st.Must(t, err)
+	doctor([]string{"--ops-url", ingest.Ops}, [2]string{"ok " + ingest.Ops})
+
 	other := httptest.NewServer(http.NotFoundHandler())
 	defer other.Close()
 	doctor([]string{"--base-url", other.URL}, [2]string{"fail domain", "not as an edge does"})

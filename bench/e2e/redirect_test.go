@@ -64,7 +64,7 @@ func locationIsExact(t *testing.T, s *stack.Stack) {
 
 func dangerousDestinations(t *testing.T, s *stack.Stack) {
 	for given, reason := range map[string]string{
-		"JaVaScRiPt:alert(1)": "never allowed", " data:text/html,x": "never allowed", "file:///etc/hosts": "never allowed", "VBScript:x": "never allowed",
+		"JaVaScRiPt:alert(1)": "never allowed", "\u00a0data:text/html,x": "never allowed", "file:///etc/hosts": "never allowed", "VBScript:x": "never allowed",
 		"java\tscript:alert(1)": "control character", "https://bank.example@evil.example/": "credentials", "ftp://example.com/": "allows only",
 		"https://example.com/" + strings.Repeat("y", 16<<10): "16 KiB",
 	} {

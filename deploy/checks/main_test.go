@@ -1,6 +1,5 @@
 //go:build deploy
 
-// Package checks gives each piece of deploy/ to the tool that will read it. `make check-deploy` runs it.
 package checks
 
 import (

@@ -5,7 +5,9 @@ import (
 	"time"
 )
 
-func at(begin, end time.Duration) Span { return Span{begin * time.Second, end * time.Second} }
+func at(begin, end int) Span {
+	return Span{time.Duration(begin) * time.Second, time.Duration(end) * time.Second}
+}
 
 // sound has a link that was created, served, edited and served again, and a confirmed 404 in between.
 func sound() (*History, *Link) {
@@ -19,7 +21,7 @@ func sound() (*History, *Link) {
 }
 
 // visit adds one, with its click.
-func (l *Link) visit(begin time.Duration, edge, status int, location string) {
+func (l *Link) visit(begin, edge, status int, location string) {
 	if l.Visits = append(l.Visits, Visit{at(begin, begin+1), edge, status, location}); status == 302 {
 		l.Stored.Clicks++
 	}
