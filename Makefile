@@ -30,7 +30,7 @@ run: ## Install what is missing, build, and run `pipit up` (ARGS adds flags)
 
 test: ## Install what is missing and run the tests with the race detector (PACKAGES, ARGS)
 	@$(REQUIRE) $(TEST_NEEDS)
-	@$(SCRIPTS)/require-axe.sh .tools/axe
+	@$(SCRIPTS)/require-npm.sh .tools/axe axe-core@4.14.1
 	CGO_ENABLED=1 go test -race -count 1 -timeout 20m $(ARGS) $(PACKAGES)
 
 build: ## Write bin/pipit and bin/pipit-edge; needs only Go

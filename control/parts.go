@@ -3,14 +3,11 @@ package control
 import (
 	"context"
 	"fmt"
-	"log/slog"
-	"runtime"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"pipit/control/internal/access"
-	"pipit/control/internal/analytics"
 	"pipit/control/internal/campaigns"
 	"pipit/control/internal/codes"
 	"pipit/control/internal/codes/words"
@@ -18,7 +15,6 @@ import (
 	"pipit/control/internal/domains"
 	"pipit/control/internal/feed"
 	"pipit/control/internal/links"
-	"pipit/control/internal/postgres"
 	"pipit/control/internal/reports"
 	"pipit/control/internal/review"
 	"pipit/control/internal/safety"
@@ -26,7 +22,6 @@ import (
 	"pipit/shared/bans"
 	"pipit/shared/geo"
 	"pipit/shared/linkcache"
-	"pipit/shared/linkkey"
 	"pipit/shared/ops"
 	"pipit/shared/ratelimit"
 	"pipit/shared/redisconn"
@@ -49,8 +44,8 @@ type parts struct {
 func assemble(ctx context.Context, config *Config) (p *parts, err error) {
 	s := &services.Services{}
 	p = &parts{Services: s, config: config, registry: ops.NewRegistry()}
-	if s.DB, err = postgres.Open(ctx, config.DatabaseURL, int32(min(40, 16+2*runtime.GOMAXPROCS(0)))); err != nil {
-		return nil, fmt.Errorf("--database-url: %w", err)
+	if s.DB, err = openDatabase(ctx, config); err != nil {
+		return nil, err
 	}
 	if p.redis, err = redisconn.New(config.RedisURL); err != nil {
 		return nil, fmt.Errorf("--redis-url: %w", err)
@@ -72,7 +67,10 @@ func assemble(ctx context.Context, config *Config) (p *parts, err error) {
 	}
 	p.segments, config.Codes.Secret = codes.NewSegments(s.DB), config.CodeSecret
 	p.snapshots = &feed.Snapshots{DB: s.DB, MinCapacity: config.FilterCapacity, Retention: config.FeedRetention}
-	clicks := analytics.New(s.DB, s.Places, config.CodeSecret, config.Analytics, p.registry)
+	clicks, err := p.newClicks()
+	if err != nil {
+		return nil, err
+	}
 	s.Access, s.Bans, s.Limiter = access.New(s.DB, config.AdminKey), bans.New(p.redis), ratelimit.New(p.redis)
 	s.Members = newMembers(s, config)
 	s.Links = links.New(links.Parts{
@@ -82,11 +80,6 @@ func assemble(ctx context.Context, config *Config) (p *parts, err error) {
 	s.Campaigns = &campaigns.Service{DB: s.DB, Links: s.Links}
 	s.Reports = &reports.Service{Links: s.Links, Clicks: clicks}
 	s.Review = &review.Service{DB: s.DB, Links: s.Links}
-	clicks.OnArchived = func(ctx context.Context, keys []linkkey.Key) {
-		if err := s.Links.Revive(ctx, keys); err != nil {
-			slog.Warn("could not take clicked links out of the archive; their next click tries again", "error", err)
-		}
-	}
 	return p, nil
 }
 

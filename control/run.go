@@ -4,7 +4,6 @@ package control
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"net/http"
 	"sync"
@@ -13,10 +12,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"pipit/control/internal/edgeapi"
-	"pipit/control/internal/postgres"
 	"pipit/shared/cli"
 	"pipit/shared/ops"
-	"pipit/shared/pace"
 )
 
 // Run serves until ctx ends. It calls ready, unless that is nil, once it takes requests.
@@ -63,33 +60,6 @@ func Run(ctx context.Context, config Config, ready func()) error {
 		ready()
 	}
 	return servers.Wait()
-}
-
-// startPatience is how long control waits for a database that is starting with it.
-const startPatience = 20 * time.Second
-
-func (p *parts) prepareDatabase(ctx context.Context) error {
-	trouble := pace.Trouble{What: "connecting to Postgres"}
-	for deadline := time.Now().Add(startPatience); ; {
-		err := p.DB.Ping(ctx)
-		if err == nil {
-			break
-		}
-		if !postgres.IsOutage(err) || time.Now().After(deadline) {
-			return fmt.Errorf("--database-url: %w", err)
-		}
-		if trouble.Note(err); !pace.Wait(ctx, 100*time.Millisecond) {
-			return nil
-		}
-	}
-	if err := p.DB.Migrate(ctx); err != nil {
-		return fmt.Errorf("migrate the database: %w", err)
-	}
-	if err := p.Domains.Start(ctx); err != nil {
-		return err
-	}
-	p.Safety.Load(ctx)
-	return p.followFeed(ctx)
 }
 
 func (p *parts) ready(ctx context.Context) error {
