@@ -40,6 +40,17 @@ func (c *Click) Values() [dimensions]string {
 	return [...]string{c.Country, c.Region, c.City, c.Device, c.OS, c.Browser, c.Language, c.Referrer, c.Channel, c.Rule}
 }
 
+// single spells a stored click out.
+func (d *dictionary) single(c *click, key linkkey.Key, externalID string, zone *time.Location) Click {
+	text := func(dim int) string { return d.texts[c.values[dim]] }
+	return Click{
+		Time: time.UnixMilli(c.at).In(zone), Key: key, ExternalID: externalID, Bot: c.bot,
+		Country: text(dimCountry), Region: text(dimRegion), City: text(dimCity),
+		Device: text(dimDevice), OS: text(dimOS), Browser: text(dimBrowser), Language: text(dimLanguage),
+		Referrer: text(dimReferrer), Channel: text(dimChannel), Rule: text(dimRule),
+	}
+}
+
 // Clicks returns a page of the single clicks that are still kept, bots' too, and
 // the cursor of the next page, or "". Pages run from old to new. Each is sorted,
 // but two may overlap in time, within one quarter-hour.
@@ -109,13 +120,7 @@ func (p *pager) take(row *packRow) {
 		if p.more = len(p.page) == p.limit; p.more {
 			return
 		}
-		text := func(dim int) string { return row.texts[c.values[dim]] }
-		p.page = append(p.page, Click{
-			Time: time.UnixMilli(c.at).In(p.zone), Key: row.key, ExternalID: row.externalID, Bot: c.bot,
-			Country: text(dimCountry), Region: text(dimRegion), City: text(dimCity),
-			Device: text(dimDevice), OS: text(dimOS), Browser: text(dimBrowser), Language: text(dimLanguage),
-			Referrer: text(dimReferrer), Channel: text(dimChannel), Rule: text(dimRule),
-		})
+		p.page = append(p.page, row.single(c, row.key, row.externalID, p.zone))
 	}
 }
 

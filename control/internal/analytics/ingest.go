@@ -63,10 +63,14 @@ func (s *Store) ingestGroup(ctx context.Context, batches []*wire.Batch) error {
 		if err != nil {
 			return err
 		}
-		if in, err = gather(fresh, newDescriber(s.geo, s.agents), now); err != nil || len(fresh) == 0 {
+		d := newDescriber(s.geo, s.agents)
+		if in, err = gather(fresh, d, now); err != nil || len(fresh) == 0 {
 			return err
 		}
-		return in.write(ctx, tx)
+		if err := in.write(ctx, tx); err != nil {
+			return err
+		}
+		return s.announce(ctx, tx, fresh, in, d, now)
 	}
 	err := s.db.Tx(ctx, apply)
 	if postgres.Code(err) == noPartition {

@@ -36,6 +36,7 @@ type Store struct {
 	agents  *agents
 	config  Config
 	metrics metrics
+	hooks   []AppliedHook
 	now     func() time.Time
 }
 

@@ -1,0 +1,78 @@
+package analytics
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"pipit/shared/linkkey"
+	"pipit/shared/wire"
+)
+
+// AppliedClick is a click that is being counted. Its time is in UTC.
+type AppliedClick struct {
+	Click
+	// Index is the click's place in its batch, and with the batch's ID names it
+	// for ever. Clicks on unknown links leave gaps.
+	Index     int
+	Workspace int32
+	Campaign  string
+	Tags      []string // shared between clicks, so not to be changed
+}
+
+// AppliedHook is told of a batch inside the transaction that records it, so what
+// it writes with tx is committed once for each batch. An error, its own or a later
+// one, rolls that back, and the hook is called again when the batch is.
+//
+// clicks lists the batch in order. It does its work when first called, and is
+// valid until the hook returns. Hooks share the list, and must not change it.
+type AppliedHook func(ctx context.Context, tx pgx.Tx, batch wire.BatchID, clicks func() []AppliedClick) error
+
+// OnApplied adds a hook. Call it before the first Ingest.
+func (s *Store) OnApplied(hook AppliedHook) { s.hooks = append(s.hooks, hook) }
+
+// announce calls the hooks for the batches of an intake that has found its links.
+func (s *Store) announce(ctx context.Context, tx pgx.Tx, batches []*wire.Batch, in *intake, d *describer, now int64) error {
+	if len(s.hooks) == 0 {
+		return nil
+	}
+	for _, batch := range batches {
+		clicks := sync.OnceValue(func() []AppliedClick { return in.applied(batch, d, now) })
+		for _, hook := range s.hooks {
+			if err := hook(ctx, tx, batch.ID, clicks); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// applied reads a batch again, since the intake has its clicks by link.
+func (in *intake) applied(batch *wire.Batch, d *describer, now int64) []AppliedClick {
+	clicks, index := make([]AppliedClick, 0, batch.Clicks), -1
+	// The batch has been read without an error before.
+	_ = batch.Each(func(raw *wire.Click) {
+		index++
+		i, found := slices.BinarySearchFunc(in.links, linkkey.Key{Domain: raw.Domain, Code: string(raw.Code)},
+			func(link *clickedLink, key linkkey.Key) int { return linkkey.Compare(link.key, key) })
+		if !found {
+			return
+		}
+		link, c := in.links[i], d.describe(raw, plausible(raw.UnixMilli, now))
+		clicks = append(clicks, AppliedClick{
+			Click: d.single(&c, link.key, orEmpty(link.externalID), time.UTC),
+			Index: index, Workspace: link.workspace, Campaign: orEmpty(link.campaign), Tags: link.tags,
+		})
+	})
+	return clicks
+}
+
+func orEmpty(text *string) string {
+	if text == nil {
+		return ""
+	}
+	return *text
+}
