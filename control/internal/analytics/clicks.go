@@ -66,7 +66,7 @@ func (s *Store) Clicks(ctx context.Context, query Query, cursor string, limit in
 	if p.place, err = parseCursor(cursor); err != nil {
 		return nil, "", err
 	}
-	if err := s.answer(ctx, q, func(tx pgx.Tx) error { return p.fill(ctx, tx) }); err != nil {
+	if err := s.backend.page(ctx, &p); err != nil {
 		return nil, "", err
 	}
 	slices.SortStableFunc(p.page, func(a, b Click) int { return a.Time.Compare(b.Time) })
@@ -74,6 +74,10 @@ func (s *Store) Clicks(ctx context.Context, query Query, cursor string, limit in
 		next = p.place.String()
 	}
 	return p.page, next, nil
+}
+
+func (s inPostgres) page(ctx context.Context, p *pager) error {
+	return s.answer(ctx, p.question, func(tx pgx.Tx) error { return p.fill(ctx, tx) })
 }
 
 type pager struct {

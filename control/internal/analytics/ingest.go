@@ -39,6 +39,10 @@ func (s *Store) Ingest(ctx context.Context, batches []wire.Batch) error {
 		groups[len(groups)-1] = append(groups[len(groups)-1], batch)
 		room -= clicks
 	}
+	// No more is taken on while earlier batches cannot be passed on, so an outage fills the edges' spools and not Postgres.
+	if err := s.backend.flush(ctx); err != nil {
+		return err
+	}
 	for _, group := range groups {
 		if err := s.ingestGroup(ctx, group); err != nil {
 			return err
@@ -67,7 +71,7 @@ func (s *Store) ingestGroup(ctx context.Context, batches []*wire.Batch) error {
 		if in, err = gather(fresh, d, now); err != nil || len(fresh) == 0 {
 			return err
 		}
-		if err := in.write(ctx, tx); err != nil {
+		if err := s.backend.write(ctx, tx, in); err != nil {
 			return err
 		}
 		return s.announce(ctx, tx, fresh, in, d, now)
@@ -81,6 +85,7 @@ func (s *Store) ingestGroup(ctx context.Context, batches []*wire.Batch) error {
 	if err != nil {
 		return err
 	}
+	err = s.backend.flush(ctx) // the batches are applied even if this fails
 
 	s.metrics.seconds.Observe(time.Since(began).Seconds())
 	s.metrics.applied.Add(float64(in.batches))
@@ -92,10 +97,10 @@ func (s *Store) ingestGroup(ctx context.Context, batches []*wire.Batch) error {
 	if len(in.archived) > 0 && s.OnArchived != nil {
 		s.OnArchived(ctx, in.archived)
 	}
-	return nil
+	return err
 }
 
-func (in *intake) write(ctx context.Context, tx pgx.Tx) error {
+func (inPostgres) write(ctx context.Context, tx pgx.Tx, in *intake) error {
 	if _, err := tx.Exec(ctx, planAfresh); err != nil {
 		return err
 	}

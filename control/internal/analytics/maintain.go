@@ -20,23 +20,21 @@ func (s *Store) Maintain(ctx context.Context) error {
 	if err := s.config.Validate(); err != nil {
 		return err // a retention left at zero would drop yesterday's clicks
 	}
-	now := s.now().UnixMilli()
+	return s.backend.maintain(ctx, s.now().UnixMilli())
+}
+
+func (s inPostgres) maintain(ctx context.Context, now int64) error {
 	today := dayOf(now)
 	if err := s.makePartitions(ctx, []int32{today, today + 1, today + 2}); err != nil {
 		return err
 	}
-	// The database's clock has a say, so that one instance with a wrong clock cannot drop everything.
-	var horizon int64
-	if err := s.db.QueryRow(ctx, `
-		UPDATE click_horizon SET day = greatest(day, (least($1, (extract(epoch FROM now()) * 1000)::bigint) - $2) / 86400000)
-		RETURNING day * 86400000::bigint`, now, s.config.ClickRetention.Milliseconds()).Scan(&horizon); err != nil {
+	horizon, err := s.advanceHorizon(ctx, now)
+	if err != nil {
 		return err
 	}
 	// Whoever takes a lane after this writes no pack before the horizon.
-	for lane := range int32(lanes) {
-		if err := s.db.Tx(ctx, func(tx pgx.Tx) error { return waitForLane(ctx, tx, lane) }); err != nil {
-			return err
-		}
+	if err := s.passLanes(ctx); err != nil {
+		return err
 	}
 	expired, err := s.partitionsBefore(ctx, horizon)
 	if err != nil {
@@ -48,6 +46,24 @@ func (s *Store) Maintain(ctx context.Context) error {
 		}
 		if err := s.dropPartition(ctx, day); err != nil {
 			return fmt.Errorf("drop %s: %w", partitionName(day), err)
+		}
+	}
+	return nil
+}
+
+func (s *Store) advanceHorizon(ctx context.Context, now int64) (horizon int64, err error) {
+	// The database's clock has a say, so that one instance with a wrong clock cannot drop everything.
+	err = s.db.QueryRow(ctx, `
+		UPDATE click_horizon SET day = greatest(day, (least($1, (extract(epoch FROM now()) * 1000)::bigint) - $2) / 86400000)
+		RETURNING day * 86400000::bigint`, now, s.config.ClickRetention.Milliseconds()).Scan(&horizon)
+	return horizon, err
+}
+
+// passLanes waits for every transaction that holds a lane now.
+func (s *Store) passLanes(ctx context.Context) error {
+	for lane := range int32(lanes) {
+		if err := s.db.Tx(ctx, func(tx pgx.Tx) error { return waitForLane(ctx, tx, lane) }); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -7,6 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"pipit/control/internal/postgres"
 	"pipit/control/internal/problem"
 	"pipit/shared/linkkey"
 )
@@ -20,15 +21,8 @@ const beginRead = `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; ` + planAfre
 // answer runs work in one snapshot, in which each click is either loose or folded.
 func (s *Store) answer(ctx context.Context, q *question, work func(pgx.Tx) error) error {
 	return pgx.BeginTxFunc(ctx, s.db, pgx.TxOptions{BeginQuery: beginRead}, func(tx pgx.Tx) (err error) {
-		if q.Link != nil {
-			var owned bool
-			if err := tx.QueryRow(ctx, `SELECT coalesce((SELECT workspace_id FROM links WHERE code = $1 AND domain_id = $2) = $3, false)`,
-				q.Link.Code, q.Link.Domain, q.Workspace).Scan(&owned); err != nil {
-				return err
-			}
-			if !owned {
-				return errNoLink
-			}
+		if err := q.checkOwner(ctx, tx); err != nil {
+			return err
 		}
 		if q.horizon, err = readHorizon(ctx, tx); err != nil {
 			return err
@@ -37,14 +31,40 @@ func (s *Store) answer(ctx context.Context, q *question, work func(pgx.Tx) error
 	})
 }
 
+// checkOwner refuses a question about a link of another workspace.
+func (q *question) checkOwner(ctx context.Context, db postgres.Querier) error {
+	if q.Link == nil {
+		return nil
+	}
+	var owned bool
+	err := db.QueryRow(ctx, `SELECT coalesce((SELECT workspace_id FROM links WHERE code = $1 AND domain_id = $2) = $3, false)`,
+		q.Link.Code, q.Link.Domain, q.Workspace).Scan(&owned)
+	if err == nil && !owned {
+		return errNoLink
+	}
+	return err
+}
+
 // split divides the range into whole quarter-hours, which have counts, and the
 // ends, which must be read click by click.
 func (q *question) split(ctx context.Context, tx pgx.Tx) (whole period, ends []period, err error) {
-	from, err := q.align(ctx, tx, &q.asked.from, roundDown)
+	return q.splitBy(func(scope string, at int64) (before, after bool, err error) {
+		err = tx.QueryRow(ctx, `
+			SELECT coalesce(min(first_at) < $3, false), coalesce(max(last_at) >= $3, false)
+			FROM click_rollups WHERE scope = $1 AND span = 1 AND start = $2`, scope, quarterOf(at), at).Scan(&before, &after)
+		return before, after, err
+	})
+}
+
+// sides says whether a rollup has clicks before a moment, and from it on, within its quarter-hour.
+type sides func(scope string, at int64) (before, after bool, err error)
+
+func (q *question) splitBy(look sides) (whole period, ends []period, err error) {
+	from, err := q.align(look, &q.asked.from, roundDown)
 	if err != nil {
 		return whole, nil, err
 	}
-	to, err := q.align(ctx, tx, &q.asked.to, roundUp)
+	to, err := q.align(look, &q.asked.to, roundUp)
 	whole, ends = period{from, to}.cut(quarterMillis)
 	return whole, ends, err
 }
@@ -52,17 +72,14 @@ func (q *question) split(ctx context.Context, tx pgx.Tx) (whole period, ends []p
 // align returns an end of the range, moved to a quarter-hour if it passes no
 // click on the way; "until now" usually does not. Where it does and the single
 // clicks are gone, the question itself is widened.
-func (q *question) align(ctx context.Context, tx pgx.Tx, end *int64, outwards func(at, unit int64) int64) (int64, error) {
+func (q *question) align(look sides, end *int64, outwards func(at, unit int64) int64) (int64, error) {
 	at := *end
 	if at%quarterMillis == 0 {
 		return at, nil
 	}
 	scope := q.Scope
 	scope.Link = nil // its rollups lag, and its workspace's do not
-	var before, after bool
-	err := tx.QueryRow(ctx, `
-		SELECT coalesce(min(first_at) < $3, false), coalesce(max(last_at) >= $3, false)
-		FROM click_rollups WHERE scope = $1 AND span = 1 AND start = $2`, scope.rollup(), quarterOf(at), at).Scan(&before, &after)
+	before, after, err := look(scope.rollup(), at)
 	switch {
 	case !before:
 		return roundDown(at, quarterMillis), err
@@ -90,6 +107,10 @@ func (q *question) needSingleClicks(ctx context.Context, tx pgx.Tx) error {
 	if err := tx.QueryRow(ctx, `SELECT EXISTS (`+sql+`)`, args).Scan(&lost); err != nil || !lost {
 		return err
 	}
+	return q.pastRetention()
+}
+
+func (q *question) pastRetention() error {
 	return problem.Invalid("from", "must be %s or later: filters and combined scopes need single clicks, and earlier ones are past --click-retention",
 		time.UnixMilli(q.horizon).UTC().Format(time.RFC3339))
 }

@@ -48,13 +48,7 @@ func (s *Store) Stats(ctx context.Context, query Query) (*Stats, error) {
 	}
 	stats := &Stats{TZ: q.zone.String(), Notes: []string{}}
 	sum := newSummary()
-	err = s.answer(ctx, q, func(tx pgx.Tx) (err error) {
-		if err = q.summarise(ctx, tx, sum); err == nil {
-			stats.Misses, err = q.misses(ctx, tx)
-		}
-		return err
-	})
-	if err != nil {
+	if err := s.backend.summarise(ctx, q, sum, stats); err != nil {
 		return nil, err
 	}
 	if err := stats.fillSeries(q, sum.quarters, s.now()); err != nil {
@@ -69,6 +63,15 @@ func (s *Store) Stats(ctx context.Context, query Query) (*Stats, error) {
 	}
 	stats.fillBreakdowns(sum)
 	return stats, nil
+}
+
+func (s inPostgres) summarise(ctx context.Context, q *question, sum *summary, stats *Stats) error {
+	return s.answer(ctx, q, func(tx pgx.Tx) (err error) {
+		if err = q.summarise(ctx, tx, sum); err == nil {
+			stats.Misses, err = q.misses(ctx, tx)
+		}
+		return err
+	})
 }
 
 func (q *question) summarise(ctx context.Context, tx pgx.Tx, sum *summary) error {

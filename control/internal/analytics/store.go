@@ -32,6 +32,7 @@ type Store struct {
 	OnArchived func(context.Context, []linkkey.Key)
 
 	db      *postgres.DB
+	backend backend
 	geo     *geo.DB
 	agents  *agents
 	config  Config
@@ -43,5 +44,7 @@ type Store struct {
 // New returns a store. places may be nil. Every instance needs the same
 // visitorSecret, or one visitor counts as several.
 func New(db *postgres.DB, places *geo.DB, visitorSecret string, config Config, reg prometheus.Registerer) *Store {
-	return &Store{db: db, geo: places, agents: newAgents(visitorSecret), config: config, metrics: newMetrics(reg), now: time.Now}
+	s := &Store{db: db, geo: places, agents: newAgents(visitorSecret), config: config, metrics: newMetrics(reg), now: time.Now}
+	s.backend = inPostgres{s}
+	return s
 }

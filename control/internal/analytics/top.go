@@ -32,6 +32,10 @@ func (s *Store) Top(ctx context.Context, query Query, limit int) (top []TopLink,
 	if limit < 1 || limit > MaxTop {
 		return nil, problem.Invalid("limit", "must be from 1 to %d", MaxTop)
 	}
+	return s.backend.top(ctx, q, limit)
+}
+
+func (s inPostgres) top(ctx context.Context, q *question, limit int) (top []TopLink, err error) {
 	err = s.answer(ctx, q, func(tx pgx.Tx) (err error) {
 		r := ranking{question: q, tx: tx, limit: limit}
 		top, err = r.top(ctx)

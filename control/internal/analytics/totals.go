@@ -22,6 +22,10 @@ const (
 
 // Totals returns all the clicks that Pipit has counted for each link.
 func (s *Store) Totals(ctx context.Context, keys []linkkey.Key) ([]Total, error) {
+	return s.backend.totals(ctx, keys)
+}
+
+func (s inPostgres) totals(ctx context.Context, keys []linkkey.Key) ([]Total, error) {
 	codes, domains := linkkey.Columns(keys)
 	rows, _ := s.db.Query(ctx, `SELECT t.* FROM`+listedLinks+`,
 		LATERAL (SELECT coalesce(sum(clicks), 0)::bigint, coalesce(sum(bots), 0)::bigint`+daysOfLink+`) t ORDER BY k.n`, codes, domains)
@@ -37,9 +41,12 @@ func (s *Store) Trends(ctx context.Context, keys []linkkey.Key, days int) ([][]i
 	for i := range trends {
 		trends[i] = make([]int64, days)
 	}
-	codes, domains := linkkey.Columns(keys)
 	today := dayOf(s.now().UnixMilli())
-	first := today - int32(days) + 1
+	return trends, s.backend.trends(ctx, keys, today-int32(days)+1, today, trends)
+}
+
+func (s inPostgres) trends(ctx context.Context, keys []linkkey.Key, first, today int32, trends [][]int64) error {
+	codes, domains := linkkey.Columns(keys)
 	rows, _ := s.db.Query(ctx, `SELECT k.n, d.* FROM`+listedLinks+`,
 		LATERAL (SELECT day, clicks`+daysOfLink+`AND day BETWEEN $3 AND $4 OFFSET 0) d`, codes, domains, first, today)
 	var n, clicks int64
@@ -48,12 +55,16 @@ func (s *Store) Trends(ctx context.Context, keys []linkkey.Key, days int) ([][]i
 		trends[n-1][day-first] += clicks
 		return nil
 	})
-	return trends, err
+	return err
 }
 
 // LastClicked returns the start of the last UTC day on which a person or a bot
 // opened each link, or the zero time.
 func (s *Store) LastClicked(ctx context.Context, keys []linkkey.Key) ([]time.Time, error) {
+	return s.backend.lastClicked(ctx, keys)
+}
+
+func (s inPostgres) lastClicked(ctx context.Context, keys []linkkey.Key) ([]time.Time, error) {
 	codes, domains := linkkey.Columns(keys)
 	rows, _ := s.db.Query(ctx, `SELECT (SELECT max(day)`+daysOfLink+`) FROM`+listedLinks+`ORDER BY k.n`, codes, domains)
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (time.Time, error) {
@@ -68,6 +79,10 @@ func (s *Store) LastClicked(ctx context.Context, keys []linkkey.Key) ([]time.Tim
 // Hottest returns the busiest links of yesterday and today in all workspaces,
 // busiest first. It is for warming caches, and near the limit it is approximate.
 func (s *Store) Hottest(ctx context.Context, limit int) ([]linkkey.Key, error) {
+	return s.backend.hottest(ctx, dayOf(s.now().UnixMilli()), max(limit, 0))
+}
+
+func (s inPostgres) hottest(ctx context.Context, today int32, limit int) ([]linkkey.Key, error) {
 	return queryKeys(ctx, s.db, `
 		SELECT code, domain_id FROM workspaces w, generate_series(@today::integer - 1, @today) AS t(day), LATERAL (
 			(SELECT code, domain_id, clicks + bots AS visits FROM link_days
@@ -75,7 +90,7 @@ func (s *Store) Hottest(ctx context.Context, limit int) ([]linkkey.Key, error) {
 			UNION ALL
 			SELECT code, domain_id, clicks + bots FROM link_days WHERE workspace_id = w.id AND day = t.day AND tier = 64
 		) d GROUP BY code, domain_id ORDER BY sum(visits) DESC, code, domain_id LIMIT @limit`,
-		pgx.NamedArgs{"today": dayOf(s.now().UnixMilli()), "limit": max(limit, 0)})
+		pgx.NamedArgs{"today": today, "limit": limit})
 }
 
 // queryKeys runs a query for codes and domains. The list is not nil.
