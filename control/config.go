@@ -8,9 +8,11 @@ import (
 	"pipit/control/internal/analytics"
 	"pipit/control/internal/api"
 	"pipit/control/internal/codes"
+	"pipit/control/internal/kafka"
 	"pipit/control/internal/links"
 	"pipit/control/internal/members"
 	"pipit/control/internal/safety"
+	"pipit/control/internal/webhooks"
 	"pipit/shared/cli"
 )
 
@@ -47,6 +49,8 @@ type Options struct {
 	Limits    api.Limits       `embed:"" group:"Rate limits"`
 	SignIn    members.Config   `embed:"" group:"Dashboard"`
 	Safety    safety.Config    `embed:"" group:"Destinations"`
+	Webhooks  webhooks.Config  `embed:"" prefix:"webhook-" group:"Webhooks"`
+	Kafka     kafka.Config     `embed:"" prefix:"kafka-" group:"Kafka"`
 	Analytics analytics.Config `embed:"" group:"Retention"`
 	CleanUp   links.Config     `embed:"" group:"Retention"`
 }
@@ -61,7 +65,7 @@ func (o *Options) Check() error {
 	case o.FilterCapacity < 100 || o.FilterCapacity > 1<<35:
 		return errors.New("--filter-capacity: must be from 100 to 34 billion")
 	}
-	return cmp.Or(o.Codes.Validate(), o.Limits.Validate(), o.SignIn.Validate(), o.Analytics.Validate(), o.CleanUp.Validate())
+	return cmp.Or(o.Codes.Validate(), o.Limits.Validate(), o.SignIn.Validate(), o.Analytics.Validate(), o.CleanUp.Validate(), o.Webhooks.Validate(), o.Kafka.Validate())
 }
 
 func (c *Config) check() error {

@@ -14,6 +14,7 @@ import (
 	"pipit/control/internal/dashboard/uploads"
 	"pipit/control/internal/domains"
 	"pipit/control/internal/feed"
+	"pipit/control/internal/kafka"
 	"pipit/control/internal/links"
 	"pipit/control/internal/reports"
 	"pipit/control/internal/review"
@@ -38,6 +39,7 @@ type parts struct {
 	hub       *feed.Hub
 	snapshots *feed.Snapshots
 	uploads   uploads.Store
+	outbox    *kafka.Outbox // nil without --kafka-brokers
 }
 
 // assemble wires the parts, and connects to nothing. Its errors name the flag.
@@ -80,7 +82,7 @@ func assemble(ctx context.Context, config *Config) (p *parts, err error) {
 	s.Campaigns = &campaigns.Service{DB: s.DB, Links: s.Links}
 	s.Reports = &reports.Service{Links: s.Links, Clicks: clicks}
 	s.Review = &review.Service{DB: s.DB, Links: s.Links}
-	return p, nil
+	return p, p.wireEvents()
 }
 
 // followFeed starts the hub at the feed's head, and keeps this instance's own state in step with it.

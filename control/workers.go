@@ -15,17 +15,21 @@ import (
 // workers lists what runs beside the requests. Each returns when its context ends.
 func (p *parts) workers() []func(context.Context) {
 	all := []func(context.Context){p.watchPlaces}
+	if p.outbox != nil {
+		all = append(all, p.publishClicks, p.trimOutbox)
+	}
 	if p.config.Role == "ingest" {
 		return all
 	}
 	chore := func(name string, period time.Duration, step chores.Step) {
 		all = append(all, func(ctx context.Context) { chores.Run(ctx, p.DB, name, period, step) })
 	}
-	all = append(all, p.redis.Run, p.hub.Run, p.Links.Run, p.Safety.Run, p.uploads.Run,
+	all = append(all, p.redis.Run, p.hub.Run, p.Links.Run, p.Safety.Run, p.uploads.Run, p.Webhooks.Run,
 		func(ctx context.Context) { pace.Every(ctx, links.RepairEvery, "repairing Redis", p.repair) })
 
 	chore("making a snapshot", time.Second, chores.Whole(p.snapshots.Refresh))
-	chore("cutting the feed", min(time.Minute, p.config.FeedRetention), chores.Whole(p.snapshots.Prune))
+	chore("cutting the feed", min(time.Minute, p.config.FeedRetention), chores.Whole(p.cutFeed))
+	chore("trimming webhook deliveries", time.Minute, chores.Whole(p.Webhooks.Trim))
 	chore("campaign jobs", 250*time.Millisecond, chores.Whole(p.Campaigns.Work))
 	chore("rescanning links", time.Second, func(ctx context.Context, place string) (string, error) {
 		return p.Review.Rescan(ctx, p.config.RescanEvery, place)

@@ -53,12 +53,16 @@ func (b *tab) inspect(name, axe string) {
 	}
 }
 
-func TestEveryPageIsAccessibleAndFitsAPhone(t *testing.T) {
+func readAxe(t *testing.T) string {
 	script, err := os.ReadFile("../../.tools/axe/node_modules/axe-core/axe.min.js")
 	if err != nil {
 		t.Skip("axe-core is missing; `make test` installs it")
 	}
-	s, axe := st.Start(t, stack.Options{}), string(script)
+	return string(script)
+}
+
+func TestEveryPageIsAccessibleAndFitsAPhone(t *testing.T) {
+	axe, s := readAxe(t), st.Start(t, stack.Options{})
 	b := openTab(t, s.API.URL)
 	b.open("/sign-in")
 	b.inspect("sign-in", axe)

@@ -52,6 +52,12 @@ var expectedRoutes = map[string]struct{ role, body string }{
 	"GET /v1/campaigns/{name}/jobs": {role: "viewer"}, "GET /v1/campaigns/{name}/jobs/{id}": {role: "viewer"}, "DELETE /v1/campaigns/{name}/jobs/{id}": {role: "editor"},
 	"POST /v1/campaigns/{name}/jobs": {"editor", `{"action": "extend", "url": "", "ends_at": "2090-01-01T00:00:00Z"}`},
 
+	// Paused, so that nothing is sent.
+	"POST /v1/webhooks":       {"admin", `{"url": "https://hooks.invalid/", "events": ["link.blocked"], "paused": true}`},
+	"PATCH /v1/webhooks/{id}": {"admin", `{"url": "https://hooks.invalid/new", "events": ["link.expired"], "paused": true}`},
+	"GET /v1/webhooks":        {role: "admin"}, "GET /v1/webhooks/{id}": {role: "admin"}, "DELETE /v1/webhooks/{id}": {role: "admin"}, "POST /v1/webhooks/{id}/replay": {role: "admin"},
+	"GET /v1/webhooks/{id}/deliveries": {role: "admin"}, "GET /v1/webhooks/{id}/deliveries/{delivery}": {role: "admin"}, "POST /v1/webhooks/{id}/deliveries/{delivery}/replay": {role: "admin"},
+
 	"POST /v1/invalidations": {"editor", `{"codes": ["<links>"], "domain": ""}`},
 	"GET /v1/edges":          {role: "operator"}, "GET /v1/bans": {role: "operator"}, "DELETE /v1/bans/{address}": {role: "operator"},
 }
@@ -74,6 +80,7 @@ func furnish(t *testing.T, s *stack.Stack, w tenant, mark string) (operations []
 	st.Call[st.Object](t, w.Client, "POST", "/v1/domains", st.Object{"name": name + ".example", "root_url": private})
 	st.Call[st.Object](t, w.Client, "POST", "/v1/campaigns", st.Object{"name": mark})
 	st.Call[st.Object](t, w.Client, "PUT", "/v1/policy", st.Object{"blocked_hosts": []string{mark + ".example"}})
+	webhook := "webhooks/" + id("/v1/webhooks", st.Object{"url": "https://hooks.invalid/" + mark, "events": []string{"link.created"}, "paused": true})
 	st.Create(t, w.Client, st.Object{"code": name, "url": private, "title": mark, "campaign": name, "external_id": mark})
 	st.Call[st.Object](t, w.Client, "POST", "/v1/reviews", st.Object{"code": st.Create(t, w.Client, st.Object{"url": private}).Code, "action": "block", "reason": mark})
 	wantRedirect(t, st.Visit(t, s.Edges[0], "/"+name+"?utm_source="+mark), private)
@@ -82,7 +89,12 @@ func furnish(t *testing.T, s *stack.Stack, w tenant, mark string) (operations []
 	st.Eventually(t, "the job is done", func() bool {
 		return st.Call[struct{ State string }](t, w.Client, "GET", "/v1/campaigns/"+name+"/jobs/"+job, nil).State == "done"
 	})
-	things := strings.NewReplacer("<links>", name, "<domains>", name+".example", "<workspace>", fmt.Sprint(w.ID),
+	var queued []delivery
+	st.Eventually(t, "the webhook has a delivery", func() bool {
+		queued = st.Call[listOf[delivery]](t, w.Client, "GET", "/v1/"+webhook+"/deliveries", nil).Items
+		return len(queued) > 0
+	})
+	things := strings.NewReplacer("webhooks/{id}", webhook, "{delivery}", fmt.Sprint(queued[0].ID), "<links>", name, "<domains>", name+".example", "<workspace>", fmt.Sprint(w.ID),
 		"{code}", name, "domains/{name}", "domains/"+name+".example", "{name}", name, "{address}", "203.0.113.7", "jobs/{id}", "jobs/"+job, "members/{id}", "members/1",
 		"keys/{id}", "keys/"+id("/v1/keys", st.Object{"name": mark}), "invitations/{id}", "invitations/"+id("/v1/invitations", st.Object{"email": mark + "@example.com"}))
 
@@ -115,7 +127,7 @@ func everyRouteChecksItsCaller(t *testing.T, s *stack.Stack) {
 		t.Errorf("the document has %d operations, and expectedRoutes %d", len(operations), len(expectedRoutes))
 	}
 	state := func() (all string) {
-		for _, path := range []string{"export", "keys", "invitations", "audit", "policy", "reviews"} {
+		for _, path := range []string{"export", "keys", "invitations", "audit", "policy", "reviews", "webhooks"} {
 			all += st.Do(t, s.API, "GET", "/v1/"+path+within, nil).Body
 		}
 		return all

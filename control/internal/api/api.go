@@ -51,6 +51,7 @@ func New(s *services.Services, limits Limits, edgeToken string, registry prometh
 	a.campaignRoutes()
 	a.accessRoutes()
 	a.memberRoutes()
+	a.webhookRoutes()
 	a.operatorRoutes()
 	return a
 }
@@ -75,7 +76,7 @@ func schemaName(t reflect.Type, hint string) string {
 	if strings.HasPrefix(t.Name(), "Of[") {
 		return schemaName(t.Field(0).Type.Elem(), hint) + "Page"
 	}
-	subject := map[string]string{"links": "Link", "domains": "Domain", "campaigns": "Campaign", "review": "Review", "access": "Audit"}[t.PkgPath()[strings.LastIndexByte(t.PkgPath(), '/')+1:]]
+	subject := map[string]string{"links": "Link", "domains": "Domain", "campaigns": "Campaign", "review": "Review", "access": "Audit", "webhooks": "Webhook"}[t.PkgPath()[strings.LastIndexByte(t.PkgPath(), '/')+1:]]
 	switch t.Name() {
 	case "View":
 		return subject

@@ -58,6 +58,7 @@ func New(s *services.Services, options Options) *Dashboard {
 	d.domainRoutes()
 	d.memberRoutes()
 	d.workspaceRoutes()
+	d.webhookRoutes()
 	d.safetyRoutes()
 	d.operationRoutes()
 	return d

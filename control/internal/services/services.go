@@ -11,6 +11,7 @@ import (
 	"pipit/control/internal/reports"
 	"pipit/control/internal/review"
 	"pipit/control/internal/safety"
+	"pipit/control/internal/webhooks"
 	"pipit/shared/bans"
 	"pipit/shared/geo"
 	"pipit/shared/ratelimit"
@@ -27,6 +28,7 @@ type Services struct {
 	Reports   *reports.Service
 	Safety    *safety.Service
 	Review    *review.Service
+	Webhooks  *webhooks.Service
 	Bans      *bans.Store
 	Limiter   *ratelimit.Limiter
 	Places    *geo.DB
