@@ -31,7 +31,10 @@ type Verification struct {
 
 func (a *API) transferRoutes() {
 	bulk := register(a, route{pattern: "POST /v1/links/bulk", id: "createLinks", role: access.Editor, summary: "Make any number of links, with a result for each", streams: true}, a.bulk)
-	bulk.RequestBody = &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{ndjson: a.media(reflect.TypeFor[links.Draft]())}}
+	// A schema is of the whole body. Given a row's, a generated client would send one object that it cannot encode.
+	bulk.RequestBody = &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{ndjson: {Schema: &huma.Schema{
+		Type: huma.TypeString, Description: "One LinkDraft on each line.", Extensions: map[string]any{"x-line": a.media(reflect.TypeFor[links.Draft]()).Schema},
+	}}}}
 	bulk.Responses["200"].Content = map[string]*huma.MediaType{ndjson: {Schema: &huma.Schema{AnyOf: []*huma.Schema{
 		a.media(reflect.TypeFor[links.View]()).Schema, a.media(reflect.TypeFor[BriefLink]()).Schema, a.media(reflect.TypeFor[RowError]()).Schema,
 	}}}}

@@ -102,7 +102,13 @@ func content(types map[string]*huma.MediaType) (string, *huma.Schema) {
 	if len(names) == 0 {
 		return "", nil
 	}
-	return strings.Join(names, ", "), types[names[0]].Schema
+	schema := types[names[0]].Schema
+	if schema != nil {
+		if line, ok := schema.Extensions["x-line"].(*huma.Schema); ok { // of NDJSON
+			schema = line
+		}
+	}
+	return strings.Join(names, ", "), schema
 }
 
 func fieldsOf(schema *huma.Schema) (fields []Field) {
