@@ -44,6 +44,8 @@ func newProblem(status int, detail string, faults ...Fault) *Problem {
 	return &Problem{"about:blank", http.StatusText(status), status, detail, faults}
 }
 
+var tooLarge = Fault{"body", "is larger than the limit of 1 MiB"}
+
 // huma's own errors take our form, and never repeat a value, which could be a password.
 func init() {
 	huma.NewError = func(status int, message string, causes ...error) huma.StatusError {
@@ -54,7 +56,7 @@ func init() {
 			}
 		}
 		if status == http.StatusRequestEntityTooLarge {
-			faults = []Fault{{"body", "is larger than the limit of 1 MiB"}}
+			faults = []Fault{tooLarge}
 		}
 		if message == "request body is required" {
 			faults = []Fault{{"body", "is required"}}
@@ -64,6 +66,9 @@ func init() {
 }
 
 func problemOf(err error) *Problem {
+	if p, ok := errors.AsType[*Problem](err); ok {
+		return p
+	}
 	status, field, message := services.Public(err)
 	if field == "" {
 		return newProblem(status, message)
@@ -71,15 +76,24 @@ func problemOf(err error) *Problem {
 	return newProblem(status, "", Fault{field, message})
 }
 
-func failure(err error) error {
+// Explain returns what a caller may know of an error, and sets the headers that go with it.
+func Explain(answer http.Header, err error) *Problem {
 	p := problemOf(err)
 	if p.Status == http.StatusServiceUnavailable {
-		return huma.ErrorWithHeaders(p, http.Header{"Retry-After": {"1"}})
+		answer.Set("Retry-After", "1")
 	}
 	return p
 }
 
+func failure(err error) error {
+	headers := http.Header{}
+	return huma.ErrorWithHeaders(Explain(headers, err), headers)
+}
+
 func refuse(ctx huma.Context, p *Problem) {
+	if p.Status == http.StatusUnauthorized {
+		ctx.SetHeader("WWW-Authenticate", "Bearer")
+	}
 	ctx.SetHeader("Content-Type", p.ContentType(""))
 	ctx.SetStatus(p.Status)
 	_ = newEncoder(ctx.BodyWriter()).Encode(p) // the caller may have left

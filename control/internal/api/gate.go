@@ -2,17 +2,14 @@ package api
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"hash/maphash"
 	"net/http"
 	"strconv"
-	"strings"
 	"sync/atomic"
 	"time"
-
-	"github.com/danielgtaylor/huma/v2"
-	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"pipit/control/internal/access"
 	"pipit/control/internal/problem"
@@ -21,13 +18,14 @@ import (
 	"pipit/shared/ratelimit"
 )
 
-// Limits holds the flags of the API's rate limits. A bulk request counts as one.
+// Limits holds the flags that say who may call the API, and how often. A bulk request counts as one.
 type Limits struct {
 	PerKey         int64          `name:"api-rate-limit" default:"1200000" help:"Requests a minute for each key. 0 turns off this and the other API limits."`
 	PerWorkspace   int64          `name:"api-workspace-rate-limit" default:"2400000" help:"Requests a minute for each workspace. 0 is no limit."`
 	PerAddress     int64          `name:"api-address-rate-limit" default:"1200000" help:"Link creations a minute for each address. 0 is no limit."`
 	FailedSignIns  int64          `name:"api-sign-in-limit" default:"30" help:"Wrong keys or passwords a minute for each address. 0 is no limit."`
 	TrustedProxies origin.Proxies `help:"Addresses and ranges whose X-Forwarded-For is believed."`
+	CORSOrigins    Origins        `name:"api-cors-origins" group:"Browsers" placeholder:"ORIGIN" help:"Origins whose pages may call the API from a browser, such as https://app.example.com. * is all."`
 }
 
 // Validate names the flags that are out of range.
@@ -35,7 +33,7 @@ func (l Limits) Validate() error {
 	if min(l.PerKey, l.PerWorkspace, l.PerAddress, l.FailedSignIns) < 0 {
 		return errors.New("--api-rate-limit, --api-workspace-rate-limit, --api-address-rate-limit and --api-sign-in-limit: cannot be negative")
 	}
-	return nil
+	return l.CORSOrigins.check()
 }
 
 // gate authenticates, authorises and limits every request, before its input is read.
@@ -58,61 +56,56 @@ func newGate(s *services.Services, limits Limits) *gate {
 
 func perMinute(limit int64) ratelimit.Rate { return ratelimit.Rate{Limit: limit, Window: time.Minute} }
 
-func (g *gate) admit(ctx huma.Context, r *route) (access.Actor, bool) {
-	request, _ := humago.Unwrap(ctx)
-	address := origin.Network(g.limits.TrustedProxies.Of(request)).String()
-	actor, ok := g.authenticate(ctx, address)
-	if !ok || !g.limit(ctx, actor, address, r.id == "createLink" || r.id == "createLinks") {
-		return actor, false
-	}
-	err := actor.Need(r.role)
-	if text := ctx.Query("workspace_id"); text != "" && err == nil {
-		if id, parseErr := strconv.ParseInt(text, 10, 32); parseErr != nil {
-			err = problem.Invalid("workspace_id", "must be a workspace's ID")
-		} else {
-			actor, err = g.access.Enter(ctx.Context(), actor, int32(id))
-		}
-	}
-	if err != nil {
-		refuse(ctx, problemOf(err))
-	}
-	return actor, err == nil
+// Pass is what a request shows at the gate, and what it needs there.
+type Pass struct {
+	Key     string
+	Role    access.Role
+	Creates bool // it makes links, and so counts against its address too
 }
 
-func (g *gate) authenticate(ctx huma.Context, address string) (access.Actor, bool) {
-	scheme, key, _ := strings.Cut(ctx.Header("Authorization"), " ")
-	if key = strings.TrimSpace(key); !strings.EqualFold(scheme, "Bearer") {
-		key = ""
+// admit writes the RateLimit headers to answer, whatever it decides.
+func (g *gate) admit(answer http.Header, r *http.Request, pass Pass) (access.Actor, error) {
+	ctx, address := r.Context(), origin.Network(g.limits.TrustedProxies.Of(r)).String()
+	actor, err := g.authenticate(ctx, answer, pass.Key, address)
+	if err != nil {
+		return actor, err
 	}
+	if err := cmp.Or(g.limit(ctx, answer, actor, address, pass.Creates), actor.Need(pass.Role)); err != nil {
+		return actor, err
+	}
+	text := r.URL.Query().Get("workspace_id")
+	if text == "" {
+		return actor, nil
+	}
+	id, err := strconv.ParseInt(text, 10, 32)
+	if err != nil {
+		return actor, problem.Invalid("workspace_id", "must be a workspace's ID")
+	}
+	return g.access.Enter(ctx, actor, int32(id))
+}
+
+func (g *gate) authenticate(ctx context.Context, answer http.Header, key, address string) (access.Actor, error) {
 	failures, rate := "sign-in:"+address, perMinute(g.limits.FailedSignIns)
 	pair := maphash.String(g.seed, address+" "+key)
 	slot := &g.proven[pair%uint64(len(g.proven))]
 	if key != "" && slot.Load() != pair {
 		if spent, ok := g.leases.Spent(failures, rate); ok {
-			describe(ctx, "sign-in", rate, spent)
-			return access.Actor{}, false
+			return access.Actor{}, overLimit(answer, "sign-in", rate, spent)
 		}
 	}
-	actor, err := g.access.Authenticate(ctx.Context(), key)
+	actor, err := g.access.Authenticate(ctx, key)
 	if err == nil {
 		slot.Store(pair)
-		return actor, true
-	}
-	if problem.Is(err, problem.KindUnauthenticated) {
-		if key != "" && rate.Limit > 0 {
-			if result := g.leases.Take(ctx.Context(), failures, rate); !result.Allowed {
-				describe(ctx, "sign-in", rate, result)
-				return actor, false
-			}
+	} else if problem.Is(err, problem.KindUnauthenticated) && key != "" && rate.Limit > 0 {
+		if result := g.leases.Take(ctx, failures, rate); !result.Allowed {
+			return actor, overLimit(answer, "sign-in", rate, result)
 		}
-		ctx.SetHeader("WWW-Authenticate", "Bearer")
 	}
-	refuse(ctx, problemOf(err))
-	return actor, false
+	return actor, err
 }
 
 // limit counts the request, and describes the window that is nearest to its limit.
-func (g *gate) limit(ctx huma.Context, actor access.Actor, address string, creates bool) bool {
+func (g *gate) limit(ctx context.Context, answer http.Header, actor access.Actor, address string, creates bool) error {
 	type window struct {
 		policy, holder string
 		limit          int64
@@ -128,7 +121,7 @@ func (g *gate) limit(ctx huma.Context, actor access.Actor, address string, creat
 		if w.limit == 0 {
 			continue
 		}
-		w.Result = g.leases.Take(ctx.Context(), "api:"+w.policy+":"+w.holder, perMinute(w.limit))
+		w.Result = g.leases.Take(ctx, "api:"+w.policy+":"+w.holder, perMinute(w.limit))
 		if !w.Allowed || w.Remaining < cmp.Or(nearest, w).Remaining || nearest == nil {
 			nearest = w
 		}
@@ -137,19 +130,23 @@ func (g *gate) limit(ctx huma.Context, actor access.Actor, address string, creat
 		}
 	}
 	if nearest == nil {
-		return true
+		return nil
 	}
-	describe(ctx, nearest.policy, perMinute(nearest.limit), nearest.Result)
-	return nearest.Allowed
+	if !nearest.Allowed {
+		return overLimit(answer, nearest.policy, perMinute(nearest.limit), nearest.Result)
+	}
+	describe(answer, nearest.policy, perMinute(nearest.limit), nearest.Result)
+	return nil
 }
 
-// describe sets the IETF's RateLimit headers, and refuses a request that is over the limit.
-func describe(ctx huma.Context, policy string, rate ratelimit.Rate, result ratelimit.Result) {
-	ctx.SetHeader("RateLimit-Policy", fmt.Sprintf(`%q;q=%d;w=60`, policy, rate.Limit))
-	ctx.SetHeader("RateLimit", fmt.Sprintf(`%q;r=%d;t=%d`, policy, result.Remaining, result.ResetSeconds()))
-	if !result.Allowed {
-		ctx.SetHeader("Retry-After", strconv.Itoa(result.ResetSeconds()))
-		refuse(ctx, newProblem(http.StatusTooManyRequests,
-			fmt.Sprintf("over the %s limit of %d a minute; try again in %d s", policy, rate.Limit, result.ResetSeconds())))
-	}
+// describe sets the IETF's RateLimit headers.
+func describe(answer http.Header, policy string, rate ratelimit.Rate, result ratelimit.Result) {
+	answer.Set("RateLimit-Policy", fmt.Sprintf(`%q;q=%d;w=60`, policy, rate.Limit))
+	answer.Set("RateLimit", fmt.Sprintf(`%q;r=%d;t=%d`, policy, result.Remaining, result.ResetSeconds()))
+}
+
+func overLimit(answer http.Header, policy string, rate ratelimit.Rate, result ratelimit.Result) error {
+	describe(answer, policy, rate, result)
+	answer.Set("Retry-After", strconv.Itoa(result.ResetSeconds()))
+	return newProblem(http.StatusTooManyRequests, fmt.Sprintf("over the %s limit of %d a minute; try again in %d s", policy, rate.Limit, result.ResetSeconds()))
 }

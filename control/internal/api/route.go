@@ -4,11 +4,11 @@ import (
 	"context"
 	"net/http"
 	"reflect"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"pipit/control/internal/access"
 	"pipit/control/internal/jsonbody"
@@ -45,11 +45,15 @@ func register[In, Out any](a *API, r route, call func(context.Context, access.Ac
 		}},
 		Middlewares: huma.Middlewares{func(ctx huma.Context, next func(huma.Context)) {
 			began := time.Now()
-			if actor, ok := a.gate.admit(ctx, &r); ok {
+			request, w := humago.Unwrap(ctx)
+			pass := Pass{Key: bearer(request), Role: r.role, Creates: r.id == "createLink" || r.id == "createLinks"}
+			if actor, err := a.gate.admit(w.Header(), request, pass); err != nil {
+				refuse(ctx, Explain(w.Header(), err))
+			} else {
 				ctx = huma.WithValue(ctx, actorKey{}, actor)
 				next(ctx)
 			}
-			a.durations.WithLabelValues(r.id, strconv.Itoa(ctx.Status())).Observe(time.Since(began).Seconds())
+			a.Observe(r.id, ctx.Status(), began)
 		}},
 	}, func(ctx context.Context, in *In) (*Out, error) {
 		if !r.streams {
@@ -72,6 +76,13 @@ func register[In, Out any](a *API, r route, call func(context.Context, access.Ac
 		}
 	}
 	return op
+}
+
+func bearer(r *http.Request) string {
+	if scheme, key, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+		return strings.TrimSpace(key)
+	}
+	return ""
 }
 
 func (a *API) media(t reflect.Type) *huma.MediaType {
