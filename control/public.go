@@ -10,6 +10,8 @@ import (
 	"pipit/control/internal/dashboard"
 	"pipit/control/internal/members"
 	"pipit/control/internal/services"
+	"pipit/control/internal/shlink"
+	"pipit/control/internal/yourls"
 )
 
 // public is all that the API's listener serves.
@@ -18,11 +20,19 @@ func (p *parts) public() http.Handler {
 	pages := dashboard.New(p.Services, dashboard.Options{
 		URL: p.config.SignIn.DashboardURL, Proxies: p.config.Limits.TrustedProxies, Uploads: &p.uploads, OpenAPI: routes.OpenAPI(),
 	})
+	// The dashboard has cookies, so no other origin may call it.
+	origins := p.config.Limits.CORSOrigins
+	own, asShlink, asYOURLS := origins.Allow(routes), origins.Allow(shlink.New(routes)), origins.Allow(yourls.New(routes))
 	// Not a ServeMux, which would tidy the slashes and dots of a code.
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if strings.HasPrefix(r.URL.Path+"/", "/v1/") || strings.HasPrefix(r.URL.Path, "/openapi") {
-			routes.ServeHTTP(w, r)
-		} else {
+		switch path := r.URL.Path; {
+		case strings.HasPrefix(path+"/", "/v1/"), strings.HasPrefix(path, "/openapi"):
+			own.ServeHTTP(w, r)
+		case strings.HasPrefix(path, shlink.Prefix):
+			asShlink.ServeHTTP(w, r)
+		case path == yourls.Path:
+			asYOURLS.ServeHTTP(w, r)
+		default:
 			pages.ServeHTTP(w, r)
 		}
 	})
