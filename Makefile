@@ -11,7 +11,7 @@ PROGRAMS := ./control/cmd/pipit ./edge/cmd/pipit-edge
 
 # What each target needs besides Go. require.sh says how each is found and installed.
 RUN_NEEDS   := postgres redis
-TEST_NEEDS  := $(RUN_NEEDS) cc zbar rsvg chromium
+TEST_NEEDS  := $(RUN_NEEDS) cc zbar rsvg chromium node
 BENCH_NEEDS := $(RUN_NEEDS) nginx wrk
 FAULT_NEEDS := $(RUN_NEEDS) sentinel pgbouncer nginx prlimit
 
@@ -31,6 +31,8 @@ run: ## Install what is missing, build, and run `pipit up` (ARGS adds flags)
 test: ## Install what is missing and run the tests with the race detector (PACKAGES, ARGS)
 	@$(REQUIRE) $(TEST_NEEDS)
 	@$(SCRIPTS)/require-npm.sh .tools/axe axe-core@4.14.1
+	@$(SCRIPTS)/require-npm.sh .tools/clients @shlinkio/shlink-js-sdk@3.2.1 yourls-api@2.1.0 xhr2@0.2.1 \
+		oazapfts@7.5.0 @oazapfts/runtime@1.2.0 typescript@5.9.3
 	CGO_ENABLED=1 go test -race -count 1 -timeout 20m $(ARGS) $(PACKAGES)
 
 build: ## Write bin/pipit and bin/pipit-edge; needs only Go
