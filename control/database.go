@@ -16,6 +16,11 @@ func openDatabase(ctx context.Context, config *Config) (*postgres.DB, error) {
 	if err != nil {
 		return nil, fmt.Errorf("--database-url: %w", err)
 	}
+	if config.ReplicaURL != "" {
+		if err := db.OpenReplica(ctx, config.ReplicaURL); err != nil {
+			return nil, fmt.Errorf("--replica-url: %w", err)
+		}
+	}
 	return db, nil
 }
 

@@ -38,7 +38,7 @@ func Run(ctx context.Context, config Config, ready func()) error {
 	working, stopWork := context.WithCancel(context.WithoutCancel(ctx))
 	var workers sync.WaitGroup
 	defer func() { stopWork(); workers.Wait() }()
-	for _, work := range p.workers() {
+	for _, work := range append(p.workers(), p.DB.Replica.Watch) {
 		workers.Go(func() { work(working) })
 	}
 

@@ -11,6 +11,8 @@ const (
 	PathSnapshot = "/internal/v1/snapshot"
 	// PathLookup answers a POST of keys with links.
 	PathLookup = "/internal/v1/lookup"
+	// QueryNewest keeps PathLookup from asking a replica.
+	QueryNewest = "newest=1"
 	// PathHot answers GET with the keys of the hottest links.
 	PathHot = "/internal/v1/hot"
 	// PathClicks takes a POST of click batches, and answers 204 once all are committed.

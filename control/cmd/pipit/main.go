@@ -30,6 +30,7 @@ type grammar struct {
 	Bans       bansCommand       `cmd:"" env:"-" group:"Operator" help:"List and lift the bans of scanners."`
 	Invalidate invalidateCommand `cmd:"" env:"-" group:"Operator" help:"Make Redis and all edges read links again."`
 	Doctor     doctorCommand     `cmd:"" group:"Operator" help:"Check an installation, and say what to mend."`
+	Distribute distributeCommand `cmd:"" group:"Operator" help:"Shard the database over the workers of a Citus cluster."`
 
 	Completion completionCommand `cmd:"" help:"Print a shell's completion script."`
 	Complete   completeCommand   `cmd:"" hidden:""`

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/jackc/pgx/v5"
+
+	"pipit/control/internal/postgres"
 )
 
 // foldsAtOnce bounds the summaries in memory: a row has up to 96.
@@ -15,6 +17,12 @@ const foldedRows = `unnest(@codes::text[], @domains::integer[], @days::integer[]
 // fold adds the loose packs of rows to their links' rollups. The packs stay, as
 // single clicks. The caller holds the rows' lane.
 func fold(ctx context.Context, tx pgx.Tx, lane int32, rows []linkDay) error {
+	dialect := postgres.DialectOf(tx)
+	if dialect.Sharded && len(rows) > 0 {
+		if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1, $2)`, postgres.LockFold, lane); err != nil {
+			return err
+		}
+	}
 	for rows := range slices.Chunk(rows, foldsAtOnce) {
 		var codes []string
 		var domains, days, slots []int32
@@ -28,8 +36,8 @@ func fold(ctx context.Context, tx pgx.Tx, lane int32, rows []linkDay) error {
 		}
 		quarters := map[cell]*summary{}
 		err := eachPack(ctx, tx, `SELECT `+packColumns+` FROM `+foldedRows+` CROSS JOIN LATERAL (
-				SELECT * FROM link_days WHERE code = k.code AND domain_id = k.domain_id AND day = k.day AND slot = k.slot LIMIT 1
-			) d`+loosePacks, args, func(p *packRow) {
+				SELECT * FROM link_days WHERE code = k.code AND domain_id = k.domain_id AND day = k.day AND slot = k.slot`+dialect.Narrow("code", "@codes")+`
+			) d`+loosePacks(tx), args, func(p *packRow) {
 			c := cell{Scope{Workspace: p.workspace, Link: &p.key}.rollup(), 1, quarterOf(p.firstAt)}
 			if quarters[c] == nil {
 				quarters[c] = newSummary()
@@ -43,11 +51,25 @@ func fold(ctx context.Context, tx pgx.Tx, lane int32, rows []linkDay) error {
 			return err
 		}
 		// A new ID is above every pack of this lane so far, and below every later one.
+		var folded int64
+		if err := tx.QueryRow(ctx, `SELECT nextval('click_pack_ids')`).Scan(&folded); err != nil {
+			return err
+		}
+		args["folded"] = folded
 		if _, err := tx.Exec(ctx, `
-			UPDATE link_days d SET folded = (SELECT nextval('click_pack_ids')), loose_from = NULL, loose_packs = 0, loose_clicks = 0
-			FROM `+foldedRows+` WHERE d.code = k.code AND d.domain_id = k.domain_id AND d.day = k.day AND d.slot = k.slot`, args); err != nil {
+			UPDATE link_days d SET folded = @folded, loose_from = NULL, loose_packs = 0, loose_clicks = 0
+			FROM `+foldedRows+` WHERE d.code = k.code AND d.domain_id = k.domain_id AND d.day = k.day AND d.slot = k.slot`+dialect.Prune("d.code", "@codes"), args); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// holdFolds keeps a link's clicks where they are while they are read. One Postgres
+// has a snapshot for that; on Citus a link's packs and its rollups are on different nodes.
+func holdFolds(ctx context.Context, tx pgx.Tx) (err error) {
+	if postgres.DialectOf(tx).Sharded {
+		_, err = tx.Exec(ctx, `SELECT pg_advisory_xact_lock_shared($1, lane) FROM generate_series(0, $2::integer - 1) lane`, postgres.LockFold, lanes)
+	}
+	return err
 }

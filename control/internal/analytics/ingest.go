@@ -9,7 +9,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"pipit/control/internal/postgres"
 	"pipit/shared/wire"
 )
 
@@ -77,7 +76,7 @@ func (s *Store) ingestGroup(ctx context.Context, batches []*wire.Batch) error {
 		return s.announce(ctx, tx, fresh, in, d, now)
 	}
 	err := s.db.Tx(ctx, apply)
-	if postgres.Code(err) == noPartition {
+	if mayLackPartition(err) && in != nil {
 		if err = s.makePartitions(ctx, in.packDays()); err == nil {
 			err = s.db.Tx(ctx, apply)
 		}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"pipit/control/internal/postgres"
 	"pipit/shared/linkkey"
 	"pipit/shared/wire"
 )
@@ -106,7 +107,7 @@ func (in *intake) findLinks(ctx context.Context, tx pgx.Tx) error {
 		SELECT k.n, l.* FROM unnest($1::text[], $2::integer[]) WITH ORDINALITY AS k(code, domain_id, n),
 		LATERAL (
 			SELECT workspace_id, campaign, external_id, tags, tags::text, archive_id IS NOT NULL
-			FROM links WHERE code = k.code AND domain_id = k.domain_id LIMIT 1
+			FROM links WHERE code = k.code AND domain_id = k.domain_id`+postgres.DialectOf(tx).Narrow("code", "$1")+`
 		) l`, codes, domains)
 	var n int64
 	var row clickedLink

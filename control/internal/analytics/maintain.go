@@ -78,24 +78,22 @@ func readHorizon(ctx context.Context, db postgres.Querier) (horizon int64, err e
 // foldDay folds every loose pack of a day that gets no new ones.
 func (s *Store) foldDay(ctx context.Context, day int32) error {
 	for after := (linkkey.Key{}); ; {
-		rows, _ := s.db.Query(ctx, `
-			SELECT k.code, k.domain_id, ARRAY(
-				SELECT slot FROM link_days WHERE code = k.code AND domain_id = k.domain_id AND day = $1 AND loose_packs > 0)
-			FROM (
-				SELECT DISTINCT code, domain_id FROM click_packs
-				WHERE first_at >= $2 AND first_at < $3 AND (code, domain_id) > ($4, $5)
-				ORDER BY code, domain_id LIMIT $6
-			) k ORDER BY k.code, k.domain_id`,
-			pgx.QueryExecModeCacheDescribe, day, int64(day)*dayMillis, int64(day+1)*dayMillis, after.Code, after.Domain, linksPerSweep)
+		links, err := queryKeys(ctx, s.db, `
+			SELECT DISTINCT code, domain_id FROM click_packs
+			WHERE first_at >= $1 AND first_at < $2 AND (code, domain_id) > ($3, $4) ORDER BY code, domain_id LIMIT $5`,
+			pgx.QueryExecModeCacheDescribe, int64(day)*dayMillis, int64(day+1)*dayMillis, after.Code, after.Domain, linksPerSweep)
+		if err != nil || len(links) == 0 {
+			return err
+		}
+		after = links[len(links)-1]
+		codes, domains := linkkey.Columns(links)
+		rows, _ := s.db.Query(ctx, `SELECT k.n, slot`+daysOfLinks(s.db, `AND day = $3 AND loose_packs > 0`), codes, domains, day)
 		byLane := map[int32][]linkDay{}
-		var slots []int32
-		found, err := pgx.ForEachRow(rows, []any{&after.Code, &after.Domain, &slots}, func() error {
-			for _, slot := range slots {
-				byLane[slot%lanes] = append(byLane[slot%lanes], linkDay{after, day, slot})
-			}
+		var n, slot int32
+		if _, err := pgx.ForEachRow(rows, []any{&n, &slot}, func() error {
+			byLane[slot%lanes] = append(byLane[slot%lanes], linkDay{links[n-1], day, slot})
 			return nil
-		})
-		if err != nil || found.RowsAffected() == 0 {
+		}); err != nil {
 			return err
 		}
 		for lane, loose := range byLane {

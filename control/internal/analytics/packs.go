@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
 
+	"pipit/control/internal/postgres"
 	"pipit/shared/linkkey"
 )
 
@@ -38,13 +39,14 @@ func (in *intake) writePacks(ctx context.Context, tx pgx.Tx) error {
 const packColumns = `p.id, p.first_at, p.workspace_id, p.code, p.domain_id, coalesce(p.external_id, ''), p.pack`
 
 // loosePacks joins link_days, as d, to its packs that are not folded and lie
-// between @from and @to. OFFSET keeps the planner to one look-up for each row.
-const loosePacks = ` CROSS JOIN LATERAL (
-	SELECT * FROM click_packs
-	WHERE code = d.code AND domain_id = d.domain_id AND slot = d.slot AND id > d.folded
-		AND first_at >= d.loose_from AND first_at < (d.day + 1) * 86400000::bigint
-		AND first_at >= @from AND first_at < @to
-	OFFSET 0) p `
+// between @from and @to. The links' codes are in @codes.
+func loosePacks(tx pgx.Tx) string {
+	return ` CROSS JOIN LATERAL (
+		SELECT * FROM click_packs
+		WHERE code = d.code AND domain_id = d.domain_id AND slot = d.slot AND id > d.folded
+			AND first_at >= d.loose_from AND first_at < (d.day + 1) * 86400000::bigint
+			AND first_at >= @from AND first_at < @to` + postgres.DialectOf(tx).Narrow("code", "@codes") + `) p `
+}
 
 // packRow is a row of click_packs.
 type packRow struct {

@@ -6,14 +6,16 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+
+	"pipit/control/internal/postgres"
 )
 
-const (
-	// noPartition is the SQLSTATE for a row that no partition takes.
-	noPartition = "23514"
+const partitionLayout = "click_packs_20060102"
 
-	partitionLayout = "click_packs_20060102"
-)
+// mayLackPartition knows the error for a row that no partition takes. Citus passes it on as an internal one.
+func mayLackPartition(err error) bool {
+	return postgres.Code(err) == "23514" || postgres.Code(err) == "XX000"
+}
 
 func partitionName(day int32) string { return dayStart(day).Format(partitionLayout) }
 
@@ -29,11 +31,8 @@ func (s *Store) makePartitions(ctx context.Context, days []int32) error {
 			if err := tx.QueryRow(ctx, `SELECT to_regclass($1) IS NOT NULL`, partitionName(day)).Scan(&exists); exists || err != nil {
 				return err
 			}
-			_, err := tx.Exec(ctx, fmt.Sprintf(`
-				CREATE TABLE %[1]s (LIKE click_packs INCLUDING STORAGE);
-				ALTER TABLE click_packs ATTACH PARTITION %[1]s FOR VALUES FROM (%d) TO (%d)`,
-				partitionName(day), int64(day)*dayMillis, int64(day+1)*dayMillis))
-			return err
+			return execEach(ctx, tx, `CREATE TABLE `+partitionName(day)+` (LIKE click_packs INCLUDING STORAGE)`,
+				fmt.Sprintf(`ALTER TABLE click_packs ATTACH PARTITION %s FOR VALUES FROM (%d) TO (%d)`, partitionName(day), int64(day)*dayMillis, int64(day+1)*dayMillis))
 		})
 		if err != nil {
 			return fmt.Errorf("make %s: %w", partitionName(day), err)
@@ -61,9 +60,16 @@ func (s *Store) partitionsBefore(ctx context.Context, at int64) ([]int32, error)
 func (s *Store) dropPartition(ctx context.Context, day int32) error {
 	return s.db.Tx(ctx, func(tx pgx.Tx) error {
 		// Ingest queues behind this lock, so it gives way soon to a long reader.
-		_, err := tx.Exec(ctx, `SET LOCAL lock_timeout = '1s';
-			LOCK TABLE ONLY click_packs IN ACCESS EXCLUSIVE MODE;
-			DROP TABLE IF EXISTS `+partitionName(day))
-		return err
+		return execEach(ctx, tx, `SET LOCAL lock_timeout = '1s'`, `LOCK TABLE ONLY click_packs IN ACCESS EXCLUSIVE MODE`, `DROP TABLE IF EXISTS `+partitionName(day))
 	})
+}
+
+// execEach sends statements one by one, since Citus hands a worker the whole text that a change of schema came in.
+func execEach(ctx context.Context, tx pgx.Tx, statements ...string) error {
+	for _, statement := range statements {
+		if _, err := tx.Exec(ctx, statement); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -20,7 +20,12 @@ const beginRead = `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; ` + planAfre
 
 // answer runs work in one snapshot, in which each click is either loose or folded.
 func (s *Store) answer(ctx context.Context, q *question, work func(pgx.Tx) error) error {
-	return pgx.BeginTxFunc(ctx, s.db, pgx.TxOptions{BeginQuery: beginRead}, func(tx pgx.Tx) (err error) {
+	return pgx.BeginTxFunc(ctx, s.db.Reader(ctx), pgx.TxOptions{BeginQuery: beginRead}, func(tx pgx.Tx) (err error) {
+		if q.Link != nil {
+			if err := holdFolds(ctx, tx); err != nil {
+				return err
+			}
+		}
 		if err := q.checkOwner(ctx, tx); err != nil {
 			return err
 		}
@@ -124,7 +129,7 @@ func (q *question) scan(ctx context.Context, tx pgx.Tx, p period, links []linkke
 	source := `click_packs p WHERE` + q.where() + during
 	if links != nil {
 		args["codes"], args["domains"] = linkkey.Columns(links)
-		source = eachLink(`click_packs`, q.labels()+during) + ` p`
+		source = eachLink(tx, `click_packs`, q.labels()+during) + ` p`
 	}
 	return eachPack(ctx, tx, `SELECT `+packColumns+` FROM `+source, args, func(row *packRow) {
 		row.clicks = slices.DeleteFunc(row.clicks, func(c click) bool { return !p.holds(c.at) || !q.matches(&row.dictionary, &c) })
@@ -135,7 +140,7 @@ func (q *question) scan(ctx context.Context, tx pgx.Tx, p period, links []linkke
 }
 
 // eachLink looks up a table's rows for each of @codes and @domains. An alias must follow.
-func eachLink(table, conditions string) string {
+func eachLink(tx pgx.Tx, table, conditions string) string {
 	return `unnest(@codes::text[], @domains::integer[]) AS k(code, domain_id) CROSS JOIN LATERAL (
-		SELECT * FROM ` + table + ` WHERE code = k.code AND domain_id = k.domain_id ` + conditions + ` OFFSET 0)`
+		SELECT * FROM ` + table + ` WHERE code = k.code AND domain_id = k.domain_id ` + conditions + postgres.DialectOf(tx).Narrow("code", "@codes") + `)`
 }

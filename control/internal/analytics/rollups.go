@@ -9,6 +9,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
+
+	"pipit/control/internal/postgres"
 )
 
 // cell names a rollup within a lane.
@@ -88,7 +90,8 @@ func addToRollups(ctx context.Context, tx pgx.Tx, lane int32, quarters map[cell]
 
 	rows, _ := tx.Query(ctx, `
 		SELECT c.n, r.summary FROM unnest($1::text[], $2::integer[], $3::integer[]) WITH ORDINALITY AS c(scope, span, start, n),
-		LATERAL (SELECT summary FROM click_rollups WHERE scope = c.scope AND span = c.span AND start = c.start AND lane = $4 LIMIT 1) r`,
+		LATERAL (SELECT summary FROM click_rollups WHERE scope = c.scope AND span = c.span AND start = c.start AND lane = $4`+
+		postgres.DialectOf(tx).Narrow("scope", "$1")+`) r`,
 		scopes, spans, starts, lane)
 	var n int64
 	var data pgtype.DriverBytes

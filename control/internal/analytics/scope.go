@@ -94,7 +94,7 @@ func (s Scope) args(p period) pgx.NamedArgs {
 		"from_day": dayOf(p.from), "to_day": dayOf(roundUp(p.to, dayMillis)),
 	}
 	if s.Link != nil {
-		args["code"], args["link_domain"] = s.Link.Code, s.Link.Domain
+		args["code"], args["codes"], args["link_domain"] = s.Link.Code, []string{s.Link.Code}, s.Link.Domain
 	}
 	return args
 }

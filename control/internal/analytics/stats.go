@@ -96,7 +96,7 @@ func (q *question) summarise(ctx context.Context, tx pgx.Tx, sum *summary) error
 	}
 	return eachPack(ctx, tx, `SELECT `+packColumns+` FROM (
 			SELECT * FROM link_days WHERE`+q.where()+`AND day >= @from_day AND day < @to_day AND loose_packs > 0
-		) d`+loosePacks, q.args(whole), add)
+		) d`+loosePacks(tx), q.args(whole), add)
 }
 
 func (stats *Stats) fillBreakdowns(sum *summary) {

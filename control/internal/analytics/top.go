@@ -7,6 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"pipit/control/internal/postgres"
 	"pipit/control/internal/problem"
 	"pipit/shared/linkkey"
 )
@@ -66,7 +67,7 @@ func (r *ranking) top(ctx context.Context) (top []TopLink, err error) {
 	if r.whole, r.ends, err = r.split(ctx, r.tx); err != nil {
 		return nil, err
 	}
-	if r.Link != nil {
+	if r.Link != nil || postgres.DialectOf(r.tx).Sharded { // Citus cannot limit a subquery for each day
 		return r.rank(ctx, nil)
 	}
 
@@ -127,7 +128,7 @@ func (r *ranking) rank(ctx context.Context, links []linkkey.Key) ([]TopLink, err
 	source := `link_days d WHERE` + r.where() + during
 	if links != nil {
 		args["codes"], args["domains"] = linkkey.Columns(links)
-		source = eachLink(`link_days`, r.labels()+during) + ` d`
+		source = eachLink(r.tx, `link_days`, r.labels()+during) + ` d`
 	}
 	rows, _ := r.tx.Query(ctx, `
 		SELECT code COLLATE "C", domain_id, sum(clicks)::bigint, sum(bots)::bigint FROM (

@@ -13,12 +13,13 @@ import (
 
 // These take keys that the caller has already found in its workspace, and answer in their order.
 
-const (
-	maxTrendDays = 366
+const maxTrendDays = 366
 
-	listedLinks = ` unnest($1::text[], $2::integer[]) WITH ORDINALITY AS k(code, domain_id, n) `
-	daysOfLink  = ` FROM link_days WHERE code = k.code AND domain_id = k.domain_id `
-)
+// daysOfLinks joins linkkey.Columns, as k with their numbers n, to their rows d of link_days that meet the conditions.
+func daysOfLinks(db postgres.Querier, conditions string) string {
+	return ` FROM unnest($1::text[], $2::integer[]) WITH ORDINALITY AS k(code, domain_id, n), LATERAL (
+		SELECT day, slot, clicks, bots FROM link_days WHERE code = k.code AND domain_id = k.domain_id ` + conditions + postgres.DialectOf(db).Narrow("code", "$1") + `) d `
+}
 
 // Totals returns all the clicks that Pipit has counted for each link.
 func (s *Store) Totals(ctx context.Context, keys []linkkey.Key) ([]Total, error) {
@@ -27,9 +28,15 @@ func (s *Store) Totals(ctx context.Context, keys []linkkey.Key) ([]Total, error)
 
 func (s inPostgres) totals(ctx context.Context, keys []linkkey.Key) ([]Total, error) {
 	codes, domains := linkkey.Columns(keys)
-	rows, _ := s.db.Query(ctx, `SELECT t.* FROM`+listedLinks+`,
-		LATERAL (SELECT coalesce(sum(clicks), 0)::bigint, coalesce(sum(bots), 0)::bigint`+daysOfLink+`) t ORDER BY k.n`, codes, domains)
-	return pgx.CollectRows(rows, pgx.RowToStructByPos[Total])
+	rows, _ := s.db.Query(ctx, `SELECT k.n, sum(clicks)::bigint, sum(bots)::bigint`+daysOfLinks(s.db, "")+`GROUP BY k.n`, codes, domains)
+	totals := make([]Total, len(keys))
+	var n int64
+	var total Total
+	_, err := pgx.ForEachRow(rows, []any{&n, &total.Clicks, &total.Bots}, func() error {
+		totals[n-1] = total
+		return nil
+	})
+	return totals, err
 }
 
 // Trends returns each link's clicks by people on the last UTC days, ending with today.
@@ -47,8 +54,7 @@ func (s *Store) Trends(ctx context.Context, keys []linkkey.Key, days int) ([][]i
 
 func (s inPostgres) trends(ctx context.Context, keys []linkkey.Key, first, today int32, trends [][]int64) error {
 	codes, domains := linkkey.Columns(keys)
-	rows, _ := s.db.Query(ctx, `SELECT k.n, d.* FROM`+listedLinks+`,
-		LATERAL (SELECT day, clicks`+daysOfLink+`AND day BETWEEN $3 AND $4 OFFSET 0) d`, codes, domains, first, today)
+	rows, _ := s.db.Query(ctx, `SELECT k.n, day, clicks`+daysOfLinks(s.db, `AND day BETWEEN $3 AND $4`), codes, domains, first, today)
 	var n, clicks int64
 	var day int32
 	_, err := pgx.ForEachRow(rows, []any{&n, &day, &clicks}, func() error {
@@ -66,14 +72,15 @@ func (s *Store) LastClicked(ctx context.Context, keys []linkkey.Key) ([]time.Tim
 
 func (s inPostgres) lastClicked(ctx context.Context, keys []linkkey.Key) ([]time.Time, error) {
 	codes, domains := linkkey.Columns(keys)
-	rows, _ := s.db.Query(ctx, `SELECT (SELECT max(day)`+daysOfLink+`) FROM`+listedLinks+`ORDER BY k.n`, codes, domains)
-	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (time.Time, error) {
-		var day *int32
-		if err := row.Scan(&day); err != nil || day == nil {
-			return time.Time{}, err
-		}
-		return dayStart(*day), nil
+	rows, _ := s.db.Query(ctx, `SELECT k.n, max(day)`+daysOfLinks(s.db, "")+`GROUP BY k.n`, codes, domains)
+	last := make([]time.Time, len(keys))
+	var n int64
+	var day int32
+	_, err := pgx.ForEachRow(rows, []any{&n, &day}, func() error {
+		last[n-1] = dayStart(day)
+		return nil
 	})
+	return last, err
 }
 
 // Hottest returns the busiest links of yesterday and today in all workspaces,
@@ -83,19 +90,24 @@ func (s *Store) Hottest(ctx context.Context, limit int) ([]linkkey.Key, error) {
 }
 
 func (s inPostgres) hottest(ctx context.Context, today int32, limit int) ([]linkkey.Key, error) {
-	return queryKeys(ctx, s.db, `
-		SELECT code, domain_id FROM workspaces w, generate_series(@today::integer - 1, @today) AS t(day), LATERAL (
-			(SELECT code, domain_id, clicks + bots AS visits FROM link_days
-				WHERE workspace_id = w.id AND day = t.day AND tier < 64 ORDER BY tier DESC LIMIT 4 * @limit::bigint)
-			UNION ALL
-			SELECT code, domain_id, clicks + bots FROM link_days WHERE workspace_id = w.id AND day = t.day AND tier = 64
-		) d GROUP BY code, domain_id ORDER BY sum(visits) DESC, code, domain_id LIMIT @limit`,
-		pgx.NamedArgs{"today": today, "limit": limit})
+	args := pgx.NamedArgs{"today": today, "limit": limit}
+	source := `workspaces w, generate_series(@today::integer - 1, @today) AS t(day), LATERAL (
+		(SELECT code, domain_id, clicks, bots FROM link_days WHERE workspace_id = w.id AND day = t.day AND tier < 64 ORDER BY tier DESC LIMIT 4 * @limit::bigint)
+		UNION ALL
+		SELECT code, domain_id, clicks, bots FROM link_days WHERE workspace_id = w.id AND day = t.day AND tier = 64) d`
+	if postgres.DialectOf(s.db).Sharded { // each shard ranks its own
+		var workspaces []int32
+		if err := s.db.QueryRow(ctx, `SELECT array_agg(id) FROM workspaces`).Scan(&workspaces); err != nil {
+			return nil, err
+		}
+		args["workspaces"], source = workspaces, `link_days WHERE workspace_id = ANY(@workspaces) AND day IN (@today::integer - 1, @today)`
+	}
+	return queryKeys(ctx, s.db, `SELECT code, domain_id FROM `+source+` GROUP BY code, domain_id ORDER BY sum(clicks + bots) DESC, code, domain_id LIMIT @limit`, args)
 }
 
 // queryKeys runs a query for codes and domains. The list is not nil.
-func queryKeys(ctx context.Context, db postgres.Querier, sql string, args pgx.NamedArgs) ([]linkkey.Key, error) {
-	rows, _ := db.Query(ctx, sql, args)
+func queryKeys(ctx context.Context, db postgres.Querier, sql string, args ...any) ([]linkkey.Key, error) {
+	rows, _ := db.Query(ctx, sql, args...)
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (key linkkey.Key, err error) {
 		err = row.Scan(&key.Code, &key.Domain)
 		return key, err

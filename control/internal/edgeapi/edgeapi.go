@@ -114,7 +114,7 @@ func (s *Server) lookup(w http.ResponseWriter, r *http.Request) error {
 		return problem.Invalid("body", "has more than %d keys", wire.MaxLookupKeys)
 	}
 	s.lookups.Add(float64(len(keys)))
-	found, err := s.Links.Lookup(r.Context(), keys)
+	found, err := s.Links.Lookup(r.Context(), keys, r.URL.RawQuery == wire.QueryNewest)
 	if err != nil {
 		return err
 	}

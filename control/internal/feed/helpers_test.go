@@ -26,7 +26,7 @@ func commit(t *testing.T, db *postgres.DB, version uint32, codes ...string) (hea
 		_, err := tx.Exec(t.Context(), `
 			INSERT INTO links (created_at, domain_id, workspace_id, version, disabled, deleted, code, created_by)
 			SELECT now(), 1, 1, $1, false, false, unnest($2::text[]), 'test'
-			ON CONFLICT (code, domain_id) DO UPDATE SET version = $1`, version, codes)
+			ON CONFLICT (code, domain_id) DO UPDATE SET version = excluded.version`, version, codes)
 		if err == nil {
 			head, err = Append(t.Context(), tx, &changes)
 		}

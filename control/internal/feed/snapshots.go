@@ -143,6 +143,9 @@ func (s *Snapshots) advance(ctx context.Context, last Stored) (*snapshot.Snapsho
 // scan fills a filter from the links, in short queries. It sees every code that
 // was created before it began; later ones reach the filter through the feed.
 func (s *Snapshots) scan(ctx context.Context, capacity int64) (*snapshot.Filter, error) {
+	if err := s.DB.Settle(ctx); err != nil {
+		return nil, err
+	}
 	filter := snapshot.NewFilter(capacity)
 	for key := (linkkey.Key{}); ; {
 		rows, _ := s.DB.Query(ctx, `SELECT code, domain_id FROM links WHERE (code, domain_id) > ($1, $2) ORDER BY code, domain_id LIMIT 50000`, key.Code, key.Domain)

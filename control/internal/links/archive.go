@@ -122,13 +122,12 @@ func (s *Service) archive(ctx context.Context, links []*Link) error {
 	return nil
 }
 
-// Revive brings the bodies of archived links back into their rows. It leaves out rows that are locked.
+// Revive brings the bodies of archived links back into their rows.
 func (s *Service) Revive(ctx context.Context, keys []linkkey.Key) error {
-	codes, domains := linkkey.Columns(keys)
 	return s.DB.Tx(ctx, func(tx pgx.Tx) error {
-		links, err := query(ctx, tx, byKeys+` WHERE l.archive_id IS NOT NULL FOR NO KEY UPDATE OF l SKIP LOCKED`, codes, domains)
-		if err == nil && len(links) > 0 {
-			_, err = tx.Exec(ctx, updateLinks, updateArguments(links)...)
+		links, err := lock(ctx, tx, keys)
+		if links = slices.DeleteFunc(links, func(l *Link) bool { return l.archive == 0 }); err == nil && len(links) > 0 {
+			_, err = tx.Exec(ctx, updateLinks(tx), updateArguments(links)...)
 		}
 		return err
 	})
@@ -141,7 +140,7 @@ func (s *Service) sweepBlock(ctx context.Context, id int64, block []byte) error 
 		return fmt.Errorf("archive block %d: %w", id, err)
 	}
 	codes, domains := linkkey.Columns(column(bodies, func(b body) linkkey.Key { return b.key }))
-	rows, _ := s.DB.Query(ctx, `SELECT l.domain_id, l.code`+byKeys+` WHERE l.archive_id = $3`, codes, domains, id)
+	rows, _ := s.DB.Query(ctx, `SELECT l.domain_id, l.code`+byKeys(s.DB)+`WHERE l.archive_id = $3`, codes, domains, id)
 	staying, err := pgx.CollectRows(rows, pgx.RowToStructByPos[linkkey.Key])
 	switch {
 	case err != nil || len(staying) == len(bodies):

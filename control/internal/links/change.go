@@ -46,9 +46,8 @@ func (s *Service) ApplyDeferred(ctx context.Context, change Change) (links []*Li
 		head    wire.Cursor
 		changed []*Link
 	)
-	codes, domains := linkkey.Columns(slices.Compact(slices.SortedFunc(slices.Values(change.Keys), linkkey.Compare)))
 	err = s.DB.Tx(ctx, func(tx pgx.Tx) error {
-		if links, err = query(ctx, tx, byKeys+` FOR NO KEY UPDATE OF l`, codes, domains); err != nil {
+		if links, err = lock(ctx, tx, change.Keys); err != nil {
 			return err
 		}
 		var w rewrite
@@ -123,7 +122,7 @@ func (w *rewrite) add(change *Change, l *Link) error {
 }
 
 func (s *Service) rewrite(ctx context.Context, tx pgx.Tx, batch *pgx.Batch, w *rewrite) error {
-	if _, err := tx.Exec(ctx, updateLinks, updateArguments(w.changed)...); err != nil {
+	if _, err := tx.Exec(ctx, updateLinks(tx), updateArguments(w.changed)...); err != nil {
 		return err
 	}
 	for l, uses := range w.redirected {

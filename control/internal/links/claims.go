@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
 
+	"pipit/control/internal/postgres"
 	"pipit/control/internal/problem"
 	"pipit/shared/linkkey"
 	"pipit/shared/wire"
@@ -99,7 +100,7 @@ func (a *attempt) claimKeys(ctx context.Context) (err error) {
 	}
 	rows, _ := a.tx.Query(ctx, `
 		SELECT fingerprint, domain_id, code, reused FROM unnest($1::uuid[]) WITH ORDINALITY AS k(digest, n)
-		JOIN idempotency_keys USING (digest) ORDER BY n`, uuids(lost, idempotencyOf))
+		JOIN idempotency_keys i USING (digest) WHERE true`+postgres.DialectOf(a.tx).Prune("i.digest", "$1")+`ORDER BY n`, uuids(lost, idempotencyOf))
 	held, err := pgx.CollectRows(rows, pgx.RowToStructByPos[earlier])
 	if err != nil {
 		return err
@@ -127,7 +128,8 @@ func (a *attempt) claimReuse(ctx context.Context) error {
 		return err
 	}
 	rows, _ := a.tx.Query(ctx, `
-		SELECT domain_id, code FROM unnest($1::uuid[], $2::integer[]) WITH ORDINALITY AS k(digest, domain_id, n) JOIN link_reuse USING (digest) ORDER BY n`,
+		SELECT domain_id, code FROM unnest($1::uuid[], $2::integer[]) WITH ORDINALITY AS k(digest, domain_id, n)
+		JOIN link_reuse r USING (digest) WHERE true`+postgres.DialectOf(a.tx).Prune("r.digest", "$1")+`ORDER BY n`,
 		uuids(lost, reuseOf), column(lost, func(c *creation) uint32 { return c.link.Domain }))
 	keys, err := pgx.CollectRows(rows, pgx.RowToStructByPos[linkkey.Key])
 	if err != nil {

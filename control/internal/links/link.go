@@ -79,8 +79,11 @@ func (l *Link) behaviour() *behaviour.Behaviour {
 	return &behaviour.Behaviour{Limits: l.Limits, Options: l.Options, Protected: l.PasswordHash != ""}
 }
 
-// forEdge leaves out all that an edge has no use for.
+// forEdge leaves out all that an edge has no use for. A nil link is a missing one.
 func (l *Link) forEdge(stamp wire.Stamp) wire.Link {
+	if l == nil {
+		return wire.Link{Stamp: stamp}
+	}
 	out := wire.Link{Stamp: stamp, Version: l.Version, Workspace: l.Workspace}
 	b := l.behaviour()
 	// A link that has ended still answers for the paths below it.

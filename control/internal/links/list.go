@@ -15,6 +15,7 @@ import (
 	"pipit/control/internal/access"
 	"pipit/control/internal/destination"
 	"pipit/control/internal/page"
+	"pipit/control/internal/postgres"
 	"pipit/control/internal/problem"
 	"pipit/shared/linkkey"
 	"pipit/shared/wire"
@@ -30,6 +31,7 @@ func (s *Service) List(ctx context.Context, actor access.Actor, f Filter, reques
 	if err = cmp.Or(err, problem.CheckText("cursor", before.Code, linkkey.MaxCodeRunes), inRange("cursor", int64(before.Domain), 0, math.MaxInt32)); err != nil {
 		return list, err
 	}
+	s = s.reading(ctx)
 	p, err := s.plan(ctx, actor, f)
 	if err != nil {
 		return list, err
@@ -157,10 +159,10 @@ func (s *search) byWords(ctx context.Context, where selection, newest time.Time)
 				}
 			}
 			codes, domains := linkkey.Columns(keys)
-			n := len(where.args)
-			// OFFSET 0 keeps the planner from trying any way but the primary key.
-			links, err := query(ctx, s.DB, ` FROM unnest($`+strconv.Itoa(n+1)+`::text[], $`+strconv.Itoa(n+2)+`::integer[]) AS k(code, domain_id),
-				LATERAL (SELECT * FROM links WHERE code = k.code AND domain_id = k.domain_id OFFSET 0) l`+where.sql, append(where.arguments(), codes, domains)...)
+			codesAt, domainsAt := "$"+strconv.Itoa(len(where.args)+1), "$"+strconv.Itoa(len(where.args)+2)
+			links, err := query(ctx, s.DB, ` FROM unnest(`+codesAt+`::text[], `+domainsAt+`::integer[]) AS k(code, domain_id),
+				LATERAL (SELECT * FROM links WHERE code = k.code AND domain_id = k.domain_id`+postgres.DialectOf(s.DB).Narrow("code", codesAt)+`) l`+where.sql,
+				append(where.arguments(), codes, domains)...)
 			if s.keep(slices.DeleteFunc(links, s.misses)); err != nil {
 				return err
 			}

@@ -3,6 +3,7 @@ package links
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -12,13 +13,27 @@ import (
 	"pipit/shared/linkkey"
 )
 
-const (
-	columns = `l.code, l.domain_id, l.spelling, l.workspace_id, l.version, l.url, l.title, l.tags, l.campaign, l.external_id, l.disabled,
+const columns = `l.code, l.domain_id, l.spelling, l.workspace_id, l.version, l.url, l.title, l.tags, l.campaign, l.external_id, l.disabled,
 		l.starts_at, l.expires_at, l.max_clicks, l.options, l.password, l.deleted, l.blocked, l.spent, l.imported,
 		l.created_by, l.created_at, l.updated_by, l.updated_at, l.archive_id`
-	// byKeys takes linkkey.Columns as $1 and $2.
-	byKeys = ` FROM unnest($1::text[], $2::integer[]) AS k(code, domain_id) JOIN links l ON l.code = k.code AND l.domain_id = k.domain_id`
-)
+
+// byKeys takes linkkey.Columns as $1 and $2.
+func byKeys(db postgres.Querier) string {
+	return ` FROM unnest($1::text[], $2::integer[]) AS k(code, domain_id) JOIN links l ON l.code = k.code AND l.domain_id = k.domain_id` +
+		postgres.DialectOf(db).Prune("l.code", "$1")
+}
+
+// lock reads the links that exist among the keys, and holds them until the transaction ends.
+func lock(ctx context.Context, tx pgx.Tx, keys []linkkey.Key) ([]*Link, error) {
+	keys = slices.Compact(slices.SortedFunc(slices.Values(keys), linkkey.Compare))
+	codes, domains := linkkey.Columns(keys)
+	if len(keys) == 1 || !postgres.DialectOf(tx).Sharded {
+		return query(ctx, tx, byKeys(tx)+`FOR NO KEY UPDATE OF l`, codes, domains)
+	}
+	// Citus locks rows of several shards only by writing them.
+	return collect(ctx, tx, `UPDATE links l SET version = l.version FROM unnest($1::text[], $2::integer[]) AS k(code, domain_id)
+		WHERE l.code = k.code AND l.domain_id = k.domain_id AND l.code = ANY($1) RETURNING `+columns, codes, domains)
+}
 
 // text and number read NULL as the zero value.
 type (
@@ -51,7 +66,11 @@ func scanLink(row pgx.CollectableRow) (*Link, error) {
 
 // query reads whole links, archived or not. from is all that follows the columns.
 func query(ctx context.Context, db postgres.Querier, from string, args ...any) ([]*Link, error) {
-	rows, _ := db.Query(ctx, `SELECT `+columns+from, args...)
+	return collect(ctx, db, `SELECT `+columns+from, args...)
+}
+
+func collect(ctx context.Context, db postgres.Querier, sql string, args ...any) ([]*Link, error) {
+	rows, _ := db.Query(ctx, sql, args...)
 	links, err := pgx.CollectRows(rows, scanLink)
 	if err != nil {
 		return nil, err
@@ -64,7 +83,7 @@ func load(ctx context.Context, db postgres.Querier, keys []linkkey.Key) (map[lin
 		return nil, nil
 	}
 	codes, domains := linkkey.Columns(keys)
-	links, err := query(ctx, db, byKeys, codes, domains)
+	links, err := query(ctx, db, byKeys(db), codes, domains)
 	found := make(map[linkkey.Key]*Link, len(links))
 	for _, l := range links {
 		found[l.Key] = l

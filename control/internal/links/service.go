@@ -11,6 +11,7 @@ import (
 	"pipit/control/internal/codes"
 	"pipit/control/internal/codes/words"
 	"pipit/control/internal/domains"
+	"pipit/control/internal/feed"
 	"pipit/control/internal/postgres"
 	"pipit/control/internal/problem"
 	"pipit/control/internal/safety"
@@ -53,6 +54,7 @@ type Service struct {
 	Parts
 	creations chan *creation
 	spends    chan *spend
+	settled   *feed.Settled
 }
 
 const (
@@ -67,7 +69,7 @@ const (
 
 // New returns the service.
 func New(parts Parts) *Service {
-	return &Service{parts, make(chan *creation, 16*maxGroup), make(chan *spend, 4096)}
+	return &Service{parts, make(chan *creation, 16*maxGroup), make(chan *spend, 4096), &feed.Settled{}}
 }
 
 // Run commits creates and spends until ctx ends.
@@ -78,6 +80,13 @@ func (s *Service) Run(ctx context.Context) {
 	})
 	batch.Drain(ctx, s.spends, spendWorkers, maxGroup, func(group []*spend) { s.spendGroup(ctx, group) })
 	running.Wait()
+}
+
+// reading returns the service for a long read, on the replica if that has every write so far.
+func (s *Service) reading(ctx context.Context) *Service {
+	reader := *s
+	reader.DB = s.DB.Reader(ctx)
+	return &reader
 }
 
 // Ref is how a caller names a link. No domain means the default one.

@@ -12,6 +12,7 @@ import (
 
 	"pipit/control/internal/access"
 	"pipit/control/internal/feed"
+	"pipit/control/internal/postgres"
 	"pipit/shared/behaviour"
 	"pipit/shared/linkkey"
 	"pipit/shared/wire"
@@ -21,9 +22,10 @@ import (
 const (
 	writtenRows = `unnest($1::text[], $2::integer[], $3::integer[], $4::boolean[], $5::boolean[], $6::text[], $7::text[], $8::text[], $9::text[],
 		$10::text[], $11::text[], $12::text[], $13::text[], $14::text[], $15::timestamptz[], $16::timestamptz[], $17::timestamptz[], $18::bigint[], $19::bigint[]`
-	writtenNames = `code, domain_id, version, disabled, deleted, url, title, tags, campaign,
+	editedNames = `version, disabled, deleted, url, title, tags, campaign,
 		external_id, options, password, blocked, updated_by, updated_at, starts_at, expires_at, max_clicks, spent`
-	writtenValues = `r.code, r.domain_id, r.version, r.disabled, r.deleted, nullif(r.url, ''), nullif(r.title, ''), nullif(r.tags, '')::text[], nullif(r.campaign, ''),
+	writtenNames  = `code, domain_id, ` + editedNames
+	writtenValues = `r.code, r.domain_id, r.version, r.disabled, r.deleted, nullif(r.url, ''), nullif(r.title, ''), string_to_array(nullif(r.tags, ''), chr(10)), nullif(r.campaign, ''),
 		nullif(r.external_id, ''), nullif(r.options, '')::jsonb, nullif(r.password, ''), nullif(r.blocked, ''), nullif(r.updated_by, ''),
 		r.updated_at, r.starts_at, r.expires_at, nullif(r.max_clicks, 0), nullif(r.spent, 0)`
 
@@ -32,9 +34,16 @@ const (
 		FROM ` + writtenRows + `, $20::integer[], $21::text[], $22::text[], $23::timestamptz[], $24::bigint[])
 		AS r(` + writtenNames + `, workspace_id, spelling, created_by, created_at, imported)
 		ON CONFLICT DO NOTHING RETURNING code, domain_id`
-	updateLinks = `UPDATE links l SET (` + writtenNames + `) = (` + writtenValues + `), archive_id = NULL
-		FROM ` + writtenRows + `) AS r(` + writtenNames + `) WHERE l.code = r.code AND l.domain_id = r.domain_id`
 )
+
+var updateEachLink = `UPDATE links l SET (` + editedNames + `) = (w.` + strings.Join(strings.Fields(editedNames), " w.") + `), archive_id = NULL
+	FROM (SELECT ` + writtenValues + ` FROM ` + writtenRows + `) AS r(` + writtenNames + `)) AS w(` + writtenNames + `)
+	WHERE l.code = w.code AND l.domain_id = w.domain_id`
+
+// updateLinks takes updateArguments.
+func updateLinks(tx pgx.Tx) string {
+	return updateEachLink + postgres.DialectOf(tx).Prune("l.code", "$1")
+}
 
 // column takes one field of each item, in the form that pgx encodes without reflection.
 func column[Item, T any](items []Item, field func(Item) T) pgtype.FlatArray[T] {
@@ -54,7 +63,7 @@ func updateArguments(links []*Link) []any {
 		column(links, func(l *Link) bool { return l.Deleted }),
 		column(links, func(l *Link) string { return l.URL }),
 		column(links, func(l *Link) string { return l.Title }),
-		column(links, func(l *Link) string { return arrayLiteral(l.Tags) }),
+		column(links, func(l *Link) string { return strings.Join(l.Tags, "\n") }), // unnest cannot take a list of lists
 		column(links, func(l *Link) string { return l.Campaign }),
 		column(links, func(l *Link) string { return l.ExternalID }),
 		column(links, func(l *Link) string { return optionsJSON(&l.Options) }),
@@ -84,16 +93,6 @@ func timestamp(t *time.Time) pgtype.Timestamptz {
 		return pgtype.Timestamptz{}
 	}
 	return pgtype.Timestamptz{Time: *t, Valid: true}
-}
-
-var arrayEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
-
-// arrayLiteral writes a list as text, since unnest cannot take a list of lists.
-func arrayLiteral(items []string) string {
-	if len(items) == 0 {
-		return ""
-	}
-	return `{"` + strings.Join(column(items, arrayEscapes.Replace), `","`) + `"}`
 }
 
 func optionsJSON(o *behaviour.Options) string {

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -20,7 +21,10 @@ import (
 // DB is a pool of connections to the primary.
 type DB struct {
 	*pgxpool.Pool
-	pooler pooler
+	// Replica is nil unless OpenReplica was called.
+	Replica *Replica
+	pooler  pooler
+	sharded atomic.Bool
 }
 
 // Querier is a pool or a transaction.
@@ -43,6 +47,10 @@ var beginPooled = begin + "; " + strings.ReplaceAll(sessionSettings, "SET ", "SE
 // Open checks the URL and returns a pool of up to size connections, unless the
 // URL has its own pool_max_conns. It connects on first use.
 func Open(ctx context.Context, url string, size int32) (*DB, error) {
+	return open(ctx, url, size, true)
+}
+
+func open(ctx context.Context, url string, size int32, primary bool) (*DB, error) {
 	config, err := pgxpool.ParseConfig(url)
 	if err != nil {
 		return nil, errors.New("is not a Postgres URL such as postgres://user:password@host:5432/pipit")
@@ -53,7 +61,7 @@ func Open(ctx context.Context, url string, size int32) (*DB, error) {
 	if config.ConnConfig.ConnectTimeout == 0 {
 		config.ConnConfig.ConnectTimeout = 3 * time.Second
 	}
-	if config.ConnConfig.ValidateConnect == nil {
+	if config.ConnConfig.ValidateConnect == nil && primary {
 		// A standby could confirm a 404 for a link that exists.
 		config.ConnConfig.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsPrimary
 	}
@@ -71,6 +79,9 @@ func Open(ctx context.Context, url string, size int32) (*DB, error) {
 			if _, err := conn.Exec(ctx, sessionSettings); err != nil {
 				return err
 			}
+		}
+		if err := db.learnDialect(ctx, conn); err != nil || !primary {
+			return err
 		}
 		return servers.admit(ctx, conn)
 	}
@@ -144,6 +155,7 @@ const (
 	LockLoops
 	LockLane
 	LockDomains
+	LockFold
 )
 
 // Null stores a zero value as NULL, which takes no space in a row.

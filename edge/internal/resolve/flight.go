@@ -150,8 +150,17 @@ func (r *Resolver) askRedis(ctx context.Context, flights []*flight) {
 	}
 }
 
+// askControl takes what a replica has, where the ledger believes it, and asks the primary for the rest.
 func (r *Resolver) askControl(ctx context.Context, flights []*flight) {
-	links, err := r.lookUp(ctx, keysOf(flights))
+	if stale := r.askAt(ctx, wire.PathLookup, flights); len(stale) > 0 {
+		for _, f := range r.askAt(ctx, wire.PathLookup+"?"+wire.QueryNewest, stale) {
+			r.abort(f, errOvertaken)
+		}
+	}
+}
+
+func (r *Resolver) askAt(ctx context.Context, path string, flights []*flight) (stale []*flight) {
+	links, err := r.lookUp(ctx, path, keysOf(flights))
 	for i, f := range flights {
 		switch {
 		case err != nil:
@@ -159,17 +168,18 @@ func (r *Resolver) askControl(ctx context.Context, flights []*flight) {
 			r.abort(f, err)
 		case !r.land(f, &links[i]):
 			r.counts[controlStale].Add(1)
-			r.abort(f, errOvertaken)
+			stale = append(stale, f)
 		case links[i].State == wire.Missing:
 			r.counts[controlMiss].Add(1)
 		default:
 			r.counts[controlHit].Add(1)
 		}
 	}
+	return stale
 }
 
-func (r *Resolver) lookUp(ctx context.Context, keys []linkkey.Key) ([]wire.Link, error) {
-	body, err := r.control.Fetch(ctx, uplink.Call{Path: wire.PathLookup, Body: wire.AppendKeys(nil, keys), Patience: lookupPatience})
+func (r *Resolver) lookUp(ctx context.Context, path string, keys []linkkey.Key) ([]wire.Link, error) {
+	body, err := r.control.Fetch(ctx, uplink.Call{Path: path, Body: wire.AppendKeys(nil, keys), Patience: lookupPatience})
 	if err != nil {
 		return nil, err
 	}

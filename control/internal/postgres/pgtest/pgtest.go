@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"pipit/control/internal/postgres"
+	"pipit/shared/citustest"
 	"pipit/shared/localserver"
 )
 
@@ -60,10 +61,41 @@ func run(m *testing.M) (err error) {
 	return nil
 }
 
-// New returns a database of the test's own.
+// New returns a database of the test's own. If PIPIT_TEST_CITUS_URL is set, it is sharded over that cluster.
 func New(t testing.TB) *postgres.DB {
 	t.Helper()
-	return Open(t, NewURL(t, "template1"))
+	if citustest.Coordinator() == "" {
+		return Open(t, NewURL(t, "template1"))
+	}
+	db := Unsharded(t)
+	Shard(t, db, citustest.Shards)
+	return db
+}
+
+// Unsharded returns a migrated database on Citus that is not distributed yet, or skips the test.
+func Unsharded(t testing.TB) *postgres.DB {
+	t.Helper()
+	if citustest.Coordinator() == "" {
+		t.Skip("set PIPIT_TEST_CITUS_URL to run this on Citus")
+	}
+	url, drop, err := citustest.NewDatabase(t.Context())
+	t.Cleanup(drop)
+	if err != nil {
+		t.Fatal(err)
+	}
+	db := Open(t, url)
+	if err := db.Migrate(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	return db
+}
+
+// Shard distributes a database of Unsharded.
+func Shard(t testing.TB, db *postgres.DB, shards int) {
+	t.Helper()
+	if _, err := db.Distribute(t.Context(), shards, func(string) {}); err != nil {
+		t.Fatal(err)
+	}
 }
 
 // NewURL copies a database and returns the copy's URL: template1 is migrated, template0 empty.

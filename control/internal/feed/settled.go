@@ -1,0 +1,54 @@
+package feed
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"pipit/control/internal/postgres"
+	"pipit/shared/wire"
+)
+
+const (
+	settleEvery    = 100 * time.Millisecond
+	settlePatience = 500 * time.Millisecond
+	// maxUnsettled bounds the events that a look-up reads while a worker is away.
+	maxUnsettled = 1000
+)
+
+// Settled follows how far the feed's writes are visible on every node of Citus. The zero value is ready.
+type Settled struct {
+	mu     sync.Mutex
+	cursor wire.Cursor
+	tried  time.Time
+}
+
+// Cursor returns a recent cursor, all of whose writes any later read sees.
+func (s *Settled) Cursor(ctx context.Context, db *postgres.DB) (wire.Cursor, error) {
+	head, err := Head(ctx, db)
+	if err != nil {
+		return head, err
+	}
+	s.mu.Lock()
+	known := s.cursor
+	usable := known.Epoch == head.Epoch && head.Position-known.Position <= maxUnsettled
+	due := !usable || known.Position < head.Position && time.Since(s.tried) > settleEvery
+	if due {
+		s.tried = time.Now()
+	}
+	s.mu.Unlock()
+	if !due {
+		return known, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, settlePatience)
+	defer cancel()
+	if err := db.Settle(ctx); err != nil && usable {
+		return known, nil
+	} else if err != nil {
+		return head, err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.cursor = head
+	return head, nil
+}
