@@ -3,6 +3,7 @@ package control
 import (
 	"context"
 	"math"
+	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -19,6 +20,14 @@ func (p *parts) exposeForAlerts() {
 		func() float64 { return float64(p.segments.Failures.Load()) })
 	with.NewGaugeFunc(prometheus.GaugeOpts{Name: "pipit_feed_lag_seconds", Help: "Age of the oldest change that a connected edge had not applied at its last report."},
 		p.feedLag)
+	if replica := p.DB.Replica; replica != nil {
+		with.NewGaugeFunc(prometheus.GaugeOpts{Name: "pipit_replica_keeps_up", Help: "1 while the replica is at most a moment behind."},
+			func() float64 { return map[bool]float64{true: 1}[replica.KeepsUp()] })
+		for kind, reads := range map[string]*atomic.Uint64{"lookup": &replica.Lookups, "query": &replica.Queries} {
+			with.NewCounterFunc(prometheus.CounterOpts{Name: "pipit_replica_reads_total", Help: "Batches of misses, and lists and stats, that the replica took.",
+				ConstLabels: prometheus.Labels{"kind": kind}}, func() float64 { return float64(reads.Load()) })
+		}
+	}
 }
 
 // feedLag is NaN while the database is away.

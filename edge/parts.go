@@ -33,6 +33,7 @@ type parts struct {
 	handler  *redirect.Handler
 
 	warm, stopping atomic.Bool
+	connections    atomic.Int64
 }
 
 // assemble wires the parts, and connects to nothing. Its errors name the flag.
@@ -67,7 +68,8 @@ func assemble(config *Config) (p *parts, err error) {
 		return nil, fmt.Errorf("--data-dir: %w", err)
 	}
 	p.Feed = follow.New(p.Control, config.DataDir, p.registry)
-	if p.Resolver, err = resolve.New(p.Feed, linkcache.New(p.redis), p.Control, int64(config.CacheSize), p.registry); err != nil {
+	// Control can answer look-ups from a replica while it has no feed to give.
+	if p.Resolver, err = resolve.New(p.Feed, linkcache.New(p.redis), p.Control.Apart("look-ups"), int64(config.CacheSize), p.registry); err != nil {
 		return nil, fmt.Errorf("--cache-size: %w", err)
 	}
 	p.Clicks = clicks.NewRecorder(p.shipper.Spool)
@@ -89,6 +91,10 @@ func (p *parts) expose() {
 	with.NewGaugeFunc(prometheus.GaugeOpts{Name: "pipit_edge_spool_bytes", Help: "Clicks on disk that control has not taken yet."},
 		func() float64 { return float64(p.shipper.Spool.Bytes.Load()) })
 	with.NewGauge(prometheus.GaugeOpts{Name: "pipit_edge_spool_limit_bytes", Help: "The value of --spool-size."}).Set(float64(p.config.SpoolSize))
+	with.NewGaugeFunc(prometheus.GaugeOpts{Name: "pipit_edge_connections", Help: "Open connections of visitors."},
+		func() float64 { return float64(p.connections.Load()) })
+	with.NewGaugeFunc(prometheus.GaugeOpts{Name: "pipit_edge_memory_budget_bytes", Help: "The memory that the edge keeps within, given its cache, filter and connections."},
+		func() float64 { total, _ := p.memoryBudget(); return float64(total) })
 	with.NewGaugeFunc(prometheus.GaugeOpts{Name: "pipit_edge_redis_up", Help: "1 while Redis answers."},
 		func() float64 { return map[bool]float64{true: 1}[p.redis.Up()] })
 }

@@ -57,7 +57,7 @@ func Run(ctx context.Context, config Config) error {
 	// Requests that are still in flight at shutdown need the workers.
 	working, stopWork := context.WithCancel(context.WithoutCancel(ctx))
 	var workers sync.WaitGroup
-	for _, work := range []func(context.Context){p.redis.Run, p.Feed.Run, p.Resolver.Run, p.Guard.Run, p.Clicks.Run, p.shipper.Run, p.watchPlaces, p.report} {
+	for _, work := range []func(context.Context){p.redis.Run, p.Feed.Run, p.Resolver.Run, p.Guard.Run, p.Clicks.Run, p.shipper.Run, p.watchPlaces, p.report, p.keepToBudget} {
 		workers.Go(func() { work(working) })
 	}
 	defer func() {
@@ -79,7 +79,7 @@ func Run(ctx context.Context, config Config) error {
 		time.AfterFunc(config.Drain, stopServing)
 	})
 	servers.Go(func() error { return ops.Serve(serving, internal, p.opsRoutes()) })
-	servers.Go(func() error { return front.Serve(serving, public, config.Limits, p.handler.Serve, p.registry) })
+	servers.Go(func() error { return front.Serve(serving, public, config.Limits, p.handler.Serve, &p.connections) })
 	slog.Info("the edge is serving", "version", cli.Version(), "links", config.Listen, "ops", config.OpsListen)
 	return servers.Wait()
 }
@@ -100,6 +100,8 @@ func (p *parts) ready(context.Context) error {
 // keepFilter loads the first snapshot, warms the cache, and then replaces the filter before it fills.
 func (p *parts) keepFilter(ctx context.Context) {
 	trouble := pace.Trouble{What: "loading a snapshot"}
+	keeping := pace.Trouble{What: "saving the snapshot"}
+	defer func() { keeping.Note(p.Feed.Keep(true)) }()
 	offline := !p.Feed.Joined() && p.Feed.Domains().Find("") != nil
 	p.warm.Store(offline)
 	for began, warmed := time.Now(), false; ; {
@@ -119,6 +121,7 @@ func (p *parts) keepFilter(ctx context.Context) {
 			warmed = true
 			p.warm.Store(true)
 		}
+		keeping.Note(p.Feed.Keep(false))
 		pace.Wait(ctx, rest)
 	}
 }

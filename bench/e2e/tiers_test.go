@@ -2,6 +2,9 @@ package e2e
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -128,15 +131,33 @@ func TestTiers(t *testing.T) {
 			return len(edges) == 1 && edges[0].Name == "edge0" && edges[0].Connected && edges[0].Lag == 0
 		})
 		edge.Stop()
-		st.Create(t, s.API, st.Object{"url": "https://example.com/missed"})
+		st.Create(t, s.API, st.Object{"code": "missed", "url": "https://example.com/missed"})
 		st.Eventually(t, "the edge lags", func() bool {
 			edges := st.Call[listed](t, s.API, "GET", "/v1/edges", nil).Items
 			return !edges[0].Connected && edges[0].Lag > 0
 		})
 	})
 
-	t.Run("a starting edge warms up, and can start without control", func(t *testing.T) {
+	t.Run("a restarted edge goes on from its own snapshot, unless that is damaged", func(t *testing.T) {
 		edge.Args = append(edge.Args, "--cache-size", "16MiB")
+		for _, source := range []string{"disk", "control"} {
+			st.Must(t, os.Truncate(edge.Log, 0))
+			st.Must(t, edge.Start(t.Context()))
+			st.Eventually(t, "the edge has a filter", func() bool { return st.Metric(t, &edge.Part, "pipit_edge_filter_fill") >= 0 })
+			wantRedirect(t, st.Visit(t, edge, "/missed"), "https://example.com/missed")
+			wantRedirect(t, st.Visit(t, edge, "/f2999"), "https://example.com/2999")
+			edge.Stop()
+			if log, _ := os.ReadFile(edge.Log); !regexp.MustCompile(`loaded a snapshot.{1,12}` + source).Match(log) {
+				t.Errorf("the snapshot is not from %s:\n%s", source, log)
+			}
+			kept, err := os.ReadFile(filepath.Join(edge.DataDir, "snapshot"))
+			st.Must(t, err)
+			kept[len(kept)-10] ^= 1
+			st.Must(t, os.WriteFile(filepath.Join(edge.DataDir, "snapshot"), kept, 0o600))
+		}
+	})
+
+	t.Run("a starting edge warms up, and can start without control", func(t *testing.T) {
 		st.Must(t, edge.Start(t.Context()))
 		if wantRedirect(t, st.Visit(t, edge, "/by-hand"), "https://example.com/3"); lookups(t, edge, "memory", "miss") != 0 {
 			t.Error("a link that was clicked today was not in memory")

@@ -21,10 +21,12 @@ import (
 )
 
 func crowdFaults() []Fault {
+	// On a busy machine the first of a crowd could time out before the last has connected.
+	patient := rig.Shape{EdgeArgs: []string{"--request-timeout", "5m", "--idle-timeout", "5m"}}
 	return []Fault{
 		{Name: "slow-clients", Shape: rig.Shape{EdgeArgs: []string{"--request-timeout", "3s"}}, inject: trickle},
-		{Name: "idle-connections", Heavy: true, inject: idle},
-		{Name: "overload", Heavy: true, inject: overload},
+		{Name: "idle-connections", Shape: patient, Heavy: true, inject: idle},
+		{Name: "overload", Shape: patient, Heavy: true, inject: overload},
 	}
 }
 
@@ -68,12 +70,18 @@ func (c *crowd) leave() {
 }
 
 // ask sends a request on each connection before it reads any answer, and counts the answers by status.
+// The edge is frozen meanwhile, so that they arrive together however slow this machine is to send them.
 func (c *crowd) ask(link func(i int) *history.Link) map[int]int {
 	began, statuses := c.history.Now(), map[int]int{}
+	back := c.absent(history.Absence{Edge: c.edge})
+	rig.Freeze(&c.Edges[c.edge].Part)
 	for i, conn := range c.conns {
+		_ = conn.SetDeadline(time.Now().Add(crowdPatience))
 		_, err := fmt.Fprintf(conn, "GET /%s HTTP/1.1\r\nHost: localhost\r\nUser-Agent: %s\r\n\r\n", link(i).Code, stack.Browser)
 		c.must(err)
 	}
+	rig.Thaw(&c.Edges[c.edge].Part)
+	back()
 	reader := bufio.NewReader(nil)
 	for i, conn := range c.conns {
 		reader.Reset(conn)
@@ -129,8 +137,8 @@ func overload(t *trial) {
 	statuses := c.ask(func(i int) *history.Link { return cold[i] })
 	shed := t.metric(&t.Edges[edge].Part, "pipit_edge_lookups_total", `result="shed"`)
 	t.note(fmt.Sprintf("%d misses served, %d got 503", statuses[http.StatusFound], statuses[http.StatusServiceUnavailable]))
-	if shed == 0 && statuses[http.StatusFound] < crowdSize {
-		t.violate("limit", "misses failed, and none was shed")
+	if shed == 0 {
+		t.violate("limit", "no miss was shed")
 	}
 	for range 3 {
 		c.askHot()

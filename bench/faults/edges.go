@@ -47,11 +47,11 @@ func fallBehind(t *trial) {
 	t.awaitSQL("the feed is cut beyond the edge", fmt.Sprintf(`SELECT NOT EXISTS (SELECT FROM feed_events WHERE position <= %.0f)`, position+1))
 }
 
-// damageSnapshot flips a bit in the middle of what is stored. Recovery needs the edge to have a filter again.
+// damageSnapshot flips a bit in what control stores, and cuts the edge's own copy short. Recovery needs the edge to have a filter again.
 func damageSnapshot(t *trial) {
 	edge, _ := t.victim()
 	t.must(t.SQL(t.ctx, `UPDATE snapshot_parts SET data = set_byte(data, length(data) / 2, get_byte(data, length(data) / 2) # 1)`))
-	t.restartEdge(edge, false, func() {})
+	t.restartEdge(edge, false, func() { t.must(os.Truncate(filepath.Join(t.Edges[edge].DataDir, "snapshot"), 1000)) })
 }
 
 // rewrap starts an edge again under a command that ends by becoming it.

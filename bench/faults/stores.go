@@ -20,8 +20,8 @@ func storeFaults() []Fault {
 		{Name: "postgres-sync-failover", Shape: standby, inject: failOverInSync(rig.Kill)},
 		{Name: "postgres-frozen-failover", Shape: standby, inject: failOverInSync(rig.Freeze)},
 		{Name: "postgres-async-failover", Shape: standby, inject: failOverBehind},
-		{Name: "postgres-restore", inject: restore},
-		{Name: "postgres-restore-cold", inject: restoreCold},
+		{Name: "postgres-restore", Shape: rig.Shape{Backup: true}, inject: restore},
+		{Name: "postgres-restore-cold", Shape: rig.Shape{Backup: true}, inject: restoreCold},
 		{Name: "pgbouncer", Shape: rig.Shape{PgBouncer: true}, inject: bounce},
 	}
 }

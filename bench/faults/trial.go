@@ -94,6 +94,9 @@ func (f Fault) Try(ctx context.Context, bin, dir string, seed uint64) (result Re
 	var err error
 	t.Rig, err = rig.Start(ctx, bin, dir, f.Shape)
 	t.must(err)
+	if t.OnCitus() {
+		t.note("on Citus")
+	}
 	t.load, err = load.Start(ctx, t.Rig, seed)
 	t.must(err)
 	t.history = t.load.History

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"pipit/shared/citustest"
 	"pipit/shared/localserver"
 )
 
@@ -25,7 +26,7 @@ type Options struct {
 	Durable bool
 	// Intercept, if set, stands between each edge and control.
 	Intercept func(edge int, control http.Handler) http.Handler
-	// Route, if set, returns the URL by which an edge reaches a control instance's.
+	// Route, if set, returns the URL by which an edge reaches a control instance's, or none.
 	Route func(edge int, control string) (string, error)
 }
 
@@ -39,6 +40,8 @@ type Stack struct {
 	Edges                           []*Edge
 	// API calls the first control instance as the operator.
 	API Client
+	// DropDatabase, if set, removes a database that is not in Dir.
+	DropDatabase func()
 
 	proxies []*http.Server
 }
@@ -87,6 +90,11 @@ func (s *Stack) start(ctx context.Context) error {
 	redis := localserver.Redis{Dir: filepath.Join(s.Dir, "redis"), Address: addresses[1], Password: secret()}
 	s.DatabaseURL, s.RedisURL = postgres.URL("postgres"), redis.URL()
 	s.Postgres, s.Redis = &Part{launch: postgres.Start}, &Part{launch: redis.Start}
+	if citustest.Coordinator() != "" && !s.Durable {
+		if err := s.UseCitus(ctx); err != nil {
+			return err
+		}
+	}
 	if err := cmp.Or(s.Postgres.Start(ctx), s.Redis.Start(ctx)); err != nil {
 		return err
 	}
@@ -138,7 +146,9 @@ func (s *Stack) AddEdge(ctx context.Context, args ...string) (*Edge, error) {
 		if err != nil {
 			return nil, err
 		}
-		controls = append(controls, address)
+		if address != "" {
+			controls = append(controls, address)
+		}
 	}
 	name := fmt.Sprintf("edge%d", len(s.Edges))
 	e := &Edge{URL: "http://" + addresses[0], DataDir: filepath.Join(s.Dir, name)}
@@ -169,6 +179,9 @@ func (s *Stack) Stop() {
 	}
 	for _, proxy := range s.proxies {
 		_ = proxy.Close()
+	}
+	if s.DropDatabase != nil {
+		s.DropDatabase()
 	}
 }
 

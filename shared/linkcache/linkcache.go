@@ -71,21 +71,18 @@ end
 redis.call('SET', KEYS[1], ARGV[1], 'EX', ARGV[2])
 return 1`
 
-var putNewerScript = rueidis.NewLuaScript(putNewer)
-
 // Put stores links, never over a newer version. Missing links are left out.
 func (c *Cache) Put(ctx context.Context, keys []linkkey.Key, links []wire.Link) error {
 	return c.redis.Do(ctx, func(ctx context.Context, client rueidis.Client) error {
 		// A link that was never edited is seldom there already, and a plain SET NX costs Redis far less than a script.
 		var (
-			commands rueidis.Commands
-			tried    []int
-			taken    []rueidis.LuaExec
+			commands, taken rueidis.Commands
+			tried           []int
 		)
 		compare := func(i int) {
-			taken = append(taken, rueidis.LuaExec{
-				Keys: []string{RedisKey(keys[i])}, Args: []string{rueidis.BinaryString(links[i].Append(nil)), strconv.FormatInt(jitter(WrittenTTL), 10)},
-			})
+			// Not EVALSHA, for which rueidis would first load the script into every node of a cluster, dead ones too.
+			taken = append(taken, client.B().Eval().Script(putNewer).Numkeys(1).Key(RedisKey(keys[i])).
+				Arg(rueidis.BinaryString(links[i].Append(nil)), strconv.FormatInt(jitter(WrittenTTL), 10)).Build())
 		}
 		for i := range links {
 			switch l := &links[i]; {
@@ -104,10 +101,7 @@ func (c *Cache) Put(ctx context.Context, keys []linkkey.Key, links []wire.Link) 
 				return err
 			}
 		}
-		if len(taken) == 0 {
-			return nil
-		}
-		return firstError(putNewerScript.ExecMulti(ctx, client, taken...))
+		return firstError(client.DoMulti(ctx, taken...))
 	})
 }
 

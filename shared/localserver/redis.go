@@ -1,6 +1,7 @@
 package localserver
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 
 // Redis describes a private Redis, which saves nothing.
 type Redis struct {
+	Program  string // redis-server or else valkey-server, unless set
 	Dir      string
 	Address  string
 	Password string
@@ -25,7 +27,7 @@ func (r Redis) URL() string { return "redis://:" + r.Password + "@" + r.Address 
 
 // Start runs the server and waits until it accepts connections.
 func (r Redis) Start(ctx context.Context) (*Process, error) {
-	program, err := exec.LookPath("redis-server")
+	program, err := exec.LookPath(cmp.Or(r.Program, "redis-server"))
 	if err != nil {
 		if program, err = exec.LookPath("valkey-server"); err != nil {
 			return nil, errors.New("redis-server is not on PATH: install Redis 6 or later, or use `make run`, which does")

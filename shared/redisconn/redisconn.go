@@ -49,6 +49,7 @@ func New(address string) (*Conn, error) {
 	options.PipelineMultiplex = -1
 	options.CacheSizeEachConn = 8 << 20
 	options.Sentinel.TopologyRefreshInterval = 5 * time.Second
+	options.ClusterOption.ShardsRefreshInterval = 5 * time.Second
 	if options.Dialer.Timeout == 0 {
 		options.Dialer.Timeout = time.Second
 	}

@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"encoding/binary"
+	"runtime"
 	"sync"
 	"sync/atomic"
 
@@ -28,10 +29,42 @@ type Filter struct {
 // NewFilter returns an empty filter sized for capacity keys.
 func NewFilter(capacity int64) *Filter {
 	f := &Filter{capacity: capacity}
+	size := shardWords(capacity)
+	words := allocate(f, filterShards*size)
 	for i := range f.shards {
-		f.shards[i].BloomFilter = bloom.From(make([]uint64, shardWords(capacity)), probes)
+		f.shards[i].BloomFilter = bloom.From(words[i*size:][:size:size], probes)
 	}
 	return f
+}
+
+// Bytes returns the memory that the filter takes.
+func (f *Filter) Bytes() int64 { return 8 * filterShards * int64(shardWords(f.capacity)) }
+
+// MappedBytes returns how much of that is outside Go's heap.
+func (f *Filter) MappedBytes() int64 {
+	if f.Bytes() < mappedFrom {
+		return 0
+	}
+	return f.Bytes()
+}
+
+func (f *Filter) appendShard(b []byte, i int) []byte {
+	shard := &f.shards[i]
+	shard.RLock()
+	defer shard.RUnlock()
+	for _, word := range shard.BitSet().Words() {
+		b = binary.LittleEndian.AppendUint64(b, word)
+	}
+	return b
+}
+
+// readShard fills a shard of a filter that nobody else has yet.
+func (f *Filter) readShard(b []byte, i int) {
+	words := f.shards[i].BitSet().Words()
+	for w := range words {
+		words[w] = binary.LittleEndian.Uint64(b[8*w:])
+	}
+	runtime.KeepAlive(f)
 }
 
 func shardWords(capacity int64) int { return int(capacity*bitsPerKey/64/filterShards) + 1 }
@@ -65,3 +98,6 @@ func (f *Filter) Fill() float64 { return float64(f.count.Load()) / float64(f.cap
 
 // RebuildAt is the fill at which a filter is replaced with a larger one.
 const RebuildAt = 0.8
+
+// CapacityFor leaves a new filter room to grow: plenty while that is cheap, and two fifths when it is not.
+func CapacityFor(codes int64) int64 { return min(4*codes, codes+2*codes/5+50_000_000) }

@@ -10,8 +10,6 @@ import (
 	"hash/crc32"
 	"io"
 
-	"github.com/bits-and-blooms/bloom/v3"
-
 	"pipit/shared/wire"
 )
 
@@ -65,7 +63,7 @@ const (
 	maxCapacity = 1 << 36
 )
 
-// Encode streams the snapshot, holding one shard's bytes at a time.
+// Encode streams the snapshot, holding one shard's bytes at a time. The filter may be in use.
 func (s *Snapshot) Encode(w io.Writer) error {
 	b := s.Cursor.Append(append([]byte(magic), format))
 	for _, v := range [...]int64{s.Floor, s.Filter.capacity, s.Filter.count.Load()} {
@@ -82,10 +80,7 @@ func (s *Snapshot) Encode(w io.Writer) error {
 		return err
 	}
 	for i := range s.Filter.shards {
-		b = b[:0]
-		for _, word := range s.Filter.shards[i].BitSet().Words() {
-			b = binary.LittleEndian.AppendUint64(b, word)
-		}
+		b = s.Filter.appendShard(b[:0], i)
 		if err := writeSection(w, b); err != nil {
 			return err
 		}
@@ -111,10 +106,10 @@ func Decode(stream io.Reader) (*Snapshot, error) {
 		r.Fail("not a snapshot")
 	}
 	r.Format(format)
-	s := New(r.Cursor(), &Filter{})
-	s.Floor, s.Filter.capacity = int64(r.Uint64()), int64(r.Uint64())
-	s.Filter.count.Store(int64(r.Uint64()))
-	if s.Filter.capacity < 1 || s.Filter.capacity > maxCapacity {
+	s := New(r.Cursor(), nil)
+	s.Floor = int64(r.Uint64())
+	capacity, count := int64(r.Uint64()), int64(r.Uint64())
+	if capacity < 1 || capacity > maxCapacity {
 		r.Fail("filter capacity")
 	}
 	if r.Err() == nil {
@@ -123,18 +118,18 @@ func Decode(stream io.Reader) (*Snapshot, error) {
 	for i := 0; i < Slots && r.Err() == nil; i++ {
 		s.Changed[i] = int64(r.Uvarint())
 	}
-	size := 8 * shardWords(s.Filter.capacity)
+	size := 8 * shardWords(capacity)
 	for i := 0; i < filterShards && r.Err() == nil; i++ {
 		body := in.next(size)
 		if len(body) != size {
 			r.Fail("filter shard")
 			break
 		}
-		words := make([]uint64, size/8)
-		for w := range words {
-			words[w] = binary.LittleEndian.Uint64(body[8*w:])
+		if i == 0 { // only now, so that a header alone cannot ask for gigabytes
+			s.Filter = NewFilter(capacity)
+			s.Filter.count.Store(count)
 		}
-		s.Filter.shards[i].BloomFilter = bloom.From(words, probes)
+		s.Filter.readShard(body, i)
 	}
 	if errors.Is(in.err, io.EOF) || errors.Is(in.err, io.ErrUnexpectedEOF) {
 		in.err = fmt.Errorf("%w: cut short", wire.ErrDamaged)

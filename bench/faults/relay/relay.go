@@ -34,7 +34,12 @@ type Relay struct {
 
 // Start relays until ctx ends.
 func Start(ctx context.Context, target string) (*Relay, error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	return StartAt(ctx, "127.0.0.1:0", target)
+}
+
+// StartAt is Start on a given address.
+func StartAt(ctx context.Context, address, target string) (*Relay, error) {
+	listener, err := net.Listen("tcp", address)
 	if err != nil {
 		return nil, err
 	}

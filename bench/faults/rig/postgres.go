@@ -5,13 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"syscall"
 
 	"github.com/jackc/pgx/v5"
 
+	"pipit/shared/citustest"
 	"pipit/shared/localserver"
 )
 
@@ -24,6 +27,10 @@ func (r *Rig) describePostgres(name string) (localserver.Postgres, error) {
 }
 
 func (r *Rig) startPostgres(ctx context.Context) (err error) {
+	standby := r.Shape.Standby || r.Shape.Replica || r.Shape.Regions
+	if citustest.Coordinator() != "" && !standby && !r.Shape.PgBouncer && !r.Shape.Backup {
+		return r.startOnCitus(ctx)
+	}
 	if r.primary, err = r.describePostgres("postgres"); err != nil {
 		return err
 	}
@@ -33,7 +40,7 @@ func (r *Rig) startPostgres(ctx context.Context) (err error) {
 	if r.Shape.PgBouncer {
 		return r.startPgBouncer(ctx)
 	}
-	if !r.Shape.Standby {
+	if !standby {
 		return nil
 	}
 	if r.standby, err = r.describePostgres("standby"); err != nil {
@@ -50,6 +57,28 @@ func (r *Rig) startPostgres(ctx context.Context) (err error) {
 	return err
 }
 
+func (r *Rig) startOnCitus(ctx context.Context) error {
+	if err := r.UseCitus(ctx); err != nil {
+		return err
+	}
+	gate, err := url.Parse(r.DatabaseURL)
+	if err != nil {
+		return err
+	}
+	r.citusURL, r.primary.Address = r.DatabaseURL, gate.Host
+	return r.Postgres.Start(ctx)
+}
+
+// OnCitus reports whether the database is on the cluster at PIPIT_TEST_CITUS_URL.
+func (r *Rig) OnCitus() bool { return r.citusURL != "" }
+
+func (r *Rig) urlOf(server localserver.Postgres) string {
+	if r.OnCitus() {
+		return strings.Replace(r.citusURL, r.primary.Address, server.Address, 1)
+	}
+	return server.URL("postgres")
+}
+
 // reachPostgres sets the URL for the next control instance. With a standby, it names both servers.
 func (r *Rig) reachPostgres(from string) (err error) {
 	server := r.primary
@@ -61,7 +90,7 @@ func (r *Rig) reachPostgres(from string) (err error) {
 	default:
 		server.Address, err = r.connect(from, "postgres", server.Address)
 	}
-	r.DatabaseURL = server.URL("postgres")
+	r.DatabaseURL = r.urlOf(server)
 	return err
 }
 
@@ -123,7 +152,16 @@ func (r *Rig) Promote(ctx context.Context) error {
 
 // SQL runs a statement on the primary. If it has a result, that must be true.
 func (r *Rig) SQL(ctx context.Context, statement string) error {
-	conn, err := pgx.Connect(ctx, r.primary.URL("postgres"))
+	return check(ctx, r.urlOf(r.primary), statement)
+}
+
+// StandbySQL is SQL on the standby.
+func (r *Rig) StandbySQL(ctx context.Context, statement string) error {
+	return check(ctx, r.urlOf(r.standby), statement)
+}
+
+func check(ctx context.Context, database, statement string) error {
+	conn, err := pgx.Connect(ctx, database)
 	if err != nil {
 		return err
 	}

@@ -7,8 +7,7 @@ import (
 	"os/exec"
 	"strings"
 
-	"github.com/redis/rueidis"
-
+	"pipit/bench/stack"
 	"pipit/shared/localserver"
 )
 
@@ -30,7 +29,15 @@ func (r *Rig) startRedis(ctx context.Context) (err error) {
 	if r.redis, err = r.describeRedis("redis"); err != nil {
 		return err
 	}
-	if r.Redis, err = r.run(ctx, r.redis.Start); err != nil || !r.Shape.Sentinel {
+	if r.Shape.Cluster {
+		if r.Cluster, err = localserver.StartCluster(ctx, r.redis); err == nil {
+			r.Redis, r.RedisURL = stack.NewPart(nil), r.Cluster.URL()
+		}
+		return err
+	}
+	if r.Redis, err = r.run(ctx, r.redis.Start); err == nil && r.Shape.Regions {
+		return r.startFarRedis(ctx)
+	} else if err != nil || !r.Shape.Sentinel {
 		return err
 	}
 	replica, err := r.describeRedis("replica", "replicaof 127.0.0.1 "+port(r.redis.Address))
@@ -74,7 +81,7 @@ func (r *Rig) startSentinels(ctx context.Context) error {
 
 func awaitInfo(ctx context.Context, address, password, wanted string) error {
 	return Await(ctx, "Redis reports "+wanted, func() error {
-		info, err := command(ctx, address, password, "INFO")
+		info, err := localserver.Redis{Address: address, Password: password}.Tell(ctx, "INFO")
 		if err == nil && !strings.Contains(info, wanted) {
 			err = fmt.Errorf("%s does not", address)
 		}
@@ -84,17 +91,6 @@ func awaitInfo(ctx context.Context, address, password, wanted string) error {
 
 // TellRedis sends a command to Redis.
 func (r *Rig) TellRedis(ctx context.Context, words ...string) error {
-	_, err := command(ctx, r.redis.Address, r.password, words...)
+	_, err := r.redis.Tell(ctx, words...)
 	return err
-}
-
-func command(ctx context.Context, address, password string, words ...string) (string, error) {
-	client, err := rueidis.NewClient(rueidis.ClientOption{
-		InitAddress: []string{address}, Password: password, ForceSingleClient: true, DisableCache: true, DisableRetry: true, PipelineMultiplex: -1,
-	})
-	if err != nil {
-		return "", err
-	}
-	defer client.Close()
-	return client.Do(ctx, client.B().Arbitrary(words...).Build()).ToString()
 }

@@ -20,8 +20,12 @@ import (
 
 // Shape says what a fault needs beyond the usual.
 type Shape struct {
-	Standby, PgBouncer, Sentinel, Nginx bool
-	ControlArgs, EdgeArgs               []string
+	Standby, PgBouncer, Sentinel, Cluster, Nginx bool
+	// Replica has control read from a standby. Regions does so in the far one of two.
+	Replica, Regions bool
+	// Backup needs the database's files.
+	Backup                bool
+	ControlArgs, EdgeArgs []string
 }
 
 // Rig is a running installation.
@@ -32,7 +36,10 @@ type Rig struct {
 	Fronts, APIs []stack.Client
 	// Standby, PgBouncer and RedisReplica are nil unless the shape asks for them.
 	Standby, PgBouncer, RedisReplica *stack.Part
+	Cluster                          *localserver.Cluster
+	FarRedis                         localserver.Redis
 
+	citusURL         string // if the database is there
 	password         string
 	primary, standby localserver.Postgres
 	redis            localserver.Redis
@@ -65,26 +72,30 @@ func Start(ctx context.Context, bin, dir string, shape Shape) (*Rig, error) {
 }
 
 func (r *Rig) startPrograms(ctx context.Context) error {
-	sentinels := r.RedisURL
-	reachRedis := func(from string) error {
-		address, err := r.connect(from, "redis", r.redis.Address)
-		r.RedisURL = cmp.Or(sentinels, localserver.Redis{Address: address, Password: r.password}.URL())
+	several := r.RedisURL // Sentinels and a cluster name their own addresses, so no relay can stand before them
+	reachRedis := func(from string, i int) error {
+		address, err := r.connect(fmt.Sprint(from, i), "redis", r.redisOf(i).Address)
+		r.RedisURL = cmp.Or(several, localserver.Redis{Address: address, Password: r.password}.URL())
 		return err
 	}
 	for i := range 2 {
-		name := fmt.Sprint("control", i)
-		if err := cmp.Or(reachRedis(name), r.reachPostgres(name)); err != nil {
+		if err := cmp.Or(reachRedis("control", i), r.reachPostgres(fmt.Sprint("control", i))); err != nil {
 			return err
 		}
-		control, err := r.AddControl(ctx)
+		control, err := r.AddControl(ctx, r.replicaArgs(i)...)
 		if err != nil {
 			return err
 		}
 		r.APIs = append(r.APIs, control.API)
 	}
+	if r.Shape.Regions {
+		for _, crossing := range r.Ocean() {
+			crossing.Set(Distance)
+		}
+	}
 	r.API = r.APIs[0]
 	for i := range 2 {
-		if err := reachRedis(fmt.Sprint("edge", i)); err != nil {
+		if err := reachRedis("edge", i); err != nil {
 			return err
 		}
 		edge, err := r.AddEdge(ctx)
@@ -98,6 +109,9 @@ func (r *Rig) startPrograms(ctx context.Context) error {
 
 func (r *Rig) routeToControl(edge int, control string) (string, error) {
 	to := slices.IndexFunc(r.Controls, func(c *stack.Control) bool { return c.Ops == control })
+	if r.Shape.Regions && to != edge {
+		return "", nil
+	}
 	address, err := r.connect(fmt.Sprint("edge", edge), fmt.Sprint("control", to), strings.TrimPrefix(control, "http://"))
 	return "http://" + address, err
 }
@@ -141,7 +155,12 @@ func (r *Rig) Stop() {
 			Kill(part)
 		}
 	}
-	r.end()
+	if r.end(); r.Cluster != nil {
+		r.Cluster.Stop()
+	}
+	if r.DropDatabase != nil {
+		r.DropDatabase()
+	}
 }
 
 // patience is no target, only an end to a hang.

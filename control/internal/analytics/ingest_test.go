@@ -16,6 +16,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/jackc/pgx/v5"
+
 	"pipit/shared/linkkey"
 	"pipit/shared/wire"
 )
@@ -74,8 +76,16 @@ func TestLockedRowsDoNotHoldClicksUp(t *testing.T) {
 	must(t, err)
 	defer func() { must(t, tx.Rollback(t.Context())) }()
 	must(t, waitForLane(t.Context(), tx, 0))
-	_, err = tx.Exec(t.Context(), `SELECT FROM links, link_days, click_rollups FOR UPDATE`)
-	must(t, err)
+	for table, by := range map[string]string{"links": "code", "link_days": "code", "click_rollups": "scope"} {
+		// Citus locks the rows of several shards only one shard at a time.
+		rows, _ := tx.Query(t.Context(), `SELECT DISTINCT `+by+` FROM `+table)
+		names, err := pgx.CollectRows(rows, pgx.RowTo[string])
+		must(t, err)
+		for _, name := range names {
+			_, err = tx.Exec(t.Context(), `SELECT FROM `+table+` WHERE `+by+` = $1 FOR UPDATE`, name)
+			must(t, err)
+		}
+	}
 
 	f.ingest(slices.Repeat([]wire.Click{visit(key, f.clock)}, 9_999)...)
 	if got := f.stats(ofLink(key)).Clicks; got != 10_000 {

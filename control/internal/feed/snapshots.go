@@ -108,7 +108,7 @@ func (s *Snapshots) Refresh(ctx context.Context) error {
 	}
 	if crowded || next.Filter == nil {
 		next.Filter = nil // let the old one go first
-		if next.Filter, err = s.scan(ctx, s.capacityFor(codes)); err != nil {
+		if next.Filter, err = s.scan(ctx, max(s.MinCapacity, snapshot.CapacityFor(codes))); err != nil {
 			return err
 		}
 	}
@@ -122,11 +122,6 @@ func (s *Snapshots) due(last Stored, position, codes int64) bool {
 	farBehind := position-last.Position > 20_000 || codes-last.Codes > 500_000
 	return position > last.Position &&
 		(farBehind && last.Age > 30*time.Second+effort || last.Age > min(s.Retention, 10*time.Minute+10*effort))
-}
-
-// capacityFor leaves room to grow: plenty while that is cheap, half as much again when it is not.
-func (s *Snapshots) capacityFor(codes int64) int64 {
-	return max(s.MinCapacity, min(4*codes, codes+codes/2+50_000_000))
 }
 
 func (s *Snapshots) advance(ctx context.Context, last Stored) (*snapshot.Snapshot, error) {

@@ -27,13 +27,8 @@ const maxCollisions = 100
 func (s *Service) commit(ctx context.Context, all []*creation, dryRun bool) (publish func()) {
 	publish = func() {}
 	for collisions := 0; len(all) > 0; {
-		attempt := &attempt{Service: s, all: all}
-		err := s.DB.Tx(ctx, func(tx pgx.Tx) error {
-			if err := attempt.run(ctx, tx); err != nil || !dryRun {
-				return err
-			}
-			return errDryRun
-		})
+		attempt := &attempt{Service: s, all: all, dryRun: dryRun}
+		err := s.DB.Tx(ctx, func(tx pgx.Tx) error { return attempt.run(ctx, tx) })
 		switch {
 		case err == nil:
 			return func() { s.publish(ctx, attempt.head, attempt.written) }
@@ -64,8 +59,9 @@ func (s *Service) commit(ctx context.Context, all []*creation, dryRun bool) (pub
 // attempt is one run of a group's transaction.
 type attempt struct {
 	*Service
-	tx  pgx.Tx
-	all []*creation
+	tx     pgx.Tx
+	all    []*creation
+	dryRun bool
 	// twins maps a creation to an earlier one in the group that holds its claim.
 	keyTwins, reuseTwins map[*creation]*creation
 	claimed              []*creation // that hold an idempotency key
@@ -77,7 +73,7 @@ type attempt struct {
 }
 
 func (a *attempt) run(ctx context.Context, tx pgx.Tx) error {
-	*a = attempt{Service: a.Service, tx: tx, all: a.all}
+	*a = attempt{Service: a.Service, tx: tx, all: a.all, dryRun: a.dryRun}
 	for _, c := range a.all {
 		c.outcome = outcome{}
 	}
@@ -87,7 +83,9 @@ func (a *attempt) run(ctx context.Context, tx pgx.Tx) error {
 		}
 	}
 	var batch pgx.Batch
-	a.settleClaims(&batch)
+	if a.settleClaims(&batch); a.dryRun {
+		return errDryRun
+	}
 	byActor := map[access.Actor][]*Link{}
 	var indexed []indexed
 	for _, c := range a.all {

@@ -12,6 +12,7 @@ import (
 	"pipit/control/internal/codes/words"
 	"pipit/control/internal/domains"
 	"pipit/control/internal/feed"
+	"pipit/control/internal/postgres"
 	"pipit/control/internal/postgres/pgtest"
 	"pipit/control/internal/problem"
 	"pipit/control/internal/safety"
@@ -35,8 +36,10 @@ func must(t testing.TB, err error) {
 	}
 }
 
-func newService(t *testing.T) *Service {
-	db, registry := pgtest.New(t), prometheus.NewRegistry()
+func newService(t *testing.T) *Service { return serviceOn(t, pgtest.New(t)) }
+
+func serviceOn(t *testing.T, db *postgres.DB) *Service {
+	registry := prometheus.NewRegistry()
 	checks, err := safety.New(db, safety.Config{AllowedSchemes: []string{"https"}, BlocklistRefresh: 1e9}, registry)
 	must(t, err)
 	all, err := domains.New(db, checks, "https://s.example")

@@ -27,7 +27,7 @@ func (s *Service) Lookup(ctx context.Context, keys []linkkey.Key, newest bool) (
 		asking, cancel := context.WithTimeout(ctx, replicaPatience)
 		defer cancel()
 		if links, err := readStamped(asking, replica.DB, keys); err == nil {
-			if replica.KeepsUp() {
+			if replica.Lookups.Add(1); replica.KeepsUp() {
 				go s.cache(ctx, keys, links)
 			}
 			return links, nil

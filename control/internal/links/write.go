@@ -135,7 +135,7 @@ func queueCampaigns(batch *pgx.Batch, links []*Link) {
 	}
 }
 
-// finish sends a transaction's last statements, and after them the feed's event.
+// finish sends a transaction's last statements, the feed's event and the commit.
 func finish(ctx context.Context, tx pgx.Tx, batch *pgx.Batch, written []*Link) (head wire.Cursor, err error) {
 	if len(written) > 0 {
 		changes := column(written, func(l *Link) wire.Change { return wire.Change{Key: l.Key, Version: l.Version} })
@@ -143,9 +143,7 @@ func finish(ctx context.Context, tx pgx.Tx, batch *pgx.Batch, written []*Link) (
 			return head, err
 		}
 	}
-	if batch.Len() > 0 {
-		err = tx.SendBatch(ctx, batch).Close()
-	}
+	err = postgres.CommitWith(ctx, tx, batch)
 	return head, err
 }
 

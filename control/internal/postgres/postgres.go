@@ -4,7 +4,6 @@ package postgres
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"net"
 	"strings"
@@ -14,8 +13,6 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
-
-	"pipit/control/internal/problem"
 )
 
 // DB is a pool of connections to the primary.
@@ -109,21 +106,26 @@ func (db *DB) tx(ctx context.Context, work func(pgx.Tx) error) error {
 	if db.pooler.present.Load() {
 		options.BeginQuery = beginPooled
 	}
-	tx, err := db.BeginTx(ctx, options)
+	conn, err := db.Acquire(ctx)
 	if err != nil {
 		return err
 	}
-	err = work(tx)
-	// A caller that leaves must not leave the outcome open.
-	ending, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
+	defer conn.Release()
+	tx, err := conn.BeginTx(ctx, options)
+	if err != nil {
+		return err
+	}
+	if err = work(tx); conn.Conn().PgConn().TxStatus() == 'I' { // by CommitWith
+		return err
+	}
+	ctx, cancel := ending(ctx)
 	defer cancel()
 	if err != nil {
-		_ = tx.Rollback(ending) // on failure pgx closes the connection, which rolls back too
+		_ = tx.Rollback(ctx) // on failure pgx closes the connection, which rolls back too
 		return err
 	}
-	if err := tx.Commit(ending); err != nil {
-		return problem.Unavailable(fmt.Errorf("commit: %w", err),
-			"the database did not confirm the write, which may have been made; repeat the request, with the same Idempotency-Key if it had one")
+	if err := tx.Commit(ctx); err != nil {
+		return unconfirmed(err)
 	}
 	return nil
 }

@@ -18,6 +18,9 @@ const (
 // Replica is a standby of the primary. All of its methods take a nil Replica for none.
 type Replica struct {
 	*DB
+	// Lookups and Queries count the batches of misses, and the lists and stats, that it was given.
+	Lookups, Queries atomic.Uint64
+
 	primary *DB
 	// up means that it answers; keepsUp, that it was less than a watch behind.
 	up, keepsUp atomic.Bool
@@ -48,6 +51,7 @@ func (db *DB) Reader(ctx context.Context) *DB {
 	for began := time.Now(); err == nil && time.Since(began) < catchUpPatience; pace.Wait(ctx, 2*time.Millisecond) {
 		var reached bool
 		if reached, err = r.reached(ctx, wanted); reached {
+			r.Queries.Add(1)
 			return r.DB
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"errors"
 	"io"
 	"log/slog"
+	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -43,11 +44,12 @@ type Follower struct {
 	checks checks
 	// gotDamaged makes Refresh ask control to check its own copy of the snapshot.
 	gotDamaged bool
+	kept       kept
 }
 
 // New starts from what an earlier run has left in dir.
 func New(control *uplink.Client, dir string, registry prometheus.Registerer) *Follower {
-	f := &Follower{control: control, file: openState(dir)}
+	f := &Follower{control: control, file: openState(dir), kept: kept{path: filepath.Join(dir, "snapshot")}}
 	f.cursor = f.file.saved.Cursor
 	f.ledger.Store(ledger.New(wire.Stamp{}, ledger.FullSize))
 	f.domains.Store((&Domains{}).with(f.file.saved.Domains))

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"time"
 
+	"pipit/edge/internal/ledger"
 	"pipit/edge/internal/uplink"
 	"pipit/shared/snapshot"
 	"pipit/shared/wire"
@@ -29,6 +30,9 @@ func (f *Follower) Refresh(ctx context.Context) error {
 	if current.Epoch() == 0 {
 		return ErrNoSnapshot
 	}
+	if f.loadKept(ctx, current) {
+		return nil
+	}
 	began := time.Now()
 	call := uplink.Call{Path: fmt.Sprintf("%s?epoch=%d&above=%d", wire.PathSnapshot, current.Epoch(), above), Patience: 10 * time.Second}
 	if f.gotDamaged {
@@ -45,10 +49,20 @@ func (f *Follower) Refresh(ctx context.Context) error {
 		f.gotDamaged = errors.Is(err, wire.ErrDamaged)
 		return err
 	}
+	return f.install(ctx, current, s, "control", began)
+}
 
-	current.Stage(s)
+var errLeftBehind = errors.New("the feed does not continue from the snapshot")
+
+// install brings a snapshot up to the feed's head, and puts it to use.
+func (f *Follower) install(ctx context.Context, current *ledger.Ledger, s *snapshot.Snapshot, source string, began time.Time) error {
+	if s.Cursor.Epoch != current.Epoch() {
+		return errLeftBehind
+	}
+	current.Stage(s.Filter)
+	defer current.Stage(nil)
 	caughtUp := false
-	err = f.frames(ctx, s.Cursor, "", 10*time.Second, func(frame wire.Frame) error {
+	err := f.frames(ctx, s.Cursor, "", 10*time.Second, func(frame wire.Frame) error {
 		if caughtUp = frame.Head != nil && frame.Head.Epoch == current.Epoch(); frame.Event != nil {
 			return s.Apply(frame.Event)
 		}
@@ -58,8 +72,8 @@ func (f *Follower) Refresh(ctx context.Context) error {
 		return err
 	}
 	if !caughtUp || !current.Install(s) {
-		return errors.New("the feed does not continue from the snapshot")
+		return errLeftBehind
 	}
-	slog.Info("loaded a snapshot", "position", s.Cursor.Position, "filter_capacity", s.Filter.Capacity(), "took", time.Since(began).Round(time.Millisecond))
+	slog.Info("loaded a snapshot", "from", source, "position", s.Cursor.Position, "filter_capacity", s.Filter.Capacity(), "took", time.Since(began).Round(time.Millisecond))
 	return nil
 }

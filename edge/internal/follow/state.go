@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"errors"
+	"io"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -52,14 +53,7 @@ func (f *Follower) save() error {
 	for _, d := range domains.byID {
 		next.Domains = append(next.Domains, *d)
 	}
-	file, err := os.OpenFile(f.file.path+".new", os.O_CREATE|os.O_TRUNC|os.O_WRONLY, 0o600)
-	if err != nil {
-		return err
-	}
-	if err := errors.Join(json.NewEncoder(file).Encode(&next), file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	if err := os.Rename(file.Name(), f.file.path); err != nil {
+	if err := replaceFile(f.file.path, func(w io.Writer) error { return json.NewEncoder(w).Encode(&next) }); err != nil {
 		return err
 	}
 	f.file.saved = next

@@ -8,10 +8,9 @@ import (
 	"log/slog"
 	"math"
 	"net"
+	"sync/atomic"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/valyala/fasthttp"
 
 	"pipit/shared/ops"
@@ -44,12 +43,10 @@ const (
 )
 
 // Serve answers requests until ctx ends, and then gives those in flight ten
-// seconds. The handler's connection is a *Conn.
-func Serve(ctx context.Context, inner net.Listener, limits Limits, handler fasthttp.RequestHandler, registry prometheus.Registerer) error {
-	l := &listener{Listener: inner, limits: limits}
+// seconds. The handler's connection is a *Conn. It keeps the number of connections in open.
+func Serve(ctx context.Context, inner net.Listener, limits Limits, handler fasthttp.RequestHandler, open *atomic.Int64) error {
+	l := &listener{Listener: inner, limits: limits, open: open}
 	l.trouble.What = "accepting a connection"
-	promauto.With(registry).NewGaugeFunc(prometheus.GaugeOpts{Name: "pipit_edge_connections", Help: "Open connections of visitors."},
-		func() float64 { return float64(l.open()) })
 	server := &fasthttp.Server{
 		Handler: handler, ErrorHandler: refuse, Logger: debugLog{},
 		Concurrency: connectionLimit(limits.MaxConnections), ReadBufferSize: ops.MaxHeaderBytes, MaxRequestBodySize: maxBodyBytes,

@@ -21,6 +21,7 @@ type listener struct {
 	clock   atomic.Int64 // in ticks
 	trouble pace.Trouble
 	lanes   uint32
+	open    *atomic.Int64
 
 	mu    sync.Mutex
 	conns []*Conn
@@ -45,6 +46,7 @@ func (l *listener) Accept() (net.Conn, error) {
 		c.closeAt.Store(l.clock.Load() + l.limits.requestTicks())
 		l.mu.Lock()
 		c.slot, l.conns = len(l.conns), append(l.conns, c)
+		l.open.Add(1)
 		l.mu.Unlock()
 		return c, nil
 	}
@@ -60,12 +62,7 @@ func (l *listener) forget(c *Conn) {
 	last := l.conns[end]
 	l.conns[c.slot], last.slot = last, c.slot
 	l.conns[end], l.conns, c.slot = nil, l.conns[:end], -1
-}
-
-func (l *listener) open() int {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return len(l.conns)
+	l.open.Add(-1)
 }
 
 func (l *listener) sweep(ctx context.Context) {

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -18,7 +19,7 @@ func TestSlowRequestsEndBeforeIdleConnections(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	l := &listener{Listener: inner, limits: Limits{RequestTimeout: 5 * time.Second, IdleTimeout: time.Minute}}
+	l := &listener{Listener: inner, open: new(atomic.Int64), limits: Limits{RequestTimeout: 5 * time.Second, IdleTimeout: time.Minute}}
 	go func() { _ = fasthttp.Serve(l, func(*fasthttp.RequestCtx) {}) }()
 	t.Cleanup(func() { _ = l.Close() })
 
@@ -45,8 +46,8 @@ func TestSlowRequestsEndBeforeIdleConnections(t *testing.T) {
 	}
 
 	l.closeOverdue(5)
-	if l.open() != 3 {
-		t.Errorf("%d connections are open at the request timeout, want 3", l.open())
+	if l.open.Load() != 3 {
+		t.Errorf("%d connections are open at the request timeout, want 3", l.open.Load())
 	}
 	l.closeOverdue(6)
 	for _, conn := range []net.Conn{silent, slow} {
@@ -58,8 +59,8 @@ func TestSlowRequestsEndBeforeIdleConnections(t *testing.T) {
 		t.Error("an idle connection was closed by the request timeout")
 	}
 	l.closeOverdue(61)
-	if _, err := idle.Read(make([]byte, 1)); !errors.Is(err, io.EOF) || l.open() != 0 {
-		t.Errorf("after the idle timeout: %v, and %d open", err, l.open())
+	if _, err := idle.Read(make([]byte, 1)); !errors.Is(err, io.EOF) || l.open.Load() != 0 {
+		t.Errorf("after the idle timeout: %v, and %d open", err, l.open.Load())
 	}
 }
 

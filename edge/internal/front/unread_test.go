@@ -2,6 +2,7 @@ package front
 
 import (
 	"net"
+	"sync/atomic"
 	"testing"
 	"time"
 )
@@ -9,7 +10,7 @@ import (
 func TestAnAnswerThatIsNotReadHasTheRequestTimeout(t *testing.T) {
 	server, client := net.Pipe()
 	defer func() { _ = client.Close() }()
-	l := &listener{limits: Limits{RequestTimeout: 5 * time.Second, IdleTimeout: time.Minute}}
+	l := &listener{open: new(atomic.Int64), limits: Limits{RequestTimeout: 5 * time.Second, IdleTimeout: time.Minute}}
 	c := &Conn{Conn: server, listener: l}
 	c.closeAt.Store(l.limits.idleTicks()) // as after the answer before
 	go func() { _, _ = c.Write([]byte("answer")) }()

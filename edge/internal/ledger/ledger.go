@@ -118,11 +118,11 @@ func (l *Ledger) MayExist(hash uint64) bool {
 }
 
 // Stage adds all further codes to a snapshot's filter too. The caller then
-// brings the snapshot up to the feed's head, and calls Install.
-func (l *Ledger) Stage(s *snapshot.Snapshot) {
+// brings the snapshot up to the feed's head, and calls Install. Nil ends that.
+func (l *Ledger) Stage(filter *snapshot.Filter) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.staged = s.Filter
+	l.staged = filter
 }
 
 // Install takes a staged snapshot's filter, and its changes below the floor.
@@ -145,4 +145,14 @@ func (l *Ledger) Install(s *snapshot.Snapshot) bool {
 	l.filter.Store(s.Filter)
 	l.staged = nil
 	return true
+}
+
+// Snapshot sums the ledger up at the cursor of its last event. The filter is the live one, so it may gain later codes.
+func (l *Ledger) Snapshot(at wire.Cursor) *snapshot.Snapshot {
+	s := snapshot.New(at, l.filter.Load())
+	s.Floor = l.floor.Load()
+	for i := range s.Changed {
+		s.Changed[i] = l.changed[uint64(i)&l.mask].Load()
+	}
+	return s
 }

@@ -46,7 +46,7 @@ func TestASnapshotSettlesWhatTheEdgeMissed(t *testing.T) {
 
 	s := snapshot.New(wire.Cursor{Epoch: epoch}, snapshot.NewFilter(100))
 	s.Changed[snapshot.Slot(edited.key.Hash())] = 30
-	l.Stage(s)
+	l.Stage(s.Filter)
 	late := linkkey.Key{Domain: 1, Code: "late"}
 	l.Apply(51, []wire.Change{{Key: late, Version: 1}})
 	if !l.Install(s) || kept.verdict(l) != Fresh || edited.verdict(l) != Stale {
@@ -56,7 +56,7 @@ func TestASnapshotSettlesWhatTheEdgeMissed(t *testing.T) {
 		t.Error("the filter lacks a code that was created while it loaded, or has one that never was")
 	}
 
-	l.Stage(s)
+	l.Stage(s.Filter)
 	if l.Skip(90); l.Install(s) {
 		t.Error("a snapshot was installed across a gap")
 	}

@@ -55,6 +55,16 @@ func New(name string, addresses []string, token string) (*Client, error) {
 	return c, nil
 }
 
+// Apart returns a client of the same instances whose failures are counted by themselves.
+func (c *Client) Apart(name string) *Client {
+	other := &Client{token: c.token, http: c.http}
+	for _, in := range c.instances {
+		other.instances = append(other.instances, instance{in.base, breaker.New(name + " at " + in.base)})
+	}
+	other.preferred.Store(c.preferred.Load())
+	return other
+}
+
 // Trust replaces the system's authorities. Call it before the first request.
 func (c *Client) Trust(authorities *x509.CertPool) {
 	c.http.Transport.(*http.Transport).TLSClientConfig = &tls.Config{RootCAs: authorities}

@@ -6,8 +6,10 @@ import (
 	"crypto/rand"
 	"sync"
 	"testing"
+	"time"
 
 	"pipit/shared/localserver"
+	"pipit/shared/pace"
 	"pipit/shared/redisconn"
 )
 
@@ -35,7 +37,13 @@ func Start(t testing.TB) *Server {
 // Connect returns a connection that is up.
 func (s *Server) Connect(t testing.TB) *redisconn.Conn {
 	t.Helper()
-	conn, err := redisconn.New(s.URL())
+	return Connect(t, s.URL())
+}
+
+// Connect returns a connection to any Redis, once it is up.
+func Connect(t testing.TB, url string) *redisconn.Conn {
+	t.Helper()
+	conn, err := redisconn.New(url)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -43,8 +51,10 @@ func (s *Server) Connect(t testing.TB) *redisconn.Conn {
 	var running sync.WaitGroup
 	running.Go(func() { conn.Run(ctx) })
 	t.Cleanup(func() { stop(); running.Wait() })
-	if err := s.Await(t.Context(), conn.Up); err != nil {
-		t.Fatal(err)
+	for began := time.Now(); !conn.Up(); pace.Wait(ctx, 5*time.Millisecond) {
+		if time.Since(began) > time.Minute {
+			t.Fatal("could not connect to Redis")
+		}
 	}
 	return conn
 }

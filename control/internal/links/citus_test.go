@@ -1,0 +1,78 @@
+package links
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/jackc/pgx/v5"
+
+	"pipit/control/internal/feed"
+	"pipit/control/internal/postgres/pgtest"
+	"pipit/shared/linkkey"
+	"pipit/shared/wire"
+)
+
+func TestDistributingKeepsEveryLinkAndALookUpTouchesOneShard(t *testing.T) {
+	s := serviceOn(t, pgtest.Unsharded(t))
+	drafts := make([]Draft, 200)
+	for i := range drafts {
+		drafts[i] = draft("", fmt.Sprint("https://example.com/", i))
+	}
+	keys := column(commitTogether(t, s, drafts), func(c *creation) linkkey.Key { return c.link.Key })
+	s.DB.Reset() // as stopping control would
+	pgtest.Shard(t, s.DB, 64)
+
+	links, err := s.stamped(t.Context(), keys)
+	must(t, err)
+	for i, again := range commitTogether(t, s, drafts) {
+		if links[i].URL != drafts[i].URL || !again.reused || again.result.Key != keys[i] {
+			t.Fatalf("link %d is %+v, and its URL again gives %+v", i, links[i], again.outcome)
+		}
+	}
+	codes, domains := linkkey.Columns(keys[:1])
+	rows, _ := s.DB.Query(t.Context(), `EXPLAIN SELECT `+columns+byKeys(s.DB), pgx.QueryExecModeSimpleProtocol, codes, domains)
+	lines, err := pgx.CollectRows(rows, pgx.RowTo[string])
+	if plan := strings.Join(lines, "\n") + "\n"; err != nil || strings.Count(plan, "Task Count:") != 1 || !strings.Contains(plan, "Task Count: 1\n") {
+		t.Errorf("the look-up's plan is %s %v", plan, err)
+	}
+}
+
+// The coordinator has committed a create and crashed, so a worker still holds the row back.
+func TestALinkThatAWorkerHasNotCommittedYetIsNeverMissing(t *testing.T) {
+	db, ctx := pgtest.Unsharded(t), t.Context()
+	pgtest.Shard(t, db, 2)
+	s, keys := serviceOn(t, db), []linkkey.Key{{Domain: 1, Code: "late"}}
+	if links, err := s.stamped(ctx, keys); err != nil || links[0].State != wire.Missing {
+		t.Fatalf("before the create: %+v, %v", links, err)
+	}
+
+	var shard, group int64
+	config := db.Config().ConnConfig
+	must(t, db.QueryRow(ctx, `SELECT shardid, groupid, nodename, nodeport FROM pg_dist_placement JOIN pg_dist_node USING (groupid)
+		WHERE shardid = get_shard_id_for_distribution_column('links', 'late')`).Scan(&shard, &group, &config.Host, &config.Port))
+	worker, err := pgx.ConnectConfig(ctx, config)
+	must(t, err)
+	defer func() { _ = worker.Close(ctx) }()
+	name := fmt.Sprintf("citus_0_%d_999999999_0", worker.PgConn().PID())
+	_, err = worker.Exec(ctx, fmt.Sprintf(`BEGIN; SET LOCAL citus.enable_manual_changes_to_shards = on;
+		INSERT INTO links_%d (created_at, domain_id, workspace_id, version, disabled, deleted, code, created_by, url)
+		VALUES (now(), 1, 1, 1, false, false, 'late', 'test', 'https://example.com/late'); PREPARE TRANSACTION '%s'`, shard, name))
+	must(t, err)
+	must(t, db.Tx(ctx, func(tx pgx.Tx) error {
+		if _, err := tx.Exec(ctx, `INSERT INTO pg_dist_transaction (groupid, gid) VALUES ($1, $2)`, group, name); err != nil {
+			return err
+		}
+		_, err := feed.Append(ctx, tx, &wire.Changes{Links: []wire.Change{{Key: keys[0], Version: 1}}})
+		return err
+	}))
+
+	for tries := 0; ; tries++ {
+		links, err := s.stamped(ctx, keys)
+		if err == nil && links[0].URL == "https://example.com/late" {
+			return
+		} else if err == nil || tries == 50 {
+			t.Fatalf("got %+v, %v", links, err)
+		}
+	}
+}
