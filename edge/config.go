@@ -21,7 +21,7 @@ type Config struct {
 	IngestURL      []string       `help:"Where clicks go, if not to --control-url: instances with --role ingest."`
 	EdgeToken      string         `help:"Control's --edge-token."`
 	RedisURL       string         `help:"Control's --redis-url."`
-	DataDir        string         `help:"For the click spool and the domains; one for each edge. ~/.local/share/pipit-edge unless set, and /var/lib/pipit-edge for root."`
+	DataDir        string         `help:"For the click spool, the filter and the domains; one for each edge. ~/.local/share/pipit-edge unless set, and /var/lib/pipit-edge for root."`
 	Name           string         `name:"edge-name" help:"Shown in /v1/edges. The host name unless set."`
 	TrustedProxies origin.Proxies `help:"Addresses and ranges whose X-Forwarded-For is believed."`
 	GeoIPDB        string         `name:"geoip-db" help:"An .mmdb file, for rules by country. It is read again when it changes."`

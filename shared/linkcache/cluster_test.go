@@ -123,15 +123,15 @@ func rateKey(prefix string) func(int) string {
 }
 
 func (c *clusterTest) reshard() {
-	_, slot := c.onFirstPrimary(func(i int) string { return RedisKey(c.keys[i]) })
+	moving, slot := c.onFirstPrimary(func(i int) string { return RedisKey(c.keys[i]) })
 	c.must(c.Move(c.ctx, slot, c.Nodes[0], c.Nodes[1], func() {
 		c.version++
 		c.must(c.write())
 		c.until("reading while a slot moves", func() error {
 			found, err := New(c.edge).Get(c.ctx, c.keys)
 			c.must(err)
-			for _, f := range found {
-				if f.Link.Version != c.version {
+			for i, f := range found { // the one on its way may be a miss, but not old
+				if f.Link.Version != c.version && (i != moving || f.Link.State != wire.Missing) {
 					return fmt.Errorf("got %+v", f)
 				}
 			}

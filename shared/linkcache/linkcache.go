@@ -3,6 +3,7 @@ package linkcache
 
 import (
 	"context"
+	"errors"
 	"math/rand/v2"
 	"strconv"
 	"time"
@@ -48,7 +49,8 @@ func (c *Cache) Get(ctx context.Context, keys []linkkey.Key) ([]Found, error) {
 		}
 		for i, result := range client.DoMultiCache(ctx, commands...) {
 			value, err := result.AsBytes()
-			if err != nil && !rueidis.IsRedisNil(err) {
+			// Valkey aborts the read of a key whose slot is moving. That is one miss, and no outage.
+			if err != nil && !rueidis.IsRedisNil(err) && !errors.Is(err, rueidis.ErrDoCacheAborted) {
 				return err
 			}
 			if link, err := wire.DecodeLink(value); err == nil {
