@@ -20,14 +20,14 @@ type Entry struct {
 // Entries reads the kept events after a position, until they name about the given
 // number of links. It is for a reader that keeps its position in this database: a
 // restore takes both back together, so that position holds through every epoch.
-func Entries(ctx context.Context, db *postgres.DB, after int64, links int) (entries []Entry, err error) {
+func Entries(ctx context.Context, db postgres.Querier, after int64, links int) (entries []Entry, err error) {
 	// A change takes some ten bytes.
 	rows, _ := db.Query(ctx, `
 		SELECT position, at, payload FROM (
 			SELECT position, at, payload, sum(octet_length(payload)) OVER (ORDER BY position) - octet_length(payload) AS before
 			FROM feed_events WHERE position > $1 ORDER BY position LIMIT $2) e
 		WHERE before < 10 * $2 ORDER BY position`, after, links)
-	entries, err = pgx.CollectRows(rows, func(row pgx.CollectableRow) (e Entry, err error) {
+	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (e Entry, err error) {
 		var event wire.Event
 		if err := row.Scan(&e.Position, &e.At, &event.Payload); err != nil {
 			return e, err
@@ -36,8 +36,4 @@ func Entries(ctx context.Context, db *postgres.DB, after int64, links int) (entr
 		e.Links = changes.Links
 		return e, err
 	})
-	if err == nil && len(entries) > 0 {
-		err = db.Settle(ctx) // so that the caller finds their links
-	}
-	return entries, err
 }
