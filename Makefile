@@ -33,6 +33,8 @@ test: ## Install what is missing and run the tests with the race detector (PACKA
 	@$(SCRIPTS)/require-npm.sh .tools/axe axe-core@4.14.1
 	@$(SCRIPTS)/require-npm.sh .tools/clients @shlinkio/shlink-js-sdk@3.2.1 yourls-api@2.1.0 xhr2@0.2.1 \
 		oazapfts@7.5.0 @oazapfts/runtime@1.2.0 typescript@5.9.3
+	@$(SCRIPTS)/require-npm.sh .tools/chdb chdb@3.4.0
+	@$(REQUIRE) clickhouse || echo 'Going on without clickhouse-server: the test of the transport will be skipped.'
 	CGO_ENABLED=1 go test -race -count 1 -timeout 20m $(ARGS) $(PACKAGES)
 
 build: ## Write bin/pipit and bin/pipit-edge; needs only Go

@@ -16,5 +16,8 @@ func (p *parts) newClicks() (*analytics.Store, error) {
 			slog.Warn("could not take clicked links out of the archive; their next click tries again", "error", err)
 		}
 	}
+	if url := p.config.Analytics.ClickHouseURL; url != "" {
+		return clicks, clicks.UseClickHouse(url)
+	}
 	return clicks, nil
 }

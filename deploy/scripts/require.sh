@@ -41,6 +41,7 @@ for need; do
 	shellcheck) has shellcheck || lacks shellcheck shellcheck ;;
 	sentinel) has redis-sentinel || lacks redis-sentinel redis ;;
 	pgbouncer) has pgbouncer || [ -x /usr/sbin/pgbouncer ] || lacks pgbouncer pgbouncer ;;
+	clickhouse) has clickhouse-server || [ -x /usr/sbin/clickhouse-server ] || lacks clickhouse-server clickhouse ;;
 	prlimit) has prlimit || lacks util-linux util-linux ;;
 	wrk) has wrk || lacks wrk wrk ;;
 	node) has npx || lacks 'nodejs npm ca-certificates' node ;;

@@ -28,6 +28,7 @@ type grammar struct {
 	Workspaces workspacesCommand `cmd:"" env:"-" group:"Operator" help:"Manage workspaces."`
 	Edges      edgesCommand      `cmd:"" env:"-" group:"Operator" help:"List the edges with their lag." example:"edges --json"`
 	Bans       bansCommand       `cmd:"" env:"-" group:"Operator" help:"List and lift the bans of scanners."`
+	MoveClicks moveClicksCommand `cmd:"" group:"Operator" help:"Move the history of clicks from Postgres to ClickHouse."`
 	Invalidate invalidateCommand `cmd:"" env:"-" group:"Operator" help:"Make Redis and all edges read links again."`
 	Doctor     doctorCommand     `cmd:"" group:"Operator" help:"Check an installation, and say what to mend."`
 	Distribute distributeCommand `cmd:"" group:"Operator" help:"Shard the database over the workers of a Citus cluster."`

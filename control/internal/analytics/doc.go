@@ -15,4 +15,10 @@
 // Workspaces, domains, campaigns and tags are rolled up at once. A link is not,
 // because most links get a few clicks, and a rollup costs more than they do. A
 // link's answer is its rollups plus its loose packs, the ones not yet folded.
+//
+// That is the backend in Postgres. The files named clickhouse hold the other one,
+// where the same transaction only fills an outbox:
+//
+//	batches ─► click_streams, click_outbox ─► clicks, link_counts, visitors, rollups, misses
+//	           in Postgres                    in ClickHouse, each insert under a token
 package analytics

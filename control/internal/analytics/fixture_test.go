@@ -31,6 +31,8 @@ type fixture struct {
 	t     testing.TB
 	clock time.Time
 	seq   int64
+
+	clickHouseURL string // empty while Postgres holds the clicks
 }
 
 func newFixture(t testing.TB) *fixture {
@@ -38,6 +40,9 @@ func newFixture(t testing.TB) *fixture {
 	f.Store = New(pgtest.New(t), nil, "a secret", Config{ClickRetention: retention}, prometheus.NewRegistry())
 	f.now = func() time.Time { return f.clock }
 	f.exec(`INSERT INTO workspaces (name) VALUES ('second'); INSERT INTO domains (name, workspace_id) VALUES ('a.example', 1), ('b.example', 2)`)
+	if engine := engineOf(t); engine != nil {
+		f.useClickHouse(engine.NewURL(t))
+	}
 	return f
 }
 

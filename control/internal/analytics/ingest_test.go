@@ -35,8 +35,7 @@ func TestBatchesCountOnceWhenInstancesRace(t *testing.T) {
 	}
 	var group errgroup.Group
 	for i := range batches {
-		instance := New(f.db, nil, "a secret", f.config, nil)
-		instance.now = f.now
+		instance := f.instance()
 		group.Go(func() error {
 			return instance.Ingest(t.Context(), []wire.Batch{batches[i], batches[len(batches)-1-i], batches[i]})
 		})

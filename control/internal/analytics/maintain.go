@@ -69,9 +69,13 @@ func (s *Store) passLanes(ctx context.Context) error {
 	return nil
 }
 
-// readHorizon returns the moment from which single clicks are kept.
+// readHorizon returns the moment from which single clicks are kept, and with it
+// errMoved if Postgres is no longer the place for clicks.
 func readHorizon(ctx context.Context, db postgres.Querier) (horizon int64, err error) {
-	err = db.QueryRow(ctx, `SELECT day * 86400000::bigint FROM click_horizon`).Scan(&horizon)
+	var moved bool
+	if err = db.QueryRow(ctx, `SELECT day * 86400000::bigint, moved FROM click_horizon`).Scan(&horizon, &moved); moved {
+		return horizon, errMoved
+	}
 	return horizon, err
 }
 

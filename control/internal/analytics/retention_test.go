@@ -19,7 +19,7 @@ func TestTotalsOutliveSingleClicks(t *testing.T) {
 	f.pass(retention + day)
 	f.ingest(visit(key, noon), visit(newer, f.clock)) // one from an edge that was away for long
 
-	if n := f.number(`SELECT count(*) FROM click_packs WHERE code = 'x'`); n != 0 {
+	if n := f.singleRows(`code = 'x'`); n != 0 {
 		t.Errorf("%d packs are left", n)
 	}
 	q := ofLink(key)
@@ -61,7 +61,7 @@ func TestExpiryLosesNothingToRivalsOrLateClicks(t *testing.T) {
 	if got := f.stats(ofLink(linkkey.Key{Domain: 1, Code: "1"})).Clicks; got != 11 {
 		t.Errorf("got %d clicks", got)
 	}
-	if left := f.number(`SELECT (SELECT count(*) FROM click_packs) + sum(loose_packs) FROM link_days`); left != 0 {
+	if left := f.singleRows(`true`) + f.number(`SELECT coalesce(sum(loose_packs), 0) FROM link_days`); left != 0 {
 		t.Errorf("%d packs are left or loose", left)
 	}
 }
@@ -75,7 +75,8 @@ func TestAWrongClockOrRetentionDropsNothing(t *testing.T) {
 	if err := f.Maintain(t.Context()); err == nil || !strings.Contains(err.Error(), "--click-retention") {
 		t.Errorf("got %v", err)
 	}
-	if n := f.number(`SELECT count(*) FROM click_packs`); n != 1 {
+	f.config.ClickRetention = retention
+	if n := f.singleRows(`true`); n != 1 {
 		t.Errorf("%d packs are left", n)
 	}
 }

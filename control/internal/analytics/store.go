@@ -15,6 +15,7 @@ import (
 // Config holds the flags of analytics.
 type Config struct {
 	ClickRetention time.Duration `default:"2160h" help:"How long single clicks are kept, for exports and filters. Totals, series and breakdowns are kept for ever."`
+	ClickHouseURL  string        `name:"clickhouse-url" group:"ClickHouse" help:"Keep clicks in ClickHouse, as http://user:password@host:8123/pipit. Unless set, they are in Postgres."`
 }
 
 // Validate names the flag that is wrong.

@@ -1,0 +1,95 @@
+package analytics
+
+import (
+	"reflect"
+	"runtime"
+	"strings"
+	"sync"
+	"testing"
+
+	"pipit/control/internal/analytics/clickhouse"
+	"pipit/control/internal/analytics/clickhouse/chtest"
+)
+
+// engines has, by name, the top-level tests whose fixtures keep their clicks in ClickHouse.
+var engines sync.Map
+
+// engineOf returns nil for a test that runs on Postgres.
+func engineOf(t testing.TB) *chtest.Engine {
+	top, _, _ := strings.Cut(t.Name(), "/")
+	if engine, ok := engines.Load(top); ok {
+		return engine.(*chtest.Engine)
+	}
+	return nil
+}
+
+func TestTheModelOnClickHouse(t *testing.T) {
+	t.Parallel()
+	engines.Store(t.Name(), chtest.Start(t))
+	TestEveryAnswerAgreesWithANaiveModel(t)
+}
+
+// TestTheSuiteOnClickHouse runs again each other test of the store that is not about Postgres's own tables and locks.
+func TestTheSuiteOnClickHouse(t *testing.T) {
+	t.Parallel()
+	engines.Store(t.Name(), chtest.Start(t))
+	for _, test := range []func(*testing.T){
+		TestAHookCommitsOnceWithItsBatch,
+		TestBatchesCountOnceWhenInstancesRace,
+		TestNoBytesSpoilABatch,
+		TestADamagedBatchIsRefusedAndTheRestApplied,
+		TestClicksOnArchivedLinksAreReportedAfterTheCommit,
+		TestTotalsOutliveSingleClicks,
+		TestExpiryLosesNothingToRivalsOrLateClicks,
+		TestAWrongClockOrRetentionDropsNothing,
+		TestBerlinHasADayOf23HoursAndOneOf25,
+		TestBadQuestionsNameTheirField,
+		TestAnotherWorkspacesLinkIsNotFound,
+		TestMissesBelongToTheDomainsOwner,
+		TestManyValuesEndInOtherAndStillAddUp,
+		TestTheEdgesCountryWinsOverTheLocationFile,
+		TestTopFindsALinkThatLeadsOnNoDay,
+		TestTopFindsALinkThatKeptChangingCampaign,
+		TestHottestSpansWorkspacesAndForgetsOldClicks,
+		TestUsersTextStaysText,
+		TestFiltersIgnoreCaseInEveryScript,
+		TestManyVisitorsAreCountedOverAnyRange,
+		TestTotalsAnswerInTheOrderOfALongList,
+	} {
+		name := runtime.FuncForPC(reflect.ValueOf(test).Pointer()).Name()
+		t.Run(name[strings.LastIndex(name, ".Test")+len(".Test"):], test)
+	}
+}
+
+func (f *fixture) useClickHouse(url string) {
+	f.t.Helper()
+	f.clickHouseURL = url
+	must(f.t, f.UseClickHouse(url))
+}
+
+// instance returns another control instance with the same databases.
+func (f *fixture) instance() *Store {
+	f.t.Helper()
+	s := New(f.db, nil, "a secret", f.config, nil)
+	s.now = f.now
+	if f.clickHouseURL != "" {
+		must(f.t, s.UseClickHouse(f.clickHouseURL))
+	}
+	return s
+}
+
+func (f *fixture) clickHouseNumber(sql string) (n int64) {
+	f.t.Helper()
+	must(f.t, f.backend.(*inClickHouse).query(f.t.Context(), sql, func(row *clickhouse.Row) { n = row.Int64() }))
+	return n
+}
+
+// singleRows counts the stored packs or single clicks that meet a condition.
+func (f *fixture) singleRows(condition string) int64 {
+	f.t.Helper()
+	if f.clickHouseURL == "" {
+		return f.number(`SELECT count(*) FROM click_packs WHERE ` + condition)
+	}
+	must(f.t, f.backend.maintain(f.t.Context(), f.clock.UnixMilli())) // a day is dropped one call after it expires
+	return f.clickHouseNumber(`SELECT count() FROM clicks WHERE ` + condition)
+}
