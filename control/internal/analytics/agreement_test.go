@@ -12,9 +12,9 @@ import (
 )
 
 func TestEveryAnswerAgreesWithANaiveModel(t *testing.T) {
-	seeds := uint64(3)
+	seeds, queries := uint64(3), 2
 	if engine := engineOf(t); engine != nil && engine.Private() {
-		seeds = 1 // chdb takes one statement at a time, and some milliseconds for each
+		seeds, queries = 1, 1 // chdb takes one statement at a time, and some milliseconds for each
 	}
 	for seed := range seeds {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
@@ -23,7 +23,7 @@ func TestEveryAnswerAgreesWithANaiveModel(t *testing.T) {
 			w.makeLinks()
 			for range 60 {
 				w.step()
-				for range 2 {
+				for range queries {
 					q := w.someQuery()
 					w.checkStatsAndTop(q)
 					w.checkClicks(q)
