@@ -14,13 +14,14 @@ import (
 	"strings"
 	"time"
 
+	"pipit/bench/load/driver"
 	"pipit/bench/measure"
 )
 
-// The server under test has one core, and wrk the other.
+// The server under test has one core, and its load the other.
 const (
 	ServerCore = 0
-	clientCore = 1
+	ClientCore = 1
 )
 
 //go:embed redirects.lua
@@ -32,40 +33,24 @@ func Skewed(random *rand.Rand, n int) func() int {
 	return func() int { return int(zipf.Uint64()) }
 }
 
-// Wrk sends a fixed, skewed sequence of requests.
-type Wrk struct{ script, paths string }
+// Wrk sends a plan's requests in turn.
+type Wrk struct{ script, requests string }
 
-// NewWrk writes the sequence over the given codes into dir.
-func NewWrk(dir, name string, codes []string) (Wrk, error) {
-	var paths strings.Builder
-	choose := Skewed(rand.New(rand.NewPCG(1, 1)), len(codes))
-	for range 2 * len(codes) {
-		paths.WriteString("/" + codes[choose()] + "\n")
+// NewWrk writes the requests into dir.
+func NewWrk(dir string, plan driver.Plan) (Wrk, error) {
+	var requests strings.Builder
+	for i, head := range plan.Heads {
+		requests.WriteString(head + plan.Tails[i%len(plan.Tails)])
 	}
-	w := Wrk{filepath.Join(dir, "redirects.lua"), filepath.Join(dir, name+".paths")}
-	return w, cmp.Or(os.WriteFile(w.script, script, 0o600), os.WriteFile(w.paths, []byte(paths.String()), 0o600))
+	w := Wrk{filepath.Join(dir, "redirects.lua"), filepath.Join(dir, "requests")}
+	return w, cmp.Or(os.WriteFile(w.script, script, 0o600), os.WriteFile(w.requests, []byte(requests.String()), 0o600))
 }
-
-// Round is one run of wrk.
-type Round struct {
-	Requests            int
-	Took, CPU, P50, P99 time.Duration
-}
-
-// Rate returns redirects a second.
-func (r Round) Rate() float64 { return float64(r.Requests) / r.Took.Seconds() }
-
-// PerCPUSecond returns redirects for each second of the server's CPU.
-func (r Round) PerCPUSecond() float64 { return float64(r.Requests) / r.CPU.Seconds() }
 
 // Run loads the server with 32 connections. Any answer but a 302 is an error.
-func (w Wrk) Run(ctx context.Context, url string, pid int, length time.Duration) (r Round, err error) {
-	before, err := measure.CPU(pid)
-	if err != nil {
-		return r, err
-	}
-	output, err := exec.CommandContext(ctx, "taskset", "--cpu-list", strconv.Itoa(clientCore),
-		"wrk", "--threads", "1", "--connections", "32", "--duration", fmt.Sprintf("%.0fs", length.Seconds()), "--script", w.script, url, "--", w.paths).CombinedOutput()
+func (w Wrk) Run(ctx context.Context, address string, pid int, length time.Duration) (r Round, err error) {
+	before, url := measure.CPU(pid), "http://"+address
+	output, err := exec.CommandContext(ctx, "taskset", "--cpu-list", strconv.Itoa(ClientCore),
+		"wrk", "--threads", "1", "--connections", "32", "--duration", fmt.Sprintf("%.0fs", length.Seconds()), "--script", w.script, url, "--", w.requests).CombinedOutput()
 	if err != nil {
 		return r, fmt.Errorf("wrk: %w: %s", err, output)
 	}
@@ -74,6 +59,5 @@ func (w Wrk) Run(ctx context.Context, url string, pid int, length time.Duration)
 	if _, err := fmt.Sscan(result, &r.Requests, &r.Took, &r.P50, &r.P99, &wrong); err != nil || wrong > 0 {
 		return r, fmt.Errorf("%d requests to %s failed or got no 302:\n%s", wrong, url, output)
 	}
-	after, err := measure.CPU(pid)
-	return Round{r.Requests, r.Took * time.Microsecond, after - before, r.P50 * time.Microsecond, r.P99 * time.Microsecond}, err
+	return Round{r.Requests, r.Took * time.Microsecond, measure.CPU(pid) - before, r.P50 * time.Microsecond, r.P99 * time.Microsecond}, nil
 }

@@ -4,21 +4,50 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"runtime"
 	"strconv"
 	"strings"
 	"time"
 )
 
-// CPU returns the time that a process has run, in user space and in the kernel. It needs Linux.
-func CPU(pid int) (time.Duration, error) {
-	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
-	if err != nil {
-		return 0, err
+// stat returns the fields of a process's status that follow its name, or nil. It needs Linux.
+func stat(pid int) []string {
+	text, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	return strings.Fields(string(text[strings.LastIndexByte(string(text), ')')+1:]))
+}
+
+// family returns a process and all that descend from it.
+func family(pid int) []int {
+	entries, _ := os.ReadDir("/proc")
+	children := map[string][]int{}
+	for _, entry := range entries {
+		if id, err := strconv.Atoi(entry.Name()); err == nil {
+			if fields := stat(id); len(fields) > 1 {
+				children[fields[1]] = append(children[fields[1]], id)
+			}
+		}
 	}
-	fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))
-	user, _ := strconv.Atoi(fields[11])
-	system, err := strconv.Atoi(fields[12])
-	return time.Duration(user+system) * 10 * time.Millisecond, err
+	all := []int{pid}
+	for i := 0; i < len(all); i++ {
+		all = append(all, children[strconv.Itoa(all[i])]...)
+	}
+	return all
+}
+
+// CPU returns the time that a process and its children have run, in user space and in the kernel. For 0 it is 0.
+func CPU(pid int) (total time.Duration) {
+	if pid == 0 {
+		return 0
+	}
+	for _, member := range family(pid) {
+		if fields := stat(member); len(fields) > 14 {
+			for _, field := range fields[11:15] { // its own, and that of children that have ended
+				ticks, _ := strconv.Atoi(field)
+				total += time.Duration(ticks) * 10 * time.Millisecond
+			}
+		}
+	}
+	return total
 }
 
 // PeakMiB returns the most memory that a running process has had resident, or 0 if it has ended.
@@ -31,8 +60,21 @@ func PeakMiB(pid int) float64 {
 }
 
 // Pin keeps all threads of a process on one core.
-func Pin(pid, core int) error {
-	if output, err := exec.Command("taskset", "--all-tasks", "--pid", "--cpu-list", strconv.Itoa(core), strconv.Itoa(pid)).CombinedOutput(); err != nil {
+func Pin(pid, core int) error { return allow(pid, strconv.Itoa(core)) }
+
+// PinFamily keeps this program and all that it has started on one core, until release is called.
+func PinFamily(core int) (release func(), err error) {
+	allowAll := func(cores string) {
+		for _, member := range family(os.Getpid()) {
+			_ = allow(member, cores) // it may have ended
+		}
+	}
+	allowAll(strconv.Itoa(core))
+	return func() { allowAll(fmt.Sprint("0-", runtime.NumCPU()-1)) }, Pin(os.Getpid(), core)
+}
+
+func allow(pid int, cores string) error {
+	if output, err := exec.Command("taskset", "--all-tasks", "--pid", "--cpu-list", cores, strconv.Itoa(pid)).CombinedOutput(); err != nil {
 		return fmt.Errorf("taskset: %w: %s", err, output)
 	}
 	return nil

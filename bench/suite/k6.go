@@ -3,6 +3,8 @@ package suite
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,8 +17,8 @@ import (
 
 var keyLine = regexp.MustCompile(`Admin key +(\S+)`)
 
-// K6 runs a k6 script against a private `pipit up`. Its thresholds decide the outcome.
-func (b *Suite) K6(ctx context.Context, script string) error {
+// K6 runs each script of a folder against a private `pipit up`. Their thresholds decide the outcome.
+func (b *Suite) K6(ctx context.Context, folder string) error {
 	api, apiErr := localserver.FreeAddress()
 	edge, edgeErr := localserver.FreeAddress()
 	if err := cmp.Or(apiErr, edgeErr); err != nil {
@@ -37,8 +39,18 @@ func (b *Suite) K6(ctx context.Context, script string) error {
 	}); err != nil {
 		return err
 	}
-	k6 := exec.CommandContext(ctx, "k6", "run", "--quiet", "--no-usage-report", "--address", "127.0.0.1:0", script)
-	k6.Env = append(stack.Environment(), "PIPIT_URL=http://"+api, "PIPIT_API_KEY="+string(key[1]), "EDGE_URL=http://"+edge)
-	k6.Stdout, k6.Stderr = b.Out, os.Stderr
-	return k6.Run()
+	scripts, err := filepath.Glob(filepath.Join(folder, cmp.Or(os.Getenv("SCENARIO"), "*")+".js"))
+	if len(scripts) == 0 {
+		return cmp.Or(err, fmt.Errorf("%s has no such script", folder))
+	}
+	for _, script := range scripts {
+		b.Section(script)
+		k6 := exec.CommandContext(ctx, "k6", "run", "--quiet", "--no-usage-report", "--address", "127.0.0.1:0", script)
+		k6.Env = append(stack.Environment(), "PIPIT_URL=http://"+api, "PIPIT_API_KEY="+string(key[1]), "EDGE_URL=http://"+edge)
+		k6.Stdout, k6.Stderr = b.Out, os.Stderr
+		if failure := k6.Run(); failure != nil {
+			err = errors.Join(err, fmt.Errorf("%s: %w", script, failure))
+		}
+	}
+	return err
 }

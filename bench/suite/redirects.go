@@ -3,124 +3,140 @@ package suite
 import (
 	"context"
 	"fmt"
-	"net/http/httptest"
 	"time"
 
 	"pipit/bench/load"
+	"pipit/bench/load/driver"
 	"pipit/bench/measure"
 	"pipit/bench/stack"
 )
-
-// contender is a server with the load that it gets.
-type contender struct {
-	name, url string
-	pid       int
-	wrk       load.Wrk
-	rounds    []load.Round
-}
-
-func (c *contender) each(figure func(load.Round) float64) (figures []float64) {
-	for _, round := range c.rounds {
-		figures = append(figures, figure(round))
-	}
-	return figures
-}
-
-// against compares round by round, since the machine's speed drifts.
-func (c *contender) against(other *contender) (ratios []float64) {
-	for i, round := range c.rounds {
-		ratios = append(ratios, round.PerCPUSecond()/other.rounds[i].PerCPUSecond())
-	}
-	return ratios
-}
 
 // ruledRow has rules that no request matches, so that all are tried, and then a split.
 func ruledRow(i int) string {
 	return fmt.Sprintf(`{"url":%q,"rules":[{"country":["AQ"],"block":true},{"os":["linux"],"url":"https://shop.example/linux"},`+
 		`{"language":["ja"],"url":"https://shop.example/ja"},{"query":{"beta":"*"},"url":"https://shop.example/beta"},`+
-		`{"split":[{"url":%[1]q},{"url":"https://shop.example/offers/b"}]}]}`, destination(i))
+		`{"split":[{"url":%[1]q},{"url":%[1]q}]}]}`, destination(i))
 }
 
-func (b *Suite) redirects(ctx context.Context) error {
-	links := b.size(100_000)
-	b.Section(fmt.Sprintf("Hot redirects: %d links, Zipf keys, 32 connections; median (least–most) of %d alternating rounds", links, b.Rounds))
-	// Ingest would need a third core, so the edge ships its clicks to a counter.
-	var sink load.ClickSink
-	ingest := httptest.NewServer(&sink)
-	defer ingest.Close()
-	return b.with(ctx, stack.Options{EdgeArgs: []string{"--ingest-url", ingest.URL, "--profiles"}}, func(s *installation) error {
-		edge := s.Edges[0]
-		edge.Stop()
-		edge.Env = []string{"GOMAXPROCS=1"}
-		if err := edge.Start(ctx); err != nil {
+// arena is an edge and its rivals on one core, all with the same links.
+type arena struct {
+	*installation
+	codes, ruled             []string
+	hot                      driver.Plan
+	edge, nginx, quiet, bare server
+}
+
+func linksOf(codes []string) load.Links {
+	return func(i int) (string, string) { return codes[i], destination(i) }
+}
+
+func (b *Suite) inArena(ctx context.Context, options stack.Options, work func(*arena) error) error {
+	return b.withSink(ctx, options, func(s *installation, sink *load.ClickSink) (err error) {
+		a := &arena{installation: s}
+		if a.codes, err = s.fill(ctx, b.size(100_000), plainRow); err != nil {
 			return err
 		}
-		nginx, plain, ruled := &contender{name: "nginx"}, &contender{name: "Pipit"}, &contender{name: "Pipit, five rules"}
-		var codes []string
-		for c, row := range map[*contender]func(int) string{plain: plainRow, ruled: ruledRow} {
-			made, err := s.fill(ctx, links, row)
-			if err != nil {
-				return err
-			}
-			if c.wrk, err = load.NewWrk(s.Dir, c.name, made); err != nil {
-				return err
-			}
-			if c.url, c.pid = edge.URL, edge.PID(); c == plain {
-				codes = made
-			}
+		if a.ruled, err = s.fill(ctx, len(a.codes), ruledRow); err != nil {
+			return err
 		}
-		process, url, err := load.StartNginx(ctx, s.Dir, codes, destination)
+		distinct := load.Distinct(a.codes)
+		a.hot = load.Links(func(i int) (string, string) { return linksOf(a.codes)(distinct[i]) }).Hot(len(distinct))
+		release, err := s.isolate(ctx)
+		defer release()
 		if err != nil {
 			return err
 		}
-		defer process.Stop()
-		nginx.url, nginx.pid, nginx.wrk = url, process.PID(), plain.wrk
+		a.edge = serverOf(s.Edges[0])
+		for rival, log := range map[*server]bool{&a.nginx: true, &a.quiet: false} {
+			process, address, err := load.StartNginx(ctx, s.Dir, a.codes, destination, log)
+			if err != nil {
+				return err
+			}
+			defer process.Stop()
+			*rival = server{address, process.PID()}
+		}
+		bare, address, err := load.StartBare(ctx, linksOf(a.codes).EachOnce(0, len(a.codes)))
+		if err != nil {
+			return err
+		}
+		defer bare.Stop()
+		a.bare = server{address, bare.PID()}
 		if err := s.rest(ctx); err != nil {
 			return err
 		}
-		if err := measure.Pin(edge.PID(), load.ServerCore); err != nil {
+		if err := work(a); err != nil {
 			return err
 		}
-		return b.race(ctx, edge, &sink, nginx, plain, ruled)
+		metrics, err := s.Edges[0].Metrics(ctx)
+		s.Edges[0].Stop()
+		redirects := int64(metrics.Sum("pipit_edge_answers_total", `"302"`))
+		b.Target("clicks shipped", fmt.Sprintf("%d of %d", sink.Clicks.Load(), redirects), "all", sink.Clicks.Load() == redirects)
+		return err
 	})
 }
 
-func (b *Suite) race(ctx context.Context, edge *stack.Edge, sink *load.ClickSink, nginx, plain, ruled *contender) error {
-	var allocations []float64
-	for round := range 1 + b.Rounds { // the first warms the caches
-		for _, c := range []*contender{nginx, plain, ruled} {
-			before, err := edge.Metrics(ctx)
-			if err != nil {
+func (b *Suite) redirects(ctx context.Context) error {
+	return b.inArena(ctx, stack.Options{}, func(a *arena) error {
+		for _, step := range []func(context.Context, *arena) error{b.hot, b.underWrk, b.reconnecting} {
+			if err := step(ctx, a); err != nil {
 				return err
-			}
-			result, err := c.wrk.Run(ctx, c.url, c.pid, b.length(5*time.Second))
-			if err != nil {
-				return err
-			}
-			after, err := edge.Metrics(ctx)
-			if err != nil {
-				return err
-			}
-			if round > 0 {
-				c.rounds = append(c.rounds, result)
-			}
-			if round > 0 && c == plain {
-				allocations = append(allocations, (after["go_memstats_mallocs_total"]-before["go_memstats_mallocs_total"])/float64(result.Requests))
 			}
 		}
-	}
-	for _, c := range []*contender{nginx, plain, ruled} {
-		b.Figure(c.name, "%s /s, %s µs of CPU each, p50 %.2f ms, p99 %.2f ms", measure.Spread("%.0f", c.each(load.Round.Rate)),
-			measure.Spread("%.1f", c.each(func(r load.Round) float64 { return 1e6 / r.PerCPUSecond() })),
-			measure.Median(c.each(func(r load.Round) float64 { return r.P50.Seconds() * 1000 })), measure.Median(c.each(func(r load.Round) float64 { return r.P99.Seconds() * 1000 })))
-	}
-	b.Target("redirects per CPU second, against nginx", measure.Spread("%.2f", plain.against(nginx)), "0.85 or more", measure.Median(plain.against(nginx)) >= 0.85)
-	b.Target("a link with rules, against a plain one", measure.Spread("%.2f", ruled.against(plain)), "0.80 or more", measure.Median(ruled.against(plain)) >= 0.8)
-	b.Figure("allocations per redirect, of the whole process", "%.3f (Ristretto's own is 1/64, or 0.016)", measure.Median(allocations))
+		return nil
+	})
+}
 
-	metrics, err := edge.Metrics(ctx)
-	edge.Stop()
-	redirects := int64(metrics.Sum("pipit_edge_answers_total", `"302"`))
-	b.Target("clicks shipped", fmt.Sprintf("%d of %d", sink.Clicks.Load(), redirects), "all", sink.Clicks.Load() == redirects)
+func (b *Suite) hot(ctx context.Context, a *arena) error {
+	b.Section(fmt.Sprintf("Hot redirects: %d links, Zipf keys, 32 connections, one core; median (least–most) of %d alternating rounds", len(a.codes), b.Rounds))
+	length := b.length(3 * time.Second)
+	nginx, quiet, bare := a.nginx.facing(ctx, "nginx, buffered log", a.hot, length), a.quiet.facing(ctx, "nginx, no log", a.hot, length), a.bare.facing(ctx, "bare fasthttp", a.hot, length)
+	ruled := a.edge.facing(ctx, "Pipit, five rules", linksOf(a.ruled).Hot(len(a.ruled)), length)
+	var allocations []float64
+	plain := &contender{name: "Pipit", run: func(int) (load.Round, error) {
+		before, _ := a.Edges[0].Metrics(ctx) // an edge that does not answer fails the round
+		round, err := a.edge.drive(ctx, a.hot, length, true)
+		after, _ := a.Edges[0].Metrics(ctx)
+		allocations = append(allocations, (after["go_memstats_mallocs_total"]-before["go_memstats_mallocs_total"])/float64(round.Requests))
+		return round, err
+	}}
+	if err := b.race(nginx, plain, ruled, quiet, bare); err != nil {
+		return err
+	}
+	b.rates(nginx, quiet, bare, plain, ruled)
+	b.atLeast("redirects per CPU second, against nginx", plain.against(nginx, load.Round.PerCPUSecond), 1)
+	b.Figure("against nginx with no log", "%s", measure.Spread("%.2f", plain.against(quiet, load.Round.PerCPUSecond)))
+	b.Figure("against bare fasthttp", "%s", measure.Spread("%.2f", plain.against(bare, load.Round.PerCPUSecond)))
+	b.atLeast("a link with rules, against a plain one", ruled.against(plain, load.Round.PerCPUSecond), 0.8)
+	b.Figure("allocations per redirect, of the whole process", "%.3f (Ristretto's own is 1/64, or 0.016)", measure.Median(allocations[1:]))
+	return nil
+}
+
+// underWrk checks our own driver's result with a well-known one.
+func (b *Suite) underWrk(ctx context.Context, a *arena) error {
+	b.Section("The same under wrk, which checks only the status")
+	wrk, err := load.NewWrk(a.Dir, a.hot)
+	under := func(name string, s server) *contender {
+		return &contender{name: name, run: func(int) (load.Round, error) { return wrk.Run(ctx, s.address, s.pid, b.length(3*time.Second)) }}
+	}
+	nginx, edge := under("nginx, buffered log", a.nginx), under("Pipit", a.edge)
+	if err == nil {
+		err = b.race(nginx, edge)
+	}
+	if err == nil {
+		b.rates(nginx, edge)
+		b.atLeast("under wrk, against nginx", edge.against(nginx, load.Round.PerCPUSecond), 1)
+	}
+	return err
+}
+
+func (b *Suite) reconnecting(ctx context.Context, a *arena) error {
+	b.Section("A new connection for each request")
+	plan, length := load.Reconnecting(a.hot), b.length(3*time.Second)
+	nginx, edge := a.nginx.facing(ctx, "nginx, buffered log", plan, length), a.edge.facing(ctx, "Pipit", plan, length)
+	err := b.race(nginx, edge)
+	if err == nil {
+		b.rates(nginx, edge)
+		b.atLeast("new connections per CPU second, against nginx", edge.against(nginx, load.Round.PerCPUSecond), 0.9)
+	}
 	return err
 }

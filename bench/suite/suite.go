@@ -35,7 +35,8 @@ type Part struct {
 
 // Parts lists the benchmarks.
 var Parts = []Part{
-	{"redirects", (*Suite).redirects}, {"feed", (*Suite).feed}, {"clicks", (*Suite).clicks}, {"links", (*Suite).links}, {"archive", (*Suite).archive},
+	{"redirects", (*Suite).redirects}, {"latency", (*Suite).latency}, {"tiers", (*Suite).tiers}, {"feed", (*Suite).feed}, {"whole", (*Suite).whole},
+	{"clicks", (*Suite).clicks}, {"links", (*Suite).links}, {"archive", (*Suite).archive}, {"growth", (*Suite).growth}, {"filter", (*Suite).filter}, {"soak", (*Suite).soak},
 }
 
 func (b *Suite) size(n int) int { return max(10, int(b.Scale*float64(n))) }

@@ -9,13 +9,14 @@ import (
 	"slices"
 	"strings"
 
+	"pipit/bench/load"
 	"pipit/bench/measure"
 	"pipit/bench/suite"
 	"pipit/shared/cli"
 )
 
 type grammar struct {
-	Parts  []string `arg:"" optional:"" enum:"redirects,feed,clicks,links,archive,k6" help:"redirects, feed, clicks, links, archive or k6. All but k6 unless given."`
+	Parts  []string `arg:"" optional:"" enum:"redirects,latency,tiers,feed,whole,clicks,links,archive,growth,filter,soak,k6" help:"Any of ${enum}. All but k6 unless given."`
 	Bin    string   `default:"bin" env:"-" help:"The folder of the built programs."`
 	Rounds int      `default:"5" env:"-" help:"Rounds of each comparison."`
 	Scale  float64  `default:"1" env:"-" help:"Multiplies sizes and durations, for a quick look. The targets hold at 1."`
@@ -44,9 +45,12 @@ func (g *grammar) Run(ctx context.Context) (err error) {
 		return fmt.Errorf("missed: %s", strings.Join(b.Missed, "; "))
 	}
 	if slices.Contains(g.Parts, "k6") {
-		return b.K6(ctx, filepath.Join("k6", "redirects.js"))
+		return b.K6(ctx, "k6")
 	}
 	return nil
 }
 
-func main() { cli.Main("pipit-bench", "Measures Pipit against its targets, on loopback.", &grammar{}) }
+func main() {
+	load.Child()
+	cli.Main("pipit-bench", "Measures Pipit against its targets, on loopback.", &grammar{})
+}

@@ -1,0 +1,196 @@
+// Package driver sends HTTP requests from one thread and checks every answer. Unlike wrk it
+// knows which answer belongs to which request, and can hold a rate whatever the server does.
+package driver
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"net/netip"
+	"strconv"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// Plan is a run. Its requests are sent in turn.
+type Plan struct {
+	Address string
+	// Heads are the first lines of requests, and Tails the rest. Each list repeats by itself.
+	Heads, Tails []string
+	// Every answer must have Status, and the Location that goes with its head, if those are given.
+	Status    int
+	Locations []string
+
+	Connections int
+	// Rate, if set, makes the loop open: a request is due at its time, and is late from then on.
+	Rate int
+	// Reconnect opens a connection for each request, and waits for the server to close it.
+	Reconnect bool
+	// The run ends after Length, or with Once when each head has been sent.
+	Length time.Duration
+	Once   bool
+}
+
+// Result has the latency of each request, in no order.
+type Result struct {
+	Took      time.Duration
+	Latencies []time.Duration
+}
+
+// patience is no target, only an end to a hang.
+const patience = 20 * time.Second
+
+type connection struct {
+	fd      int // or -1
+	request int
+	due     time.Duration
+	answer  []byte
+	whole   bool
+}
+
+type run struct {
+	Plan
+	Result
+	peer   unix.SockaddrInet4
+	began  time.Time
+	conns  []connection
+	polled []unix.PollFd // of conns, by place; an idle one has no descriptor here
+	idle   []int
+	sent   int
+	out    []byte
+	status []byte
+}
+
+// Run carries a plan out. The first wrong answer ends it.
+func Run(plan Plan) (Result, error) {
+	peer, err := netip.ParseAddrPort(plan.Address)
+	if err != nil || !peer.Addr().IsLoopback() || !peer.Addr().Is4() {
+		return Result{}, fmt.Errorf("%q is no IPv4 address on loopback", plan.Address)
+	}
+	r := &run{Plan: plan, peer: unix.SockaddrInet4{Port: int(peer.Port()), Addr: peer.Addr().As4()}, status: fmt.Append(nil, "HTTP/1.1 ", plan.Status)}
+	r.Latencies = make([]time.Duration, 0, 1<<20)
+	for i := range plan.Connections {
+		r.conns, r.polled = append(r.conns, connection{fd: -1, answer: make([]byte, 0, 16<<10)}), append(r.polled, unix.PollFd{Fd: -1, Events: unix.POLLIN})
+		if r.idle = append(r.idle, i); !plan.Reconnect {
+			err = errors.Join(err, r.dial(&r.conns[i]))
+		}
+	}
+	for r.began = time.Now(); err == nil && (r.more() || len(r.idle) < len(r.conns)); {
+		err = r.step()
+	}
+	r.Took = time.Since(r.began)
+	for _, c := range r.conns {
+		_ = unix.Close(c.fd)
+	}
+	return r.Result, err
+}
+
+func (r *run) more() bool {
+	switch {
+	case r.Once && r.sent == len(r.Heads):
+		return false
+	case r.Rate > 0:
+		return r.nextDue() < r.Length
+	}
+	return time.Since(r.began) < r.Length
+}
+
+func (r *run) nextDue() time.Duration {
+	if r.Rate == 0 {
+		return time.Since(r.began)
+	}
+	return time.Duration(r.sent) * time.Second / time.Duration(r.Rate)
+}
+
+func (r *run) step() error {
+	wait := patience
+	for len(r.idle) > 0 && r.more() {
+		due := r.nextDue()
+		if early := due - time.Since(r.began); early > 0 {
+			wait = early
+			break
+		}
+		if err := r.send(due); err != nil {
+			return err
+		}
+	}
+	if wait == patience && len(r.idle) == len(r.conns) {
+		return nil
+	}
+	ready, err := poll(r.polled, wait)
+	switch {
+	case errors.Is(err, unix.EINTR):
+		return nil
+	case err == nil && ready == 0 && wait == patience:
+		return errors.New("the server has stopped answering")
+	}
+	for i := 0; i < len(r.polled) && err == nil; i++ {
+		if r.polled[i].Revents != 0 {
+			err = r.receive(i)
+		}
+	}
+	return err
+}
+
+func (r *run) dial(c *connection) (err error) {
+	if c.fd, err = unix.Socket(unix.AF_INET, unix.SOCK_STREAM, 0); err == nil {
+		err = unix.Connect(c.fd, &r.peer)
+	}
+	return err
+}
+
+func (r *run) send(due time.Duration) error {
+	i := r.idle[0]
+	r.idle = r.idle[:copy(r.idle, r.idle[1:])]
+	c := &r.conns[i]
+	if c.fd < 0 {
+		if err := r.dial(c); err != nil {
+			return err
+		}
+	}
+	c.request, c.due, c.answer, c.whole, r.polled[i].Fd = r.sent%len(r.Heads), due, c.answer[:0], false, int32(c.fd)
+	r.out = append(append(r.out[:0], r.Heads[c.request]...), r.Tails[r.sent%len(r.Tails)]...)
+	r.sent++
+	_, err := unix.Write(c.fd, r.out)
+	return err
+}
+
+func (r *run) receive(i int) error {
+	c := &r.conns[i]
+	n, err := unix.Read(c.fd, c.answer[len(c.answer):cap(c.answer)])
+	switch {
+	case n <= 0 && !c.whole:
+		return errors.Join(fmt.Errorf("the server hung up after %q", c.answer), err)
+	case n <= 0:
+		_ = unix.Close(c.fd)
+		c.fd = -1
+	default:
+		c.answer = c.answer[:len(c.answer)+n]
+		if c.whole, err = r.check(c); !c.whole || err != nil {
+			return err
+		}
+		if r.Latencies = append(r.Latencies, time.Since(r.began)-c.due); r.Reconnect {
+			return nil
+		}
+	}
+	r.polled[i].Fd, r.idle = -1, append(r.idle, i)
+	return nil
+}
+
+func (r *run) check(c *connection) (whole bool, err error) {
+	head, body, ended := bytes.Cut(c.answer, []byte("\r\n\r\n"))
+	if length, _ := strconv.Atoi(string(field(head, "\r\nContent-Length: "))); !ended || len(body) < length {
+		return false, nil
+	}
+	if !bytes.HasPrefix(head, r.status) || r.Locations != nil && string(field(head, "\r\nLocation: ")) != r.Locations[c.request] {
+		return true, fmt.Errorf("%.80q got %.300q", r.Heads[c.request], c.answer)
+	}
+	return true, nil
+}
+
+func field(head []byte, name string) []byte {
+	_, rest, _ := bytes.Cut(head, []byte(name))
+	value, _, _ := bytes.Cut(rest, []byte("\r"))
+	return value
+}

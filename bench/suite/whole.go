@@ -1,0 +1,91 @@
+package suite
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"pipit/bench/load"
+	"pipit/bench/measure"
+	"pipit/bench/stack"
+	"pipit/shared/pace"
+)
+
+// whole raises the rate of redirects until their clicks are no longer in the stats within two seconds.
+func (b *Suite) whole(ctx context.Context) error {
+	length := b.length(15 * time.Second)
+	b.Section(fmt.Sprintf("The whole stack and its load on both cores, with real ingest: Zipf keys, %s at each rate", length))
+	return b.with(ctx, stack.Options{ControlArgs: []string{"--profiles"}}, func(s *installation) error {
+		codes, err := s.fill(ctx, b.size(100_000), plainRow)
+		if err != nil {
+			return err
+		}
+		plan, edge, sent := linksOf(codes).Hot(len(codes)), serverOf(s.Edges[0]), int64(0)
+		cpu := func() []time.Duration {
+			return []time.Duration{measure.CPU(edge.pid), measure.CPU(s.Controls[0].PID()), measure.CPU(s.Postgres.PID()), measure.CPU(s.Redis.PID())}
+		}
+		sustained := "less than the lowest rate"
+		for plan.Rate = 20_000; ; plan.Rate += 10_000 {
+			before := cpu()
+			round, err := edge.drive(ctx, plan, length, false)
+			if err != nil {
+				return err
+			}
+			ended := time.Now()
+			sent += int64(round.Requests)
+			if err := until(ctx, 100*time.Millisecond, func() (bool, error) {
+				counted, err := s.counted(ctx, "/v1/stats")
+				return counted == sent, err
+			}); err != nil {
+				return err
+			}
+			lag, each := time.Since(ended), make([]float64, len(before))
+			for i, after := range cpu() {
+				each[i] = float64((after - before[i]).Microseconds()) / float64(round.Requests)
+			}
+			if lag > 2*time.Second || round.Took > length+length/50 {
+				b.Figure("sustained, with ingest keeping up", "%s; at %d/s it served %.0f/s and lagged %.1f s", sustained, plan.Rate, round.Rate(), lag.Seconds())
+				return nil
+			}
+			sustained = fmt.Sprintf("%d/s", plan.Rate)
+			b.Figure("CPU of a click at "+sustained, "%.1f µs: edge %.1f, control %.1f, Postgres %.1f, Redis %.1f; p99 %.1f ms",
+				each[0]+each[1]+each[2]+each[3], each[0], each[1], each[2], each[3], round.Tail())
+		}
+	})
+}
+
+// soak visits more links than the cache holds, with a scan beside it.
+func (b *Suite) soak(ctx context.Context) error {
+	links, length := b.size(2_000_000), b.length(10*time.Minute)
+	b.Section(fmt.Sprintf("Soak: %s of %d redirects/s over %d links in turn, and 1,000 unknown codes a second", length, steadyRate, links))
+	return b.withSink(ctx, stack.Options{EdgeArgs: []string{"--scan-limit", "0"}}, func(s *installation, _ *load.ClickSink) error {
+		if err := s.seed(ctx, links); err != nil {
+			return err
+		}
+		visits, guesses, edge := seeded.EachOnce(0, links), load.Guesses(links/2), serverOf(s.Edges[0])
+		visits.Once, visits.Rate, guesses.Once, guesses.Rate = false, steadyRate, false, 1000
+		ended := make(chan error, 2)
+		go func() { _, err := edge.drive(ctx, visits, length, false); ended <- err }()
+		go func() { _, err := edge.drive(ctx, guesses, length, false); ended <- err }()
+		var resident []float64
+		var budget float64
+		for len(ended) == 0 && pace.Wait(ctx, length/200) {
+			metrics, err := s.Edges[0].Metrics(ctx)
+			if err != nil {
+				return err
+			}
+			resident, budget = append(resident, metrics["process_resident_memory_bytes"]/(1<<20)), max(budget, metrics["pipit_edge_memory_budget_bytes"]/(1<<20))
+		}
+		for range 2 {
+			if err := <-ended; err != nil {
+				return err
+			}
+		}
+		quarters := slices.Collect(slices.Chunk(resident, (len(resident)+3)/4))
+		second, last, peak := measure.Median(quarters[1]), measure.Median(quarters[len(quarters)-1]), measure.PeakMiB(edge.pid)
+		b.Target("the edge's memory, last quarter against second", fmt.Sprintf("%.2f: %.0f MiB, %.0f MiB", last/second, last, second), "flat (within 5%)", last < 1.05*second)
+		b.Target("its peak against its budget", fmt.Sprintf("%.2f: %.0f MiB of %.0f MiB", peak/budget, peak, budget), "1 or less", peak <= budget)
+		return nil
+	})
+}
