@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"pipit/edge/internal/front"
+	"pipit/edge/internal/socket"
 	"pipit/shared/certs"
 	"pipit/shared/ops"
 	"pipit/shared/wire"
@@ -49,6 +50,9 @@ func (p *parts) trustControl() error {
 // listenPublic opens the visitors' addresses. TLS lies below front's connection, which the handler needs on top.
 func (p *parts) listenPublic(ctx context.Context) (net.Listener, error) {
 	plain, err := ops.Listen(ctx, "--listen", p.config.Listen)
+	if err == nil {
+		plain, err = socket.Lean(plain)
+	}
 	if err != nil || p.config.TLSListen == "" {
 		return plain, err
 	}

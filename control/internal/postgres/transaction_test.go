@@ -76,7 +76,7 @@ func TestTheLoserOfADeadlockTriesAgain(t *testing.T) {
 func TestALostCommitSaysThatTheWriteMayHaveBeenMade(t *testing.T) {
 	db := pgtest.New(t)
 	err := db.Tx(t.Context(), func(tx pgx.Tx) error {
-		return exec(t, db, `SELECT pg_terminate_backend($1, 5000)`, tx.Conn().PgConn().PID())
+		return exec(t, db, `SELECT pg_terminate_backend($1::integer, 5000::bigint)`, tx.Conn().PgConn().PID())
 	})
 	if !problem.Is(err, problem.KindUnavailable) || !strings.Contains(err.Error(), "may have been made") {
 		t.Fatalf("got %v", err)
