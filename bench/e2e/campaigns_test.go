@@ -8,6 +8,7 @@ import (
 
 	"pipit/bench/stack"
 	st "pipit/bench/stack/stacktest"
+	"pipit/shared/citustest"
 )
 
 type campaignJob struct {
@@ -87,8 +88,10 @@ func TestCleanUpAndArchive(t *testing.T) {
 	_, err := db.Exec(t.Context(), `SET allow_in_place_tablespaces = on`)
 	st.Must(t, err)
 	for _, statement := range []string{`CREATE TABLESPACE cold LOCATION ''`, `ALTER TABLE link_archive SET TABLESPACE cold`} {
-		_, err = db.Exec(t.Context(), statement)
-		st.Must(t, err)
+		if citustest.Coordinator() == "" { // there each worker has tablespaces of its own
+			_, err = db.Exec(t.Context(), statement)
+			st.Must(t, err)
+		}
 	}
 	bulk(t, s.API, 300, func(i int) string {
 		return fmt.Sprintf(`{"code":"old%d","url":"https://example.com/%[1]d","title":"Leaflet %[1]d","forward_query":true,"created_at":"2020-01-01T00:00:00Z"}`, i)

@@ -96,7 +96,7 @@ func (h *inClickHouse) summarise(ctx context.Context, q *question, sum *summary,
 		return err
 	}
 	var unmoved bool
-	if err = h.db.QueryRow(ctx, `SELECT EXISTS (SELECT FROM click_rollups)`).Scan(&unmoved); unmoved {
+	if err = h.db.QueryRow(ctx, `SELECT EXISTS (SELECT 1 FROM click_rollups)`).Scan(&unmoved); unmoved {
 		stats.Notes = append(stats.Notes, "Clicks from before ClickHouse was in use are missing until the operator has run `pipit move-clicks`.")
 	}
 	return err

@@ -102,9 +102,9 @@ func (q *question) needSingleClicks(ctx context.Context, tx pgx.Tx) error {
 	if gone.empty() {
 		return nil
 	}
-	sql := `SELECT FROM click_rollups WHERE scope = @scope AND span = 1 AND start >= @from_quarter AND start < @to_quarter`
+	sql := `SELECT 1 FROM click_rollups WHERE scope = @scope AND span = 1 AND start >= @from_quarter AND start < @to_quarter`
 	if q.Link != nil {
-		sql = `SELECT FROM link_days WHERE` + q.where() + `AND day >= @from_day AND day < @to_day`
+		sql = `SELECT 1 FROM link_days WHERE` + q.where() + `AND day >= @from_day AND day < @to_day`
 	}
 	args := q.args(gone)
 	args["scope"] = q.rollup()

@@ -87,8 +87,7 @@ func schemaName(t reflect.Type, hint string) string {
 }
 
 func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	w.Header().Set("X-Content-Type-Options", "nosniff")
-	w.Header().Set("Cache-Control", "no-store")
+	Begin(w)
 	escapeCode(r.URL)
 	if handler, pattern := a.mux.Handler(r); pattern == "" {
 		handler.ServeHTTP(&unrouted{ResponseWriter: w}, r)

@@ -116,7 +116,7 @@ func (s *Service) Delete(ctx context.Context, actor access.Actor, name string) e
 	}
 	return s.DB.Tx(ctx, func(tx pgx.Tx) error {
 		if _, err := one(ctx, tx, problem.Conflict("", "the campaign still has links; start a job with the action delete first"), `
-			DELETE FROM campaigns WHERE workspace_id = $1 AND name = $2 AND NOT EXISTS (SELECT FROM links WHERE workspace_id = $1 AND campaign = $2)
+			DELETE FROM campaigns WHERE workspace_id = $1 AND name = $2 AND NOT EXISTS (SELECT 1 FROM links WHERE workspace_id = $1 AND campaign = $2)
 			RETURNING name, ends_at, created_at`, actor.Workspace, name); err != nil {
 			return err
 		}

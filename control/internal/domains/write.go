@@ -178,7 +178,7 @@ func (r *Registry) Delete(ctx context.Context, actor access.Actor, name string) 
 		}
 		gone, err := r.returning(ctx, tx, `
 			UPDATE domains SET deleted = true, settings = '{}', version = version + 1
-			WHERE id = $1 AND NOT EXISTS (SELECT FROM links WHERE domain_id = $1 AND NOT deleted)`, d.ID)
+			WHERE id = $1 AND NOT EXISTS (SELECT 1 FROM links WHERE domain_id = $1 AND NOT deleted)`, d.ID)
 		if err != nil || len(gone) == 0 {
 			return nil, cmp.Or(err, problem.Conflict("", "%s still has links; delete them first", d.Name))
 		}

@@ -3,6 +3,7 @@ package links
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"slices"
 	"time"
 
@@ -48,9 +49,10 @@ func (s *Service) Repair(ctx context.Context) error {
 		return settle(e.Cursor)
 	})
 	if errors.Is(err, feed.ErrBroken) { // an empty Redis, or one too far behind: edges check its stamps anyway
-		err = s.Warm(ctx)
-	}
-	if err != nil {
+		if err := s.Warm(ctx); err != nil { // the store of clicks may be down, and repairs must go on
+			slog.Warn("could not put the hottest links in Redis", "error", err)
+		}
+	} else if err != nil {
 		return err
 	}
 	return settle(head)
