@@ -21,6 +21,7 @@ func Run(ctx context.Context, config Config, ready func()) error {
 	if err := config.check(); err != nil {
 		return err
 	}
+	ops.CollectLess()
 	p, err := assemble(ctx, &config)
 	if err != nil {
 		return err

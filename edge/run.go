@@ -34,6 +34,7 @@ func Run(ctx context.Context, config Config) error {
 	if err := config.check(); err != nil {
 		return err
 	}
+	ops.CollectLess()
 	host, _ := os.Hostname()
 	config.DataDir, config.Name = cmp.Or(config.DataDir, defaultDataDir()), cmp.Or(config.Name, host)
 	release, err := dirlock.Claim(config.DataDir)

@@ -53,6 +53,7 @@ func playDriver(plan driver.Plan) error {
 	}
 	return gob.NewEncoder(os.Stdout).Encode(Round{
 		Requests: len(result.Latencies), Took: result.Took, P50: measure.Median(result.Latencies), P99: measure.Quantile(result.Latencies, 0.99),
+		Delay: measure.Quantile(append(result.Delays, 0), 0.99),
 	})
 }
 
@@ -87,6 +88,11 @@ func OnCore(core int) []string { return []string{"taskset", "--cpu-list", strcon
 // Punctual reports whether an open loop can be given real-time priority, which takes root.
 // Without it, its own waits for a busy core count as the server's latency.
 var Punctual = sync.OnceValue(func() bool { return exec.Command("chrt", "--fifo", "1", "true").Run() == nil })
+
+// Favour keeps the machine's other programs from taking a server's core while it has work. It needs Punctual.
+func Favour(pid int) error {
+	return exec.Command("chrt", "--all-tasks", "--rr", "--pid", "1", strconv.Itoa(pid)).Run()
+}
 
 // Drive carries a plan out, on the client's core if pinned, and measures the CPU of the given server meanwhile.
 func Drive(ctx context.Context, plan driver.Plan, pinned bool, server int) (r Round, err error) {
@@ -132,6 +138,8 @@ func StartBare(ctx context.Context, plan driver.Plan) (process *localserver.Proc
 type Round struct {
 	Requests            int
 	Took, CPU, P50, P99 time.Duration
+	// Delay is the 99th percentile of the load's own lateness.
+	Delay time.Duration
 }
 
 // Rate returns requests a second.
@@ -142,6 +150,9 @@ func (r Round) PerCPUSecond() float64 { return float64(r.Requests) / r.CPU.Secon
 
 // Micros returns the server's CPU for each request.
 func (r Round) Micros() float64 { return 1e6 / r.PerCPUSecond() }
+
+// Middle returns the median latency in milliseconds.
+func (r Round) Middle() float64 { return r.P50.Seconds() * 1000 }
 
 // Tail returns the 99th percentile in milliseconds.
 func (r Round) Tail() float64 { return r.P99.Seconds() * 1000 }

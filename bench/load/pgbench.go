@@ -21,7 +21,7 @@ func Pgbench(ctx context.Context, database, script string, length time.Duration)
 		return r, err
 	}
 	cmd := exec.CommandContext(ctx, program, "--no-vacuum", "--protocol", "prepared", "--client", "64", "--jobs", "2",
-		"--time", fmt.Sprintf("%.0f", length.Seconds()), "--file", "-", database)
+		"--time", fmt.Sprintf("%.0f", length.Seconds()+1), "--file", "-", database) // connecting takes about a second
 	cmd.Stdin = strings.NewReader(script)
 	output, err := cmd.CombinedOutput()
 	found := pgbenchRate.FindSubmatch(output)

@@ -59,5 +59,5 @@ func (w Wrk) Run(ctx context.Context, address string, pid int, length time.Durat
 	if _, err := fmt.Sscan(result, &r.Requests, &r.Took, &r.P50, &r.P99, &wrong); err != nil || wrong > 0 {
 		return r, fmt.Errorf("%d requests to %s failed or got no 302:\n%s", wrong, url, output)
 	}
-	return Round{r.Requests, r.Took * time.Microsecond, measure.CPU(pid) - before, r.P50 * time.Microsecond, r.P99 * time.Microsecond}, nil
+	return Round{Requests: r.Requests, Took: r.Took * time.Microsecond, CPU: measure.CPU(pid) - before, P50: r.P50 * time.Microsecond, P99: r.P99 * time.Microsecond}, nil
 }

@@ -19,7 +19,9 @@ func (b *Suite) latency(ctx context.Context) error {
 	return b.inArena(ctx, stack.Options{EdgeArgs: []string{"--scan-limit", "0"}}, func(a *arena) error {
 		b.Section(fmt.Sprintf("Latency of hot redirects at a fixed %d/s, from each request's due time; the server has one core, all else the other", steadyRate))
 		if !load.Punctual() {
-			b.Figure("the load has no real-time priority", "its own delays count too; run as root")
+			b.Figure("there is no real-time priority", "other programs' turns count too; run as root")
+		} else if err := cmp.Or(load.Favour(a.edge.pid), load.Favour(a.nginx.pid)); err != nil {
+			return err
 		}
 		if _, err := a.edge.drive(ctx, linksOf(a.codes).EachOnce(0, len(a.codes)), time.Minute, true); err != nil {
 			return err
@@ -31,7 +33,7 @@ func (b *Suite) latency(ctx context.Context) error {
 		for _, d := range []struct {
 			name    string
 			disturb func(context.Context, int) error
-		}{{"a scan", a.scanning}, {"a bulk job", a.bulking}, {"1,000 edits/s", a.editing}} {
+		}{{"a scan of 5,000/s", a.scanning}, {"a bulk job", a.bulking}, {"1,000 edits/s", a.editing}} {
 			all = append(all, &contender{name: "during " + d.name, run: func(round int) (load.Round, error) {
 				defer a.Edges[0].Visit(ctx, "/", "Host", "settle.invalid") //nolint:errcheck // only waits for the edge to catch up
 				return during(ctx, func(ctx context.Context) error { return d.disturb(ctx, round) }, func() (load.Round, error) { return quiet.run(round) })
@@ -41,7 +43,8 @@ func (b *Suite) latency(ctx context.Context) error {
 			return err
 		}
 		for _, c := range all {
-			b.Figure(c.name, "p99 %s ms, p50 %.3f ms", measure.Spread("%.3f", c.each(load.Round.Tail)), measure.Median(c.each(func(r load.Round) float64 { return r.P50.Seconds() * 1000 })))
+			b.Figure(c.name, "p99 %s ms, p50 %.3f ms; the load's own p99 delay %.3f ms", measure.Spread("%.3f", c.each(load.Round.Tail)),
+				measure.Median(c.each(load.Round.Middle)), measure.Median(c.each(func(r load.Round) float64 { return r.Delay.Seconds() * 1000 })))
 		}
 		tail := measure.Median(quiet.each(load.Round.Tail))
 		b.Target("p99", fmt.Sprintf("%.3f ms", tail), "under 1 ms", tail < 1)
@@ -73,8 +76,8 @@ func during(ctx context.Context, disturb func(context.Context) error, measure fu
 
 func (a *arena) scanning(ctx context.Context, _ int) error {
 	guesses := load.Guesses(100_000)
-	guesses.Once = false
-	_, err := a.edge.drive(ctx, guesses, time.Minute, true)
+	guesses.Once, guesses.Rate = false, 5000
+	_, err := a.edge.drive(ctx, guesses, time.Minute, false)
 	return err
 }
 

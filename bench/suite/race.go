@@ -67,7 +67,7 @@ func (b *Suite) rates(contenders ...*contender) {
 			line += ", " + measure.Spread("%.1f", c.each(load.Round.Micros)) + " µs of CPU each"
 		}
 		if c.rounds[0].P99 > 0 {
-			line += fmt.Sprintf(", p50 %.2f ms, p99 %.2f ms", measure.Median(c.each(func(r load.Round) float64 { return r.P50.Seconds() * 1000 })), measure.Median(c.each(load.Round.Tail)))
+			line += fmt.Sprintf(", p50 %.2f ms, p99 %.2f ms", measure.Median(c.each(load.Round.Middle)), measure.Median(c.each(load.Round.Tail)))
 		}
 		b.Figure(c.name, "%s", line)
 	}
@@ -91,7 +91,15 @@ func (s server) drive(ctx context.Context, plan driver.Plan, length time.Duratio
 
 // facing returns a contender that gets the same plan in each round, from the other core.
 func (s server) facing(ctx context.Context, name string, plan driver.Plan, length time.Duration) *contender {
-	return &contender{name: name, run: func(int) (load.Round, error) { return s.drive(ctx, plan, length, true) }}
+	return &contender{name: name, run: func(round int) (load.Round, error) { return s.again(ctx, plan, round, length, true) }}
+}
+
+// again is drive for a plan that each round repeats. The round that warms goes through all of it.
+func (s server) again(ctx context.Context, plan driver.Plan, round int, length time.Duration, pinned bool) (load.Round, error) {
+	if round == 0 && plan.Rate == 0 && !plan.Reconnect {
+		plan.Once, length = true, time.Minute
+	}
+	return s.drive(ctx, plan, length, pinned)
 }
 
 // withSink is with, for edges that ship their clicks to a counter, since ingest would need a core of its own.

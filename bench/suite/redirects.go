@@ -92,9 +92,9 @@ func (b *Suite) hot(ctx context.Context, a *arena) error {
 	nginx, quiet, bare := a.nginx.facing(ctx, "nginx, buffered log", a.hot, length), a.quiet.facing(ctx, "nginx, no log", a.hot, length), a.bare.facing(ctx, "bare fasthttp", a.hot, length)
 	ruled := a.edge.facing(ctx, "Pipit, five rules", linksOf(a.ruled).Hot(len(a.ruled)), length)
 	var allocations []float64
-	plain := &contender{name: "Pipit", run: func(int) (load.Round, error) {
+	plain := &contender{name: "Pipit", run: func(n int) (load.Round, error) {
 		before, _ := a.Edges[0].Metrics(ctx) // an edge that does not answer fails the round
-		round, err := a.edge.drive(ctx, a.hot, length, true)
+		round, err := a.edge.again(ctx, a.hot, n, length, true)
 		after, _ := a.Edges[0].Metrics(ctx)
 		allocations = append(allocations, (after["go_memstats_mallocs_total"]-before["go_memstats_mallocs_total"])/float64(round.Requests))
 		return round, err

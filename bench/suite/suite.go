@@ -35,7 +35,7 @@ type Part struct {
 
 // Parts lists the benchmarks.
 var Parts = []Part{
-	{"redirects", (*Suite).redirects}, {"latency", (*Suite).latency}, {"tiers", (*Suite).tiers}, {"feed", (*Suite).feed}, {"whole", (*Suite).whole},
+	{"redirects", (*Suite).redirects}, {"latency", (*Suite).latency}, {"tiers", (*Suite).tiers}, {"creates", (*Suite).creates}, {"feed", (*Suite).feed}, {"whole", (*Suite).whole},
 	{"clicks", (*Suite).clicks}, {"links", (*Suite).links}, {"archive", (*Suite).archive}, {"growth", (*Suite).growth}, {"filter", (*Suite).filter}, {"soak", (*Suite).soak},
 }
 

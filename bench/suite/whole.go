@@ -22,35 +22,38 @@ func (b *Suite) whole(ctx context.Context) error {
 			return err
 		}
 		plan, edge, sent := linksOf(codes).Hot(len(codes)), serverOf(s.Edges[0]), int64(0)
-		cpu := func() []time.Duration {
-			return []time.Duration{measure.CPU(edge.pid), measure.CPU(s.Controls[0].PID()), measure.CPU(s.Postgres.PID()), measure.CPU(s.Redis.PID())}
-		}
 		sustained := "less than the lowest rate"
-		for plan.Rate = 20_000; ; plan.Rate += 10_000 {
-			before := cpu()
-			round, err := edge.drive(ctx, plan, length, false)
+		if _, err := edge.again(ctx, plan, 0, length, false); err != nil {
+			return err
+		}
+		sent += int64(len(plan.Heads))
+		for plan.Rate = 10_000; ; plan.Rate += 10_000 {
+			var (
+				spent costs
+				lag   time.Duration
+			)
+			round, err := spent.of(s, func(int) (load.Round, error) {
+				round, err := edge.drive(ctx, plan, length, false)
+				if sent += int64(round.Requests); err != nil {
+					return round, err
+				}
+				ended := time.Now()
+				err = until(ctx, 100*time.Millisecond, func() (bool, error) {
+					counted, err := s.counted(ctx, "/v1/stats")
+					return counted == sent, err
+				})
+				lag = time.Since(ended)
+				return round, err
+			})(0)
 			if err != nil {
 				return err
-			}
-			ended := time.Now()
-			sent += int64(round.Requests)
-			if err := until(ctx, 100*time.Millisecond, func() (bool, error) {
-				counted, err := s.counted(ctx, "/v1/stats")
-				return counted == sent, err
-			}); err != nil {
-				return err
-			}
-			lag, each := time.Since(ended), make([]float64, len(before))
-			for i, after := range cpu() {
-				each[i] = float64((after - before[i]).Microseconds()) / float64(round.Requests)
 			}
 			if lag > 2*time.Second || round.Took > length+length/50 {
 				b.Figure("sustained, with ingest keeping up", "%s; at %d/s it served %.0f/s and lagged %.1f s", sustained, plan.Rate, round.Rate(), lag.Seconds())
 				return nil
 			}
 			sustained = fmt.Sprintf("%d/s", plan.Rate)
-			b.Figure("CPU of a click at "+sustained, "%.1f µs: edge %.1f, control %.1f, Postgres %.1f, Redis %.1f; p99 %.1f ms",
-				each[0]+each[1]+each[2]+each[3], each[0], each[1], each[2], each[3], round.Tail())
+			b.Figure("CPU of a click at "+sustained, "%s; p99 %.1f ms", &spent, round.Tail())
 		}
 	})
 }

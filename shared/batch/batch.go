@@ -1,27 +1,40 @@
-// Package batch turns concurrent requests into few round trips without delaying
-// a lone one: a worker takes whatever is waiting, and never waits for more.
+// Package batch turns concurrent requests into few round trips without delaying a lone one.
 package batch
 
 import (
 	"context"
+	"runtime"
 	"sync"
+	"time"
 )
+
+// overlap is how long a batch may keep the next from starting. Quick ones so take turns
+// and grow, where each idle worker would else set off with a single item.
+const overlap = 4 * time.Millisecond
 
 // Drain runs workers that hand the queue's items to handle, up to limit at a
 // time, until ctx ends. The slice is reused after handle returns.
 func Drain[T any](ctx context.Context, queue <-chan T, workers, limit int, handle func([]T)) {
-	var running sync.WaitGroup
+	var (
+		running sync.WaitGroup
+		turn    sync.Mutex
+	)
 	for range workers {
 		running.Go(func() {
-			items := make([]T, 0, limit)
-			for {
+			items, slow := make([]T, 0, limit), time.AfterFunc(time.Hour, turn.Unlock)
+			for slow.Stop(); ; clear(items) {
+				turn.Lock()
 				select {
 				case <-ctx.Done():
+					turn.Unlock()
 					return
 				case first := <-queue:
+					runtime.Gosched() // lets those add theirs that are about to
 					items = fill(append(items[:0], first), queue)
-					handle(items)
-					clear(items)
+				}
+				slow.Reset(overlap)
+				if handle(items); slow.Stop() {
+					turn.Unlock()
 				}
 			}
 		})

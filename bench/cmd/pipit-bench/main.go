@@ -16,7 +16,7 @@ import (
 )
 
 type grammar struct {
-	Parts  []string `arg:"" optional:"" enum:"redirects,latency,tiers,feed,whole,clicks,links,archive,growth,filter,soak,k6" help:"Any of ${enum}. All but k6 unless given."`
+	Parts  []string `arg:"" optional:"" enum:"redirects,latency,tiers,creates,feed,whole,clicks,links,archive,growth,filter,soak,k6" help:"Any of ${enum}. All but k6 unless given."`
 	Bin    string   `default:"bin" env:"-" help:"The folder of the built programs."`
 	Rounds int      `default:"5" env:"-" help:"Rounds of each comparison."`
 	Scale  float64  `default:"1" env:"-" help:"Multiplies sizes and durations, for a quick look. The targets hold at 1."`

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
+	"slices"
 	"strconv"
 	"time"
 
@@ -36,6 +37,8 @@ type Plan struct {
 type Result struct {
 	Took      time.Duration
 	Latencies []time.Duration
+	// Delays are how late the driver itself woke up in an open loop, which the latencies include.
+	Delays []time.Duration
 }
 
 // patience is no target, only an end to a hang.
@@ -69,7 +72,8 @@ func Run(plan Plan) (Result, error) {
 		return Result{}, fmt.Errorf("%q is no IPv4 address on loopback", plan.Address)
 	}
 	r := &run{Plan: plan, peer: unix.SockaddrInet4{Port: int(peer.Port()), Addr: peer.Addr().As4()}, status: fmt.Append(nil, "HTTP/1.1 ", plan.Status)}
-	r.Latencies = make([]time.Duration, 0, 1<<20)
+	r.Latencies = slices.Repeat([]time.Duration{1}, 1<<20)[:0] // written, so that no page fault counts as latency
+	r.Delays = slices.Clone(r.Latencies[:1<<18])[:0]
 	for i := range plan.Connections {
 		r.conns, r.polled = append(r.conns, connection{fd: -1, answer: make([]byte, 0, 16<<10)}), append(r.polled, unix.PollFd{Fd: -1, Events: unix.POLLIN})
 		if r.idle = append(r.idle, i); !plan.Reconnect {
@@ -119,6 +123,13 @@ func (r *run) step() error {
 		return nil
 	}
 	ready, err := poll(r.polled, wait)
+	if wait != patience && len(r.Delays) < cap(r.Delays) {
+		if late := time.Since(r.began) - r.nextDue(); late >= 0 {
+			for range min(1+int(late*time.Duration(r.Rate)/time.Second), cap(r.Delays)-len(r.Delays)) { // each request that fell due meanwhile
+				r.Delays, late = append(r.Delays, late), late-time.Second/time.Duration(r.Rate)
+			}
+		}
+	}
 	switch {
 	case errors.Is(err, unix.EINTR):
 		return nil

@@ -15,6 +15,9 @@ const (
 	// checkGap bounds what a scan of any size costs the database: 200 tiny queries a second.
 	checkGap      = 5 * time.Millisecond
 	checkPatience = time.Second
+	// atOnce is how many go on as soon as their check ends. The rest of a scan's are spread
+	// over the next gap, since hot links would else queue behind them all.
+	atOnce = 4
 )
 
 // checks lets all waiting requests share one check.
@@ -27,8 +30,9 @@ type checks struct {
 }
 
 type check struct {
-	done chan struct{}
-	err  error
+	done    chan struct{}
+	err     error
+	waiting int
 }
 
 var errUnconfirmed = errors.New("control did not confirm the feed's head")
@@ -46,8 +50,12 @@ func (f *Follower) Confirm() error {
 		c.wanted <- struct{}{}
 	}
 	mine := c.next
+	place := mine.waiting
+	mine.waiting++
 	c.mu.Unlock()
-	<-mine.done
+	if <-mine.done; place >= atOnce {
+		time.Sleep(checkGap * time.Duration(place) / time.Duration(mine.waiting))
+	}
 	return mine.err
 }
 
