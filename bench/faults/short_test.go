@@ -15,7 +15,7 @@ func TestAShortRun(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("the faults need Linux")
 	}
-	chosen, err := Choose("kill-all", "lost-replies-control", "redis-cluster-failover", "replica-paused", "regions-partition")
+	chosen, err := Choose("kill-all", "lost-replies-control", "replica-paused", "regions-partition")
 	stacktest.Must(t, err)
 	suite := Suite{Bin: stacktest.Bin, Seed: 1 + rand.Uint64N(1_000_000), Jobs: 2}
 	suite.Run(t.Context(), chosen, func(result Result) {

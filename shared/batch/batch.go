@@ -15,18 +15,17 @@ const overlap = 4 * time.Millisecond
 // Drain runs workers that hand the queue's items to handle, up to limit at a
 // time, until ctx ends. The slice is reused after handle returns.
 func Drain[T any](ctx context.Context, queue <-chan T, workers, limit int, handle func([]T)) {
-	var (
-		running sync.WaitGroup
-		turn    sync.Mutex
-	)
+	var running sync.WaitGroup
+	turn := make(chan struct{}, 1)
+	passTurn := func() { <-turn }
 	for range workers {
 		running.Go(func() {
-			items, slow := make([]T, 0, limit), time.AfterFunc(time.Hour, turn.Unlock)
+			items, slow := make([]T, 0, limit), time.AfterFunc(time.Hour, passTurn)
 			for slow.Stop(); ; clear(items) {
-				turn.Lock()
+				turn <- struct{}{}
 				select {
 				case <-ctx.Done():
-					turn.Unlock()
+					passTurn()
 					return
 				case first := <-queue:
 					runtime.Gosched() // lets those add theirs that are about to
@@ -34,7 +33,7 @@ func Drain[T any](ctx context.Context, queue <-chan T, workers, limit int, handl
 				}
 				slow.Reset(overlap)
 				if handle(items); slow.Stop() {
-					turn.Unlock()
+					passTurn()
 				}
 			}
 		})

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 	"testing/synctest"
+	"time"
 )
 
 func TestALoneItemGoesAtOnceAndWaitingOnesTogether(t *testing.T) {
@@ -40,7 +41,10 @@ func TestWorkersAreBoundedAndFinishBeforeDrainReturns(t *testing.T) {
 			Drain(ctx, queue, 2, 1, func([]int) { <-proceed })
 			returned <- struct{}{}
 		}()
-		synctest.Wait()
+		if synctest.Wait(); len(queue) != 4 {
+			t.Errorf("%d items wait behind a batch that has just begun", len(queue))
+		}
+		time.Sleep(10 * overlap) // of the bubble's clock
 		stop()
 		synctest.Wait()
 		if len(queue) != 3 || len(returned) != 0 {
