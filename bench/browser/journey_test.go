@@ -16,10 +16,10 @@ func TestAMarketersDay(t *testing.T) {
 	s := st.Start(t, stack.Options{})
 	b := openTab(t, s.API.URL)
 	b.open(invite(t, s.API, st.Object{}))
-	b.signIn("admin@example.com")
+	b.signIn()
 	b.follow("[aria-label='Sign out']")
 	b.open("/links")
-	b.signIn("admin@example.com")
+	b.signIn()
 	b.awaitText(".account", "Operator")
 
 	for _, step := range []struct {

@@ -68,7 +68,7 @@ func TestEveryPageIsAccessibleAndFitsAPhone(t *testing.T) {
 	b.inspect("sign-in", axe)
 	b.open(invite(t, s.API, st.Object{}))
 	b.inspect("join", axe)
-	b.signIn("admin@example.com")
+	b.signIn()
 	b.inspect("no-links", axe)
 	b.open("/analytics")
 	b.inspect("no-clicks", axe)

@@ -138,9 +138,9 @@ func (b *tab) want(expression, value string) {
 	}
 }
 
-func (b *tab) signIn(email string) {
+func (b *tab) signIn() {
 	b.t.Helper()
-	b.fill("email", email)
+	b.fill("email", "admin@example.com")
 	b.fill("password", password)
 	b.follow("button.primary")
 }

@@ -25,7 +25,7 @@ func TestAnAdminMakesAWebhookAndReplaysItsDelivery(t *testing.T) {
 	s := st.Start(t, stack.Options{Edges: -1, ControlArgs: []string{"--webhook-allowed-networks", "127.0.0.1/32"}})
 	b := openTab(t, s.API.URL)
 	b.open(invite(t, s.API, st.Object{}))
-	b.signIn("admin@example.com")
+	b.signIn()
 	awaitAPI := func(text string) {
 		t.Helper()
 		st.Eventually(t, "the webhook has "+text, func() bool {

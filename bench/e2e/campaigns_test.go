@@ -8,7 +8,7 @@ import (
 
 	"pipit/bench/stack"
 	st "pipit/bench/stack/stacktest"
-	"pipit/shared/citustest"
+	"pipit/control/citustest"
 )
 
 type campaignJob struct {

@@ -183,7 +183,9 @@ func TestAnImportKilledHalfWayEndsWithExactlyTheFilesLinks(t *testing.T) {
 	select {
 	case <-halfWay:
 		st.Must(t, cmd.Process.Kill())
-		<-ended
+		if err := <-ended; err == nil {
+			t.Fatal("the killed import reported success")
+		}
 	case err := <-ended:
 		t.Fatalf("the import ended by itself: %v", err)
 	}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime/debug"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -76,7 +77,7 @@ func child(ctx context.Context, role string, plan driver.Plan, wrapper ...string
 		return nil, err
 	}
 	var input bytes.Buffer
-	line := append(wrapper, self)
+	line := slices.Concat(wrapper, []string{self})
 	cmd := exec.CommandContext(ctx, line[0], line[1:]...)
 	cmd.Env, cmd.Stdin = append(os.Environ(), roleVariable+"="+role, "GOMAXPROCS=1"), &input
 	return cmd, gob.NewEncoder(&input).Encode(plan)

@@ -54,10 +54,11 @@ func (w Wrk) Run(ctx context.Context, address string, pid int, length time.Durat
 	if err != nil {
 		return r, fmt.Errorf("wrk: %w: %s", err, output)
 	}
-	var wrong int
+	var wrong, took, p50, p99 int
 	_, result, _ := strings.Cut(string(output), "result ")
-	if _, err := fmt.Sscan(result, &r.Requests, &r.Took, &r.P50, &r.P99, &wrong); err != nil || wrong > 0 {
+	if _, err := fmt.Sscan(result, &r.Requests, &took, &p50, &p99, &wrong); err != nil || wrong > 0 {
 		return r, fmt.Errorf("%d requests to %s failed or got no 302:\n%s", wrong, url, output)
 	}
-	return Round{Requests: r.Requests, Took: r.Took * time.Microsecond, CPU: measure.CPU(pid) - before, P50: r.P50 * time.Microsecond, P99: r.P99 * time.Microsecond}, nil
+	micros := func(n int) time.Duration { return time.Duration(n) * time.Microsecond }
+	return Round{Requests: r.Requests, Took: micros(took), CPU: measure.CPU(pid) - before, P50: micros(p50), P99: micros(p99)}, nil
 }

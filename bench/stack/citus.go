@@ -12,7 +12,7 @@ import (
 	"syscall"
 
 	"pipit/bench/faults/relay"
-	"pipit/shared/citustest"
+	"pipit/control/citustest"
 	"pipit/shared/localserver"
 )
 

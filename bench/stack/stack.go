@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"pipit/shared/citustest"
+	"pipit/control/citustest"
 	"pipit/shared/localserver"
 )
 

@@ -16,9 +16,9 @@ type costs struct {
 
 // of returns run, with its cost counted.
 func (c *costs) of(s *installation, run func(int) (load.Round, error)) func(int) (load.Round, error) {
-	add := func(sign time.Duration) {
+	add := func(sign int64) {
 		for i, pid := range [...]int{s.Edges[0].PID(), s.Controls[0].PID(), s.Postgres.PID(), s.Redis.PID()} {
-			c.cpu[i] += sign * measure.CPU(pid)
+			c.cpu[i] += time.Duration(sign * int64(measure.CPU(pid)))
 		}
 	}
 	return func(n int) (load.Round, error) {

@@ -60,12 +60,13 @@ func (b *Suite) latency(ctx context.Context) error {
 func during(ctx context.Context, disturb func(context.Context) error, measure func() (load.Round, error)) (load.Round, error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	ended := make(chan error, 1)
-	go func() { ended <- disturb(ctx) }()
+	var early error
+	ended := make(chan struct{})
+	go func() { early = disturb(ctx); close(ended) }()
 	time.Sleep(500 * time.Millisecond) // for it to get going
 	round, err := measure()
 	select {
-	case early := <-ended:
+	case <-ended:
 		return round, cmp.Or(err, fmt.Errorf("the disturbance ended early: %w", early))
 	default:
 		stop()

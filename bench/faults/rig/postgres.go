@@ -14,7 +14,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"pipit/shared/citustest"
+	"pipit/control/citustest"
 	"pipit/shared/localserver"
 )
 

@@ -64,7 +64,7 @@ func (c *upCommand) Run(ctx context.Context, common *cli.Common) error {
 		if err != nil {
 			return unlessStopped(ctx, err)
 		}
-		defer process.Stop() //nolint:revive // at the end of the run
+		defer process.Stop() // at the end of the run
 		go watch(process)
 	}
 
@@ -121,7 +121,7 @@ func (c *upCommand) chooseAddresses(ctx context.Context) error {
 		if err != nil {
 			return fmt.Errorf("%w; is Pipit running already?", err)
 		}
-		defer func() { _ = listener.Close() }() //nolint:revive // after both, so that they cannot be the same
+		defer func() { _ = listener.Close() }() // after both, so that they cannot be the same
 	}
 	_, port, _ := net.SplitHostPort(c.EdgeListen)
 	c.BaseURL = cmp.Or(c.BaseURL, "http://"+strings.Replace(strings.TrimSuffix(dialable(c.EdgeListen), ":"+port), "127.0.0.1", "localhost", 1)+":"+port)

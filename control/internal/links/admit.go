@@ -53,7 +53,7 @@ func (s *Service) Admit(ctx context.Context, a *wire.Admission) (wire.Verdict, e
 
 // checkPassword counts an attempt before it hashes, so that parallel guesses cannot pass the limit.
 func (s *Service) checkPassword(ctx context.Context, l *Link, a *wire.Admission) (wire.Verdict, error) {
-	byLink := "password:" + l.Key.String()
+	byLink := "password:" + l.String()
 	byAddress := byLink + ":" + origin.Network(a.Addr).String()
 	taken := s.Limiter.Take(ctx, byAddress, addressAttempts)
 	if taken.Allowed {

@@ -117,7 +117,7 @@ func (s *Service) queueAudit(ctx context.Context, batch *pgx.Batch, actor access
 		if d, err := s.Domains.ByID(ctx, links[i].Domain); err == nil {
 			return d.Name + "/" + links[i].Spelled()
 		}
-		return links[i].Key.String()
+		return links[i].String()
 	})
 }
 

@@ -9,8 +9,8 @@ import (
 	"pipit/shared/wire"
 )
 
-func admitted(l *Ledger, code string, version uint32, position int64) (*cached, bool) {
-	c := &cached{key: linkkey.Key{Domain: 1, Code: code}, link: wire.Link{Stamp: wire.Stamp{Epoch: epoch, Position: position}, Version: version}}
+func admitted(l *Ledger, code string, position int64) (*cached, bool) {
+	c := &cached{key: linkkey.Key{Domain: 1, Code: code}, link: wire.Link{Stamp: wire.Stamp{Epoch: epoch, Position: position}, Version: 1}}
 	return c, l.Admit(c.key, c.key.Hash(), &c.link, &c.proof)
 }
 
@@ -23,7 +23,7 @@ func (c *cached) verdict(l *Ledger) Verdict {
 
 func TestAHotLinkKeepsItsPlaceThroughALargeJob(t *testing.T) {
 	l := New(wire.Stamp{Epoch: epoch}, Size{Slots: 1, Recent: 10})
-	hot, _ := admitted(l, "hot", 1, 0)
+	hot, _ := admitted(l, "hot", 0)
 	for i := range int64(1000) {
 		l.Apply(i+1, []wire.Change{{Key: linkkey.Key{Domain: 1, Code: fmt.Sprint(i)}, Version: 2}})
 		if got := hot.verdict(l); got != Fresh {
@@ -34,13 +34,13 @@ func TestAHotLinkKeepsItsPlaceThroughALargeJob(t *testing.T) {
 
 func TestASnapshotSettlesWhatTheEdgeMissed(t *testing.T) {
 	l := New(wire.Stamp{Epoch: epoch, Position: 10}, FullSize)
-	kept, _ := admitted(l, "kept", 1, 10)
-	edited, _ := admitted(l, "edited", 1, 10)
+	kept, _ := admitted(l, "kept", 10)
+	edited, _ := admitted(l, "edited", 10)
 	l.Skip(50)
 	if kept.verdict(l) != Doubtful || edited.verdict(l) != Doubtful {
 		t.Error("links from before a gap in the feed are not doubtful")
 	}
-	if _, ok := admitted(l, "kept", 1, 49); ok {
+	if _, ok := admitted(l, "kept", 49); ok {
 		t.Error("a value from before the gap's end was admitted")
 	}
 
@@ -64,11 +64,11 @@ func TestASnapshotSettlesWhatTheEdgeMissed(t *testing.T) {
 
 func TestAnotherEpochsLinksServeOnlyUntilTheyAreReplaced(t *testing.T) {
 	old := New(wire.Stamp{Epoch: epoch}, Size{Slots: 4, Recent: 4})
-	kept, _ := admitted(old, "kept", 1, 0)
-	edited, _ := admitted(old, "edited", 1, 0)
+	kept, _ := admitted(old, "kept", 0)
+	edited, _ := admitted(old, "edited", 0)
 	old.Apply(1, []wire.Change{{Key: edited.key, Version: 2}})
 	next := New(wire.Stamp{Epoch: epoch + 2}, Size{Slots: 4, Recent: 4})
-	if _, ok := admitted(next, "kept", 1, 5); ok || kept.verdict(next) != Doubtful || edited.verdict(next) != Stale {
+	if _, ok := admitted(next, "kept", 5); ok || kept.verdict(next) != Doubtful || edited.verdict(next) != Stale {
 		t.Errorf("admitted: %v; verdicts %d and %d; want no, doubtful and stale", ok, kept.verdict(next), edited.verdict(next))
 	}
 }

@@ -9,8 +9,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"pipit/control/citustest"
 	"pipit/control/internal/postgres"
-	"pipit/shared/citustest"
 	"pipit/shared/localserver"
 )
 

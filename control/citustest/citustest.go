@@ -40,8 +40,13 @@ func NewDatabase(ctx context.Context) (address string, drop func(), err error) {
 			_ = run(context.WithoutCancel(ctx), on(n, coordinator.Path), `DROP DATABASE IF EXISTS `+name+` WITH (FORCE)`)
 		}
 	}
+	var conn *pgx.Conn
 	if err == nil {
-		nodes, err = listNodes(ctx)
+		conn, err = pgx.Connect(ctx, Coordinator())
+	}
+	if err == nil {
+		defer func() { _ = conn.Close(ctx) }()
+		nodes, err = listNodes(ctx, conn)
 	}
 	if err != nil {
 		return "", drop, fmt.Errorf("PIPIT_TEST_CITUS_URL: %w", err)
@@ -61,12 +66,11 @@ func NewDatabase(ctx context.Context) (address string, drop func(), err error) {
 	return address, drop, run(ctx, address, joins...)
 }
 
-func listNodes(ctx context.Context) ([]node, error) {
-	conn, err := pgx.Connect(ctx, Coordinator())
-	if err != nil {
+// listNodes also takes a lock until conn closes: adding a node rewrites the roles, which all databases share.
+func listNodes(ctx context.Context, conn *pgx.Conn) ([]node, error) {
+	if _, err := conn.Exec(ctx, `SELECT pg_advisory_lock(hashtext('pipit tests'))`); err != nil {
 		return nil, err
 	}
-	defer func() { _ = conn.Close(ctx) }()
 	rows, _ := conn.Query(ctx, `SELECT nodename, nodeport, groupid FROM pg_dist_node WHERE noderole = 'primary' ORDER BY groupid`)
 	nodes, err := pgx.CollectRows(rows, pgx.RowToStructByPos[node])
 	if err == nil && (len(nodes) < 3 || nodes[0].Group != 0) {
