@@ -1,7 +1,7 @@
 // The links that visitors follow are being retargeted. Each edit must reach the edge, and no visitor may go back to an older one.
 import { check, sleep } from "k6";
 import execution from "k6/execution";
-import { call, destination, follow, makeLinks, optionsFor, popular, steady } from "./lib/pipit.js";
+import { call, codeOf, destination, follow, makeLinks, optionsFor, popular, steady } from "./lib/pipit.js";
 
 export const options = optionsFor(
   { visitors: steady("visitEdited"), editors: steady("edit", 1 / 100) },
@@ -14,10 +14,10 @@ export const setup = () => makeLinks(1000, `k6-edits-${Date.now()}`);
 /** @type {Map<number, number>} the newest edit of each link that this visitor has seen */
 const seen = new Map();
 
-/** @param {string[]} codes */
-export function visitEdited(codes) {
-  const i = popular(codes);
-  const answer = follow(codes[i]);
+/** @param {import("./lib/pipit.js").Links} links */
+export function visitEdited(links) {
+  const i = popular(links);
+  const answer = follow(codeOf(links, i));
   const location = answer.headers.Location || "";
   const edit = Number(location.slice(destination(i).length));
   check(answer, {
@@ -27,12 +27,12 @@ export function visitEdited(codes) {
   seen.set(i, edit);
 }
 
-/** @param {string[]} codes */
-export function edit(codes) {
+/** @param {import("./lib/pipit.js").Links} links */
+export function edit(links) {
   const turn = execution.scenario.iterationInTest;
-  const i = turn % codes.length;
+  const i = turn % links.count;
   const url = destination(i) + (turn + 1);
-  check(call("edit", "PATCH", `/v1/links/${codes[i]}`, { url }), { edited: (r) => r.status === 200 });
+  check(call("edit", "PATCH", `/v1/links/${codeOf(links, i)}`, { url }), { edited: (r) => r.status === 200 });
   sleep(0.1); // twice the 50 ms that are promised at p99
-  check(follow(codes[i]), { "the edit has arrived": (r) => r.headers.Location === url });
+  check(follow(codeOf(links, i)), { "the edit has arrived": (r) => r.headers.Location === url });
 }

@@ -13,7 +13,7 @@ export const setup = () => makeLinks(1000);
 const refused = { tags: { name: "guess" }, responseCallback: http.expectedStatuses(404, 429) };
 
 export function guess() {
-  check(follow(`k6-${Math.random().toString(36).slice(2)}`, refused), {
+  check(follow(`no-${Math.random().toString(36).slice(2)}`, refused), {
     "a guess leads nowhere": (r) => (r.status === 404 || r.status === 429) && !r.headers.Location,
   });
 }

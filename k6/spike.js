@@ -1,5 +1,5 @@
 // A link that no edge has seen goes viral, from nothing to the full rate in a second, over a quiet background.
-import { destination, makeLinks, optionsFor, seconds, steady, visit, visitPopular } from "./lib/pipit.js";
+import { codeOf, destination, makeLinks, optionsFor, seconds, steady, visit, visitPopular } from "./lib/pipit.js";
 
 const { rate: peak, preAllocatedVUs } = steady("viral", 0.9);
 
@@ -18,10 +18,12 @@ export const options = optionsFor({
   },
 });
 
-export const setup = () => ({ codes: makeLinks(1000), code: makeLinks(1, `k6-spike-${Date.now()}`)[0] });
+export const setup = () => ({ usual: makeLinks(1000), fresh: makeLinks(1, `k6-spike-${Date.now()}`) });
 
-/** @param {{codes: string[]}} links */
-export const background = ({ codes }) => visitPopular(codes);
+/** @typedef {Record<"usual" | "fresh", import("./lib/pipit.js").Links>} Both */
 
-/** @param {{code: string}} links */
-export const viral = ({ code }) => visit(code, destination(0));
+/** @param {Both} links */
+export const background = ({ usual }) => visitPopular(usual);
+
+/** @param {Both} links */
+export const viral = ({ fresh }) => visit(codeOf(fresh, 0), destination(0));

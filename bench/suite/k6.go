@@ -47,6 +47,8 @@ func (b *Suite) K6(ctx context.Context, folder string) error {
 		b.Section(script)
 		k6 := exec.CommandContext(ctx, "k6", "run", "--quiet", "--no-usage-report", "--address", "127.0.0.1:0", script)
 		k6.Env = append(stack.Environment(), "PIPIT_URL=http://"+api, "PIPIT_API_KEY="+string(key[1]), "EDGE_URL=http://"+edge)
+		// On few cores, a collection of k6's own garbage holds its visitors up for longer than the thresholds allow.
+		k6.Env = append(k6.Env, "GOGC="+cmp.Or(os.Getenv("GOGC"), "off"), "GOMEMLIMIT="+cmp.Or(os.Getenv("GOMEMLIMIT"), "3GiB"))
 		k6.Stdout, k6.Stderr = b.Out, os.Stderr
 		if failure := k6.Run(); failure != nil {
 			err = errors.Join(err, fmt.Errorf("%s: %w", script, failure))

@@ -60,14 +60,14 @@ func (b *Suite) whole(ctx context.Context) error {
 
 // soak visits more links than the cache holds, with a scan beside it.
 func (b *Suite) soak(ctx context.Context) error {
-	const rate = 7000 // few of these are hot
-	links, length := b.size(2_000_000), b.length(10*time.Minute)
-	b.Section(fmt.Sprintf("Soak: %s of %d redirects/s over %d links in turn, and 1,000 unknown codes a second", length, rate, links))
-	return b.withSink(ctx, stack.Options{EdgeArgs: []string{"--scan-limit", "0"}}, func(s *installation, _ *load.ClickSink) error {
+	const rate = 4000 // few of these are hot
+	links, length := b.size(500_000), b.length(10*time.Minute)
+	b.Section(fmt.Sprintf("Soak: %s of %d redirects/s over %d links in turn, which overflow a cache of 64 MiB, and 1,000 unknown codes a second", length, rate, links))
+	return b.withSink(ctx, stack.Options{EdgeArgs: []string{"--scan-limit", "0", "--cache-size", "64MiB"}}, func(s *installation, _ *load.ClickSink) error {
 		if err := s.seed(ctx, links); err != nil {
 			return err
 		}
-		visits, guesses, edge := seeded.EachOnce(0, links), load.Guesses(links/2), serverOf(s.Edges[0])
+		visits, guesses, edge := seeded.EachOnce(0, links), load.Guesses(links), serverOf(s.Edges[0])
 		visits.Once, visits.Rate, guesses.Once, guesses.Rate = false, rate, false, 1000
 		ended := make(chan error, 2)
 		go func() { _, err := edge.drive(ctx, visits, length, false); ended <- err }()

@@ -54,27 +54,37 @@ export function optionsFor(scenarios, thresholds = {}) {
 export const destination = (i) => `https://example.com/k6?link=${i}&`;
 
 /**
- * Makes links, or finds those of an earlier run with the same campaign.
- * @param {number} count
- * @param {string} campaign
- * @returns {string[]} their codes
+ * Links whose codes are the name and a number. k6 copies them for each visitor, so they are no list.
+ * @typedef {{name: string, count: number}} Links
  */
-export function makeLinks(count, campaign = "k6") {
+
+/**
+ * @param {Links} links
+ * @param {number} i
+ */
+export const codeOf = (links, i) => `${links.name}-${i}`;
+
+/**
+ * Makes links, or finds those of an earlier run with the same name.
+ * @param {number} count
+ * @param {string} name of their campaign
+ * @returns {Links}
+ */
+export function makeLinks(count, name = "k6") {
+  const links = { name, count };
   const rows = Array.from({ length: count }, (_, i) =>
-    JSON.stringify({ url: destination(i), campaign, external_id: `${i}` }),
+    JSON.stringify({ code: codeOf(links, i), url: destination(i), campaign: name }),
   );
   const answer = http.post(`${__ENV.PIPIT_URL}/v1/links/bulk?brief=true`, rows.join("\n"), {
     headers: api,
     responseType: "text",
     timeout: "10m",
   });
-  if (answer.status !== 200) {
-    fail(`could not make the links: ${answer.status} ${answer.body}`);
+  const refused = answer.body.indexOf('"error"');
+  if (answer.status !== 200 || refused >= 0) {
+    fail(`could not make the links: ${answer.status} ${answer.body.slice(Math.max(0, refused)).slice(0, 300)}`);
   }
-  return answer.body
-    .trim()
-    .split("\n")
-    .map((line) => JSON.parse(line).code || fail(`could not make a link: ${line}`));
+  return links;
 }
 
 /**
@@ -110,12 +120,12 @@ export function visit(code, url) {
 
 /**
  * Chooses one of some links, so that a few get most of the visits.
- * @param {string[]} codes
+ * @param {Links} links
  */
-export const popular = (codes) => Math.floor(codes.length ** Math.random()) - 1;
+export const popular = (links) => Math.floor(links.count ** Math.random()) - 1;
 
-/** @param {string[]} codes */
-export function visitPopular(codes) {
-  const i = popular(codes);
-  visit(codes[i], destination(i));
+/** @param {Links} links */
+export function visitPopular(links) {
+  const i = popular(links);
+  visit(codeOf(links, i), destination(i));
 }
