@@ -92,3 +92,22 @@ func Timed(n int, call func() error) ([]time.Duration, error) {
 	}
 	return took, nil
 }
+
+// Stolen returns a function that gives the share of the cores' time that a virtual machine's host has withheld since the call.
+func Stolen() func() float64 {
+	read := func() (stolen, all float64) {
+		text, _ := os.ReadFile("/proc/stat")
+		line, _, _ := strings.Cut(string(text), "\n")
+		for i, field := range strings.Fields(line) {
+			if ticks, err := strconv.ParseFloat(field, 64); err == nil && i <= 8 {
+				stolen, all = ticks, all+ticks // the eighth is the last to count
+			}
+		}
+		return stolen, all
+	}
+	stolenBefore, allBefore := read()
+	return func() float64 {
+		stolen, all := read()
+		return (stolen - stolenBefore) / max(1, all-allBefore)
+	}
+}

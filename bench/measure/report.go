@@ -35,6 +35,16 @@ type Report struct {
 // Section starts a group of rows.
 func (r *Report) Section(title string) { _, _ = fmt.Fprintf(r.Out, "\n%s\n", title) }
 
+// Noise returns a function that warns if the host has withheld enough time since the call to decide a 99th percentile.
+func (r *Report) Noise() func() {
+	stolen := Stolen()
+	return func() {
+		if share := stolen(); share >= 0.01 {
+			r.Figure("the host withheld time meanwhile", "%.0f%%, so tail latencies above are the machine's", 100*share)
+		}
+	}
+}
+
 // Figure prints a row that has no target.
 func (r *Report) Figure(what, format string, args ...any) {
 	_, _ = fmt.Fprintf(r.Out, "  %-52s %s\n", what, fmt.Sprintf(format, args...))

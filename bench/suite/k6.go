@@ -50,9 +50,11 @@ func (b *Suite) K6(ctx context.Context, folder string) error {
 		// On few cores, a collection of k6's own garbage holds its visitors up for longer than the thresholds allow.
 		k6.Env = append(k6.Env, "GOGC="+cmp.Or(os.Getenv("GOGC"), "off"), "GOMEMLIMIT="+cmp.Or(os.Getenv("GOMEMLIMIT"), "3GiB"))
 		k6.Stdout, k6.Stderr = b.Out, os.Stderr
+		warn := b.Noise()
 		if failure := k6.Run(); failure != nil {
 			err = errors.Join(err, fmt.Errorf("%s: %w", script, failure))
 		}
+		warn()
 	}
 	return err
 }

@@ -36,9 +36,11 @@ func (g *grammar) Run(ctx context.Context) (err error) {
 	defer func() { _ = os.RemoveAll(b.Dir) }()
 	for _, part := range suite.Parts {
 		if len(g.Parts) == 0 || slices.Contains(g.Parts, part.Name) {
+			warn := b.Noise()
 			if err := part.Run(b, ctx); err != nil {
 				return fmt.Errorf("%s: %w", part.Name, err)
 			}
+			warn()
 		}
 	}
 	if len(b.Missed) > 0 {
