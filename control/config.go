@@ -20,7 +20,7 @@ import (
 type Config struct {
 	InternalListen string `default:"127.0.0.1:8082" help:"Address for edges, health and metrics. Keep it off the internet."`
 	DatabaseURL    string `help:"Postgres, as postgres://user:password@host:5432/pipit."`
-	ReplicaURL     string `help:"A standby of --database-url that takes misses, lists and stats while it keeps up."`
+	ReplicaURL     string `help:"A standby of --database-url that takes misses, and lists and stats while it keeps up."`
 	RedisURL       string `help:"Redis, as redis://host:6379; also Cluster and Sentinel, in rueidis's URL form."`
 	BaseURL        string `default:"http://localhost:8080" help:"Where visitors reach the edges. Its host is the default domain."`
 	AdminKey       string `help:"The operator's API key, 32 characters or more."`

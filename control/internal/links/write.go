@@ -24,25 +24,22 @@ const (
 		$10::text[], $11::text[], $12::text[], $13::text[], $14::text[], $15::timestamptz[], $16::timestamptz[], $17::timestamptz[], $18::bigint[], $19::bigint[]`
 	editedNames = `version, disabled, deleted, url, title, tags, campaign,
 		external_id, options, password, blocked, updated_by, updated_at, starts_at, expires_at, max_clicks, spent`
-	writtenNames  = `code, domain_id, ` + editedNames
-	writtenValues = `r.code, r.domain_id, r.version, r.disabled, r.deleted, nullif(r.url, ''), nullif(r.title, ''), string_to_array(nullif(r.tags, ''), chr(10)), nullif(r.campaign, ''),
+	writtenNames = `code, domain_id, ` + editedNames
+	editedValues = `r.version, r.disabled, r.deleted, nullif(r.url, ''), nullif(r.title, ''), string_to_array(nullif(r.tags, ''), chr(10)), nullif(r.campaign, ''),
 		nullif(r.external_id, ''), nullif(r.options, '')::jsonb, nullif(r.password, ''), nullif(r.blocked, ''), nullif(r.updated_by, ''),
 		r.updated_at, r.starts_at, r.expires_at, nullif(r.max_clicks, 0), nullif(r.spent, 0)`
 
 	insertLinks = `INSERT INTO links (` + writtenNames + `, workspace_id, spelling, created_by, created_at, imported)
-		SELECT ` + writtenValues + `, r.workspace_id, nullif(r.spelling, ''), r.created_by, r.created_at, nullif(r.imported, 0)
+		SELECT r.code, r.domain_id, ` + editedValues + `, r.workspace_id, nullif(r.spelling, ''), r.created_by, r.created_at, nullif(r.imported, 0)
 		FROM ` + writtenRows + `, $20::integer[], $21::text[], $22::text[], $23::timestamptz[], $24::bigint[])
 		AS r(` + writtenNames + `, workspace_id, spelling, created_by, created_at, imported)
 		ON CONFLICT DO NOTHING RETURNING code, domain_id`
 )
 
-var updateEachLink = `UPDATE links l SET (` + editedNames + `) = (w.` + strings.Join(strings.Fields(editedNames), " w.") + `), archive_id = NULL
-	FROM (SELECT ` + writtenValues + ` FROM ` + writtenRows + `) AS r(` + writtenNames + `)) AS w(` + writtenNames + `)
-	WHERE l.code = w.code AND l.domain_id = w.domain_id`
-
 // updateLinks takes updateArguments.
 func updateLinks(tx pgx.Tx) string {
-	return updateEachLink + postgres.DialectOf(tx).Prune("l.code", "$1")
+	return `UPDATE links l SET (` + editedNames + `) = (` + editedValues + `), archive_id = NULL
+		FROM ` + writtenRows + `) AS r(` + writtenNames + `) WHERE l.code = r.code AND l.domain_id = r.domain_id` + postgres.DialectOf(tx).Prune("l.code", "$1")
 }
 
 // column takes one field of each item, in the form that pgx encodes without reflection.
