@@ -71,8 +71,8 @@ func TestTiers(t *testing.T) {
 		}
 		link := st.Create(t, s.API, st.Object{"url": "https://example.com/one", "rules": rules})
 		wantRedirect(t, st.Visit(t, edge, "/"+link.Code), link.URL)
-		reads := func() string { // the client-side cache reads in a transaction
-			_, stats, _ := strings.Cut(redis(t, s, "INFO", "commandstats"), "cmdstat_exec:")
+		reads := func() string { // each read for the client-side cache says so first
+			_, stats, _ := strings.Cut(redis(t, s, "INFO", "commandstats"), "cmdstat_client|caching:")
 			return strings.Split(stats, ",")[0]
 		}
 		before := reads()

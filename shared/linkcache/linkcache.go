@@ -3,7 +3,6 @@ package linkcache
 
 import (
 	"context"
-	"errors"
 	"math/rand/v2"
 	"strconv"
 	"time"
@@ -45,12 +44,12 @@ func (c *Cache) Get(ctx context.Context, keys []linkkey.Key) ([]Found, error) {
 	err := c.redis.Do(ctx, func(ctx context.Context, client rueidis.Client) error {
 		commands := make([]rueidis.CacheableTTL, len(keys))
 		for i, k := range keys {
-			commands[i] = rueidis.CT(client.B().Get().Key(RedisKey(k)).Cache(), clientSideTTL)
+			// A static TTL makes a read two commands, where asking for the key's own would make it five.
+			commands[i] = rueidis.CT(client.B().Get().Key(RedisKey(k)).Cache().ToStaticTTL(), clientSideTTL)
 		}
 		for i, result := range client.DoMultiCache(ctx, commands...) {
 			value, err := result.AsBytes()
-			// Valkey aborts the read of a key whose slot is moving. That is one miss, and no outage.
-			if err != nil && !rueidis.IsRedisNil(err) && !errors.Is(err, rueidis.ErrDoCacheAborted) {
+			if ignoreNil(err) != nil {
 				return err
 			}
 			if link, err := wire.DecodeLink(value); err == nil {

@@ -16,6 +16,9 @@ import (
 type Shipper struct {
 	Spool   *spool.Spool
 	Control *uplink.Client
+
+	// body is used again, since the page faults of a new one would hold up a lone core's visitors for a millisecond.
+	body []byte
 }
 
 // Run ships until ctx ends.
@@ -32,12 +35,12 @@ func (s *Shipper) Run(ctx context.Context) {
 // Flush ships all that the spool holds. What it cannot ship, it makes safe on disk.
 func (s *Shipper) Flush(ctx context.Context) error {
 	for {
-		// A new buffer each time: net/http may still be reading the last one after a failure.
-		files, body, more := s.Spool.Take(wire.ClicksRequestBytes, nil)
+		files, body, more := s.Spool.Take(wire.ClicksRequestBytes, s.body[:0])
 		if err := s.ship(ctx, files, body); err != nil {
+			s.body = nil // net/http may still be reading it
 			return errors.Join(err, s.Spool.Sync())
 		}
-		if !more {
+		if s.body = body; !more {
 			return nil
 		}
 	}
@@ -57,7 +60,7 @@ func (s *Shipper) ship(ctx context.Context, files []*spool.File, body []byte) er
 		s.Spool.SetAside(files[0], err)
 	default: // one at a time finds the batch that control cannot take
 		for i, f := range files {
-			if body, err = s.Spool.Read(f); err == nil {
+			if body, err = s.Spool.Append(nil, f); err == nil {
 				err = s.ship(ctx, files[i:i+1], body)
 			}
 			if err != nil {

@@ -59,6 +59,9 @@ func New(config Config, redis *redisconn.Conn, secret string, registry prometheu
 // Hit notes a request for a link that exists. It takes no lock, reads no clock and does not allocate.
 func (g *Guard) Hit(addr netip.Addr) { g.hits.add(addr) }
 
+// MayRefuse is false for an address that Admit would surely let pass.
+func (g *Guard) MayRefuse(addr netip.Addr) bool { return g.banned.find(origin.Network(addr)) != nil }
+
 // Admit says whether a request may look up a link that is not hot, and if not, how many seconds to wait.
 // pass is the value of PassCookie, if any. It is not kept.
 func (g *Guard) Admit(addr netip.Addr, pass []byte) (retryAfter int, ok bool) {

@@ -32,9 +32,6 @@ func automatic(v *visit) (flags wire.ClickFlags) {
 	if v.IsHead() {
 		flags = wire.ClickHead
 	}
-	if !bytes.Contains(v.Request.Header.RawHeaders(), []byte("pre")) { // one search in place of four
-		return flags
-	}
 	for _, name := range purposeHeaders {
 		if purpose := v.Request.Header.PeekCanonical(name); len(purpose) > 0 && (bytes.Contains(purpose, []byte("prefetch")) || bytes.Contains(purpose, []byte("preview"))) {
 			flags |= wire.ClickPrefetch

@@ -96,7 +96,8 @@ func (h *Handler) found(v *visit, e *resolve.Entry, c *candidate) {
 
 // admit refuses a banned address, unless it asks for a hot link or is within its allowance.
 func (h *Handler) admit(v *visit, all []candidate) bool {
-	if v.verifies != 0 || slices.ContainsFunc(all, func(c candidate) bool { return c.takes(v, h.Resolver.Peek(v.domain, c.Code)) }) {
+	inMemory := func(c candidate) bool { return c.takes(v, h.Resolver.Peek(v.domain, c.Code)) }
+	if v.verifies != 0 || !h.Guard.MayRefuse(v.addr) || slices.ContainsFunc(all, inMemory) {
 		return true
 	}
 	wait, ok := h.Guard.Admit(v.addr, v.Request.Header.Cookie(guard.PassCookie))

@@ -2,8 +2,10 @@
 package spool
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -93,20 +95,20 @@ func (s *Spool) Put(batch *wire.Batch, encoded []byte) error {
 func (s *Spool) Take(limit int64, into []byte) (taken []*File, body []byte, more bool) {
 	chosen, more := s.choose(limit)
 	for _, f := range chosen {
-		encoded, err := os.ReadFile(filepath.Join(s.dir, f.name))
+		longer, err := s.Append(into, f)
 		if err != nil && !errors.Is(err, os.ErrNotExist) { // as when descriptors have run out
 			slog.Warn("cannot read a click batch now", "error", err)
 			more = false
 			continue
 		}
 		if err == nil {
-			err = check(encoded)
+			err = check(longer[len(into):])
 		}
 		if err != nil {
 			s.SetAside(f, err)
 			continue
 		}
-		taken, into = append(taken, f), append(into, encoded...)
+		taken, into = append(taken, f), longer
 	}
 	return taken, into, more
 }
@@ -135,8 +137,17 @@ func (s *Spool) choose(limit int64) (chosen []*File, more bool) {
 	return chosen, first < last
 }
 
-// Read returns one taken batch again.
-func (s *Spool) Read(f *File) ([]byte, error) { return os.ReadFile(filepath.Join(s.dir, f.name)) }
+// Append reads a batch's file to the end of dst.
+func (s *Spool) Append(dst []byte, f *File) ([]byte, error) {
+	file, err := os.Open(filepath.Join(s.dir, f.name))
+	if err != nil {
+		return dst, err
+	}
+	defer func() { _ = file.Close() }()
+	buffer := bytes.NewBuffer(dst)
+	_, err = buffer.ReadFrom(io.LimitReader(file, wire.MaxClicksBody))
+	return buffer.Bytes(), err
+}
 
 // Remove deletes batches that control has committed. One that stays is sent again after a restart, and not counted twice.
 func (s *Spool) Remove(files ...*File) {
