@@ -71,6 +71,7 @@ func (h *Hub) Run(ctx context.Context) {
 		case <-ticker.C:
 		case <-h.poke:
 		}
+		ticker.Reset(pollEvery)
 		err := h.read(ctx)
 		if ctx.Err() != nil {
 			return

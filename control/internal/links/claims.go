@@ -37,6 +37,29 @@ func uuids(all []*creation, of func(*creation) digest) pgtype.FlatArray[pgtype.U
 func idempotencyOf(c *creation) digest { return c.idempotency }
 func reuseOf(c *creation) digest       { return c.reuse }
 func codeOf(c *creation) string        { return c.link.Code }
+func linkOf(c *creation) *Link         { return c.link }
+
+const (
+	insertKeys  = `INSERT INTO idempotency_keys (digest, fingerprint, code, domain_id) SELECT * FROM unnest($1::uuid[], $2::uuid[], $3::text[], $4::integer[])`
+	insertReuse = `INSERT INTO link_reuse (digest, code) SELECT * FROM unnest($1::uuid[], $2::text[])`
+)
+
+func keyArguments(all []*creation) []any {
+	return []any{uuids(all, idempotencyOf), uuids(all, func(c *creation) digest { return c.fingerprint }),
+		column(all, codeOf), column(all, func(c *creation) uint32 { return c.link.Domain })}
+}
+
+func reuseArguments(all []*creation) []any { return []any{uuids(all, reuseOf), column(all, codeOf)} }
+
+// inDigestOrder returns the creations that have a digest, in lock order.
+func inDigestOrder(all []*creation, of func(*creation) digest) []*creation {
+	all = slices.DeleteFunc(slices.Clone(all), func(c *creation) bool { return of(c) == digest{} })
+	slices.SortFunc(all, func(x, y *creation) int {
+		dx, dy := of(x), of(y)
+		return bytes.Compare(dx[:], dy[:])
+	})
+	return all
+}
 
 // claimants returns, in lock order, the first open creation that wants each digest, and the twins of the others.
 func (a *attempt) claimants(of func(*creation) digest) (first []*creation, twins map[*creation]*creation) {
@@ -51,15 +74,11 @@ func (a *attempt) claimants(of func(*creation) digest) (first []*creation, twins
 			seen[d], first = c, append(first, c)
 		}
 	}
-	slices.SortFunc(first, func(x, y *creation) int {
-		dx, dy := of(x), of(y)
-		return bytes.Compare(dx[:], dy[:])
-	})
-	return first, twins
+	return inDigestOrder(first, of), twins
 }
 
 // claim runs an insert that returns the digests that it stored, and splits the claimants by that.
-func (a *attempt) claim(ctx context.Context, claimants []*creation, of func(*creation) digest, insert string, args ...any) (won, lost []*creation, err error) {
+func (a *attempt) claim(ctx context.Context, claimants []*creation, of func(*creation) digest, insert string, args []any) (won, lost []*creation, err error) {
 	var (
 		stored = make(map[digest]bool, len(claimants))
 		d      pgtype.UUID
@@ -86,10 +105,7 @@ func (a *attempt) claimKeys(ctx context.Context) (err error) {
 	if claimants, a.keyTwins = a.claimants(idempotencyOf); len(claimants) == 0 {
 		return nil
 	}
-	a.claimed, lost, err = a.claim(ctx, claimants, idempotencyOf, `
-		INSERT INTO idempotency_keys (digest, fingerprint, code, domain_id) SELECT * FROM unnest($1::uuid[], $2::uuid[], $3::text[], $4::integer[])`,
-		uuids(claimants, idempotencyOf), uuids(claimants, func(c *creation) digest { return c.fingerprint }),
-		column(claimants, codeOf), column(claimants, func(c *creation) uint32 { return c.link.Domain }))
+	a.claimed, lost, err = a.claim(ctx, claimants, idempotencyOf, insertKeys, keyArguments(claimants))
 	if err != nil || len(lost) == 0 {
 		return err
 	}
@@ -122,8 +138,7 @@ func (a *attempt) claimReuse(ctx context.Context) error {
 	if claimants, a.reuseTwins = a.claimants(reuseOf); len(claimants) == 0 {
 		return nil
 	}
-	_, lost, err := a.claim(ctx, claimants, reuseOf, `INSERT INTO link_reuse (digest, code) SELECT * FROM unnest($1::uuid[], $2::text[])`,
-		uuids(claimants, reuseOf), column(claimants, codeOf))
+	_, lost, err := a.claim(ctx, claimants, reuseOf, insertReuse, reuseArguments(claimants))
 	if err != nil || len(lost) == 0 {
 		return err
 	}

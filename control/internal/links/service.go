@@ -55,6 +55,7 @@ type Service struct {
 	creations chan *creation
 	spends    chan *spend
 	settled   *feed.Settled
+	clashes   *clashes
 }
 
 const (
@@ -69,7 +70,7 @@ const (
 
 // New returns the service.
 func New(parts Parts) *Service {
-	return &Service{parts, make(chan *creation, 16*maxGroup), make(chan *spend, 4096), &feed.Settled{}}
+	return &Service{parts, make(chan *creation, 16*maxGroup), make(chan *spend, 4096), &feed.Settled{}, &clashes{}}
 }
 
 // Run commits creates and spends until ctx ends.

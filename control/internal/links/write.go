@@ -32,8 +32,7 @@ const (
 	insertLinks = `INSERT INTO links (` + writtenNames + `, workspace_id, spelling, created_by, created_at, imported)
 		SELECT r.code, r.domain_id, ` + editedValues + `, r.workspace_id, nullif(r.spelling, ''), r.created_by, r.created_at, nullif(r.imported, 0)
 		FROM ` + writtenRows + `, $20::integer[], $21::text[], $22::text[], $23::timestamptz[], $24::bigint[])
-		AS r(` + writtenNames + `, workspace_id, spelling, created_by, created_at, imported)
-		ON CONFLICT DO NOTHING RETURNING code, domain_id`
+		AS r(` + writtenNames + `, workspace_id, spelling, created_by, created_at, imported)`
 )
 
 // updateLinks takes updateArguments.

@@ -45,7 +45,7 @@ func (s *Service) join(ctx context.Context, invitation string, c credentials) (s
 			INSERT INTO members AS m (email, workspace_id, role, password, subject) VALUES ($1, $2, $3, $4, $5)
 			ON CONFLICT (email) DO UPDATE SET password = $4, subject = $5 WHERE m.email = $6 AND m.workspace_id = $2 AND m.role = $3
 			RETURNING `+memberColumns, c.email, i.WorkspaceID, i.Role, c.passwordHash, postgres.Null(c.subject), i.Email)
-		if errors.Is(err, pgx.ErrNoRows) || postgres.Code(err) == "23505" {
+		if errors.Is(err, pgx.ErrNoRows) || postgres.Code(err) == postgres.UniqueViolation {
 			return problem.Conflict("email", "has an account already; sign in, or join with another address")
 		} else if err != nil {
 			return err

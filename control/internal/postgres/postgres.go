@@ -130,6 +130,9 @@ func (db *DB) tx(ctx context.Context, work func(pgx.Tx) error) error {
 	return nil
 }
 
+// UniqueViolation is the SQLSTATE of a duplicate key.
+const UniqueViolation = "23505"
+
 // Code returns the SQLSTATE of an error, or "".
 func Code(err error) string {
 	if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok {
