@@ -8,12 +8,17 @@ VERSION   ?= $(or $(patsubst v%,%,$(shell git describe --tags --match 'v[0-9]*' 
 SCRIPTS  := deploy/scripts
 REQUIRE  := $(SCRIPTS)/require.sh
 PROGRAMS := ./control/cmd/pipit ./edge/cmd/pipit-edge
+# With the flags of `build`, whose compiled packages it so shares.
+GO_RUN   := CGO_ENABLED=0 go run -trimpath
 
 # What each target needs besides Go. require.sh says how each is found and installed.
 RUN_NEEDS   := postgres redis
 TEST_NEEDS  := $(RUN_NEEDS) cc zbar rsvg chromium node
 BENCH_NEEDS := $(RUN_NEEDS) nginx wrk
 FAULT_NEEDS := $(RUN_NEEDS) sentinel pgbouncer nginx prlimit
+
+# Tests build without debug information, and their compiler collects garbage seldom. That halves a cold build.
+TEST_BUILD := -race -gcflags=all=-dwarf=false -ldflags=-w -toolexec='env GOGC=400'
 
 # Debian keeps nginx off an ordinary user's PATH.
 export PATH := $(PATH):/usr/sbin:$(CURDIR)/.tools/k6/bin
@@ -35,10 +40,12 @@ test: ## Install what is missing and run the tests with the race detector (PACKA
 		oazapfts@7.5.0 @oazapfts/runtime@1.2.0 typescript@5.9.3
 	@$(SCRIPTS)/require-npm.sh .tools/chdb chdb@3.4.0
 	@$(REQUIRE) clickhouse || echo 'Going on without clickhouse-server: the test of the transport will be skipped.'
-	CGO_ENABLED=1 go test -race -count 1 -timeout 20m $(ARGS) $(PACKAGES)
+	CGO_ENABLED=1 go build $(TEST_BUILD) -o .tools/race/ $(PROGRAMS)
+	CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 PIPIT_TEST_BIN='$(CURDIR)/.tools/race' \
+		go test $(TEST_BUILD) -vet=off -count 1 -timeout 20m $(ARGS) $(PACKAGES)
 
 build: ## Write bin/pipit and bin/pipit-edge; needs only Go
-	CGO_ENABLED=0 go build -o bin/ $(PROGRAMS)
+	CGO_ENABLED=0 go build -trimpath -o bin/ $(PROGRAMS)
 
 lint: ## Check the Go and the JavaScript
 	go vet $(PACKAGES)
@@ -47,16 +54,16 @@ lint: ## Check the Go and the JavaScript
 
 bench: build ## Measure the edge beside nginx (ARGS adds flags)
 	@$(REQUIRE) $(BENCH_NEEDS)
-	go run ./bench/cmd/pipit-bench $(ARGS)
+	$(GO_RUN) ./bench/cmd/pipit-bench $(ARGS)
 
 k6: build ## Run the k6 load test against a private Pipit (ARGS adds flags)
 	@$(REQUIRE) $(RUN_NEEDS)
 	@$(SCRIPTS)/require-k6.sh .tools/k6
-	go run ./bench/cmd/pipit-bench k6 $(ARGS)
+	$(GO_RUN) ./bench/cmd/pipit-bench k6 $(ARGS)
 
 faults: build ## Check the promises under faults (ARGS names faults and adds flags)
 	@$(REQUIRE) $(FAULT_NEEDS)
-	go run ./bench/cmd/pipit-faults $(ARGS)
+	$(GO_RUN) ./bench/cmd/pipit-faults $(ARGS)
 
 fuzz: ## Run every fuzz target for FUZZTIME (1m) each (PACKAGES, ARGS)
 	@$(REQUIRE) $(RUN_NEEDS)

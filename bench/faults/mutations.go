@@ -58,7 +58,7 @@ func (m Mutation) Build(ctx context.Context, bin string) error {
 	if err := errors.Join(err, os.WriteFile(copyPath, []byte(mutated), 0o600), os.WriteFile(overlayPath, overlay, 0o600)); err != nil {
 		return err
 	}
-	build := exec.CommandContext(ctx, "go", "build", "-overlay", overlayPath, "-ldflags=-w", "-o", bin, "pipit/control/cmd/pipit", "pipit/edge/cmd/pipit-edge")
+	build := exec.CommandContext(ctx, "go", "build", "-trimpath", "-overlay", overlayPath, "-ldflags=-w", "-o", bin, "pipit/control/cmd/pipit", "pipit/edge/cmd/pipit-edge")
 	if output, err := build.CombinedOutput(); err != nil {
 		return fmt.Errorf("mutation %s: %w\n%s", m.Name, err, output)
 	}

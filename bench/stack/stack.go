@@ -24,6 +24,8 @@ type Options struct {
 	ControlArgs, EdgeArgs []string
 	// Durable gives Postgres the settings of `pipit up`. Otherwise it never flushes.
 	Durable bool
+	// Blank, if set, is a stopped Postgres to copy, which is quicker than making one.
+	Blank *localserver.Postgres
 	// Intercept, if set, stands between each edge and control.
 	Intercept func(edge int, control http.Handler) http.Handler
 	// Route, if set, returns the URL by which an edge reaches a control instance's, or none.
@@ -86,6 +88,12 @@ func (s *Stack) start(ctx context.Context) error {
 	postgres := localserver.Postgres{Dir: filepath.Join(s.Dir, "postgres"), Address: addresses[0], Password: secret(), Throwaway: true, Settings: []string{"fsync=off"}}
 	if s.Durable {
 		postgres.Settings = localserver.PostgresTuning
+	}
+	if s.Blank != nil {
+		if output, err := exec.CommandContext(ctx, "cp", "-pR", s.Blank.Dir, postgres.Dir).CombinedOutput(); err != nil {
+			return fmt.Errorf("copying Postgres: %w\n%s", err, output)
+		}
+		postgres.Password = s.Blank.Password
 	}
 	redis := localserver.Redis{Dir: filepath.Join(s.Dir, "redis"), Address: addresses[1], Password: secret()}
 	s.DatabaseURL, s.RedisURL = postgres.URL("postgres"), redis.URL()

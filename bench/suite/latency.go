@@ -26,7 +26,7 @@ func (b *Suite) latency(ctx context.Context) error {
 		if _, err := a.edge.drive(ctx, linksOf(a.codes).EachOnce(0, len(a.codes)), time.Minute, true); err != nil {
 			return err
 		}
-		steady, length := a.hot, b.length(4*time.Second)
+		steady, length := a.hot, b.length(1500*time.Millisecond)
 		steady.Rate = steadyRate
 		nginx, quiet := a.nginx.facing(ctx, "nginx, buffered log", steady, length), a.edge.facing(ctx, "Pipit", steady, length)
 		all := []*contender{nginx, quiet}
@@ -39,7 +39,7 @@ func (b *Suite) latency(ctx context.Context) error {
 				return during(ctx, func(ctx context.Context) error { return d.disturb(ctx, round) }, func() (load.Round, error) { return quiet.run(round) })
 			}})
 		}
-		if err := b.race(all...); err != nil {
+		if err := b.sprint(all...); err != nil {
 			return err
 		}
 		for _, c := range all {

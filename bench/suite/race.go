@@ -22,8 +22,16 @@ type contender struct {
 }
 
 // race runs the contenders in turn: one round that only warms them, and then those that count.
-func (b *Suite) race(contenders ...*contender) error {
-	for round := range 1 + b.Rounds {
+func (b *Suite) race(contenders ...*contender) error { return takeTurns(b.Rounds, contenders) }
+
+// sprint is race for rounds of about a second. It runs three times as many, so that
+// rivals meet the machine in much the same state, and a stall of it spoils few rounds.
+func (b *Suite) sprint(contenders ...*contender) error { return takeTurns(b.sprints(), contenders) }
+
+func (b *Suite) sprints() int { return 3 * b.Rounds }
+
+func takeTurns(rounds int, contenders []*contender) error {
+	for round := range 1 + rounds {
 		for _, c := range contenders {
 			result, err := c.run(round)
 			if err != nil {

@@ -87,8 +87,8 @@ func (b *Suite) redirects(ctx context.Context) error {
 }
 
 func (b *Suite) hot(ctx context.Context, a *arena) error {
-	b.Section(fmt.Sprintf("Hot redirects: %d links, Zipf keys, 32 connections, one core; median (least–most) of %d alternating rounds", len(a.codes), b.Rounds))
-	length := b.length(3 * time.Second)
+	b.Section(fmt.Sprintf("Hot redirects: %d links, Zipf keys, 32 connections, one core; median (least–most) of %d alternating rounds", len(a.codes), b.sprints()))
+	length := b.length(time.Second)
 	nginx, quiet, bare := a.nginx.facing(ctx, "nginx, buffered log", a.hot, length), a.quiet.facing(ctx, "nginx, no log", a.hot, length), a.bare.facing(ctx, "bare fasthttp", a.hot, length)
 	ruled := a.edge.facing(ctx, "Pipit, five rules", linksOf(a.ruled).Hot(len(a.ruled)), length)
 	var allocations []float64
@@ -99,7 +99,7 @@ func (b *Suite) hot(ctx context.Context, a *arena) error {
 		allocations = append(allocations, (after["go_memstats_mallocs_total"]-before["go_memstats_mallocs_total"])/float64(round.Requests))
 		return round, err
 	}}
-	if err := b.race(nginx, plain, ruled, quiet, bare); err != nil {
+	if err := b.sprint(nginx, plain, ruled, quiet, bare); err != nil {
 		return err
 	}
 	b.rates(nginx, quiet, bare, plain, ruled)
@@ -116,11 +116,11 @@ func (b *Suite) underWrk(ctx context.Context, a *arena) error {
 	b.Section("The same under wrk, which checks only the status")
 	wrk, err := load.NewWrk(a.Dir, a.hot)
 	under := func(name string, s server) *contender {
-		return &contender{name: name, run: func(int) (load.Round, error) { return wrk.Run(ctx, s.address, s.pid, b.length(3*time.Second)) }}
+		return &contender{name: name, run: func(int) (load.Round, error) { return wrk.Run(ctx, s.address, s.pid, b.length(time.Second)) }}
 	}
 	nginx, edge := under("nginx, buffered log", a.nginx), under("Pipit", a.edge)
 	if err == nil {
-		err = b.race(nginx, edge)
+		err = b.sprint(nginx, edge)
 	}
 	if err == nil {
 		b.rates(nginx, edge)
@@ -131,9 +131,9 @@ func (b *Suite) underWrk(ctx context.Context, a *arena) error {
 
 func (b *Suite) reconnecting(ctx context.Context, a *arena) error {
 	b.Section("A new connection for each request")
-	plan, length := load.Reconnecting(a.hot), b.length(3*time.Second)
+	plan, length := load.Reconnecting(a.hot), b.length(time.Second)
 	nginx, edge := a.nginx.facing(ctx, "nginx, buffered log", plan, length), a.edge.facing(ctx, "Pipit", plan, length)
-	err := b.race(nginx, edge)
+	err := b.sprint(nginx, edge)
 	if err == nil {
 		b.rates(nginx, edge)
 		b.atLeast("new connections per CPU second, against nginx", edge.against(nginx, load.Round.PerCPUSecond), 0.9)

@@ -3,21 +3,41 @@ package stacktest
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"net/http"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
+	"sync"
 	"testing"
 	"time"
 
 	"pipit/bench/stack"
+	"pipit/shared/localserver"
 )
 
-// Bin is where Main has built the programs.
-var Bin string
+var (
+	// Bin is where the programs are. Main builds them, unless `make test` has.
+	Bin     = os.Getenv("PIPIT_TEST_BIN")
+	scratch string
+)
 
-// Main builds the programs and runs a package's tests. Call it from TestMain.
+// blank makes the cluster that each stack begins with a copy of.
+var blank = sync.OnceValues(func() (p *localserver.Postgres, err error) {
+	p = &localserver.Postgres{Dir: filepath.Join(scratch, "postgres"), Password: rand.Text(), Throwaway: true, Settings: []string{"fsync=off"}}
+	if p.Address, err = localserver.FreeAddress(); err != nil {
+		return nil, err
+	}
+	process, err := p.Start(context.Background())
+	if err == nil {
+		process.Stop()
+	}
+	return p, err
+})
+
+// Main runs a package's tests. Call it from TestMain.
 func Main(m *testing.M) {
 	if err := run(m); err != nil {
 		fmt.Fprintln(os.Stderr, "stacktest:", err)
@@ -26,13 +46,16 @@ func Main(m *testing.M) {
 }
 
 func run(m *testing.M) (err error) {
-	if Bin, err = os.MkdirTemp("", "pipit-bin-"); err != nil {
+	if scratch, err = os.MkdirTemp("", "pipit-test-"); err != nil {
 		return err
 	}
-	defer func() { _ = os.RemoveAll(Bin) }()
-	build := exec.Command("go", "build", fmt.Sprint("-race=", race), "-ldflags=-w", "-o", Bin, "pipit/control/cmd/pipit", "pipit/edge/cmd/pipit-edge")
-	if output, err := build.CombinedOutput(); err != nil {
-		return fmt.Errorf("%w\n%s", err, output)
+	defer func() { _ = os.RemoveAll(scratch) }()
+	if Bin == "" {
+		Bin = scratch
+		build := exec.Command("go", "build", fmt.Sprint("-race=", race), "-ldflags=-w", "-o", Bin, "pipit/control/cmd/pipit", "pipit/edge/cmd/pipit-edge")
+		if output, err := build.CombinedOutput(); err != nil {
+			return fmt.Errorf("%w\n%s", err, output)
+		}
 	}
 	m.Run() // the testing package exits with its result
 	return nil
@@ -46,11 +69,11 @@ var alarming = regexp.MustCompile(`DATA RACE|panic|a request failed`)
 // Start runs a stack until the test ends. A race, a panic or a 500 in any log fails the test.
 func Start(t testing.TB, options stack.Options) *stack.Stack {
 	t.Helper()
-	options.Bin, options.Dir = Bin, t.TempDir()
+	postgres, err := blank()
+	Must(t, err)
+	options.Bin, options.Dir, options.Blank = Bin, t.TempDir(), postgres
 	s, err := stack.Start(t.Context(), options)
-	if err != nil {
-		t.Fatal(err)
-	}
+	Must(t, err)
 	t.Cleanup(func() {
 		s.Stop()
 		for _, part := range s.Parts() {
