@@ -17,8 +17,9 @@ TEST_NEEDS  := $(RUN_NEEDS) cc zbar rsvg chromium node
 BENCH_NEEDS := $(RUN_NEEDS) nginx wrk
 FAULT_NEEDS := $(RUN_NEEDS) sentinel pgbouncer nginx prlimit
 
-# Tests build without debug information, and their compiler collects garbage seldom. That halves a cold build.
-TEST_BUILD := -race -gcflags=all=-dwarf=false -ldflags=-w -toolexec='env GOGC=400'
+# Debug information and frequent garbage collections would double the time of a first build, and slow the tests.
+TEST_BUILD := -race -gcflags=all=-dwarf=false -ldflags=-w
+TEST_ENV   := CGO_ENABLED=1 GOGC=400 GORACE=atexit_sleep_ms=0
 
 # Debian keeps nginx off an ordinary user's PATH.
 export PATH := $(PATH):/usr/sbin:$(CURDIR)/.tools/k6/bin
@@ -40,9 +41,8 @@ test: ## Install what is missing and run the tests with the race detector (PACKA
 		oazapfts@7.5.0 @oazapfts/runtime@1.2.0 typescript@5.9.3
 	@$(SCRIPTS)/require-npm.sh .tools/chdb chdb@3.4.0
 	@$(REQUIRE) clickhouse || echo 'Going on without clickhouse-server: the test of the transport will be skipped.'
-	CGO_ENABLED=1 go build $(TEST_BUILD) -o .tools/race/ $(PROGRAMS)
-	CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 PIPIT_TEST_BIN='$(CURDIR)/.tools/race' \
-		go test $(TEST_BUILD) -vet=off -count 1 -timeout 20m $(ARGS) $(PACKAGES)
+	$(TEST_ENV) go build $(TEST_BUILD) -o .tools/race/ $(PROGRAMS)
+	$(TEST_ENV) PIPIT_TEST_BIN='$(CURDIR)/.tools/race' go test $(TEST_BUILD) -vet=off -count 1 -timeout 20m $(ARGS) $(PACKAGES)
 
 build: ## Write bin/pipit and bin/pipit-edge; needs only Go
 	CGO_ENABLED=0 go build -trimpath -o bin/ $(PROGRAMS)
