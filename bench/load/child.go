@@ -31,6 +31,8 @@ func Child() {
 	switch role {
 	case "":
 		return
+	case "idler":
+		playIdler()
 	case "bare":
 		play = playBare
 	}

@@ -26,9 +26,11 @@ type Plan struct {
 	Connections int
 	// Rate, if set, makes the loop open: a request is due at its time, and is late from then on.
 	Rate int
+	// LeadIn is a time at the start whose requests are checked but not timed.
+	LeadIn time.Duration
 	// Reconnect opens a connection for each request, and waits for the server to close it.
 	Reconnect bool
-	// The run ends after Length, or with Once when each head has been sent.
+	// The run ends Length after that, or with Once when each head has been sent.
 	Length time.Duration
 	Once   bool
 }
@@ -83,7 +85,7 @@ func Run(plan Plan) (Result, error) {
 	for r.began = time.Now(); err == nil && (r.more() || len(r.idle) < len(r.conns)); {
 		err = r.step()
 	}
-	r.Took = time.Since(r.began)
+	r.Took = time.Since(r.began) - r.LeadIn
 	for _, c := range r.conns {
 		_ = unix.Close(c.fd)
 	}
@@ -95,9 +97,9 @@ func (r *run) more() bool {
 	case r.Once && r.sent == len(r.Heads):
 		return false
 	case r.Rate > 0:
-		return r.nextDue() < r.Length
+		return r.nextDue() < r.LeadIn+r.Length
 	}
-	return time.Since(r.began) < r.Length
+	return time.Since(r.began) < r.LeadIn+r.Length
 }
 
 func (r *run) nextDue() time.Duration {
@@ -181,7 +183,10 @@ func (r *run) receive(i int) error {
 		if c.whole, err = r.check(c); !c.whole || err != nil {
 			return err
 		}
-		if r.Latencies = append(r.Latencies, time.Since(r.began)-c.due); r.Reconnect {
+		if c.due >= r.LeadIn {
+			r.Latencies = append(r.Latencies, time.Since(r.began)-c.due)
+		}
+		if r.Reconnect {
 			return nil
 		}
 	}

@@ -37,6 +37,7 @@ type Follower struct {
 	ledger    atomic.Pointer[ledger.Ledger]
 	domains   atomic.Pointer[Domains]
 	connected atomic.Bool
+	applied   chan []wire.Change
 
 	mu     sync.Mutex // orders the frames of the stream and of checks
 	cursor wire.Cursor
@@ -49,7 +50,7 @@ type Follower struct {
 
 // New starts from what an earlier run has left in dir.
 func New(control *uplink.Client, dir string, registry prometheus.Registerer) *Follower {
-	f := &Follower{control: control, file: openState(dir), kept: kept{path: filepath.Join(dir, "snapshot")}}
+	f := &Follower{control: control, file: openState(dir), kept: kept{path: filepath.Join(dir, "snapshot")}, applied: make(chan []wire.Change, 64)}
 	f.cursor = f.file.saved.Cursor
 	f.ledger.Store(ledger.New(wire.Stamp{}, ledger.FullSize))
 	f.domains.Store((&Domains{}).with(f.file.saved.Domains))
@@ -76,6 +77,9 @@ func (f *Follower) Ledger() *ledger.Ledger { return f.ledger.Load() }
 
 // Domains returns the current domains.
 func (f *Follower) Domains() *Domains { return f.domains.Load() }
+
+// Applied gives one reader the changes of links once they are in the ledger. A slow reader misses some.
+func (f *Follower) Applied() <-chan []wire.Change { return f.applied }
 
 // Joined reports whether the edge has reached control since it started.
 func (f *Follower) Joined() bool { return f.Ledger().Epoch() != 0 }
@@ -180,6 +184,10 @@ func (f *Follower) apply(frame wire.Frame, asked *ledger.Ledger) error {
 	}
 	asked.Apply(frame.Event.Cursor.Position, changes.Links)
 	f.cursor = frame.Event.Cursor
+	select {
+	case f.applied <- changes.Links:
+	default:
+	}
 	return nil
 }
 

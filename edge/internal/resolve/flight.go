@@ -109,6 +109,7 @@ func (r *Resolver) abort(f *flight, err error) {
 // Run answers flights until ctx ends.
 func (r *Resolver) Run(ctx context.Context) {
 	var running sync.WaitGroup
+	running.Go(func() { r.refetchEdits(ctx) })
 	running.Go(func() {
 		batch.Drain(ctx, r.toRedis, workers, 256, func(flights []*flight) { r.askRedis(ctx, flights) })
 	})

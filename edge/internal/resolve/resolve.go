@@ -77,7 +77,10 @@ func (r *Resolver) Hot(domain *wire.Domain, code []byte) *Entry {
 
 // Peek returns a link that is in memory, fresh or not.
 func (r *Resolver) Peek(domain *wire.Domain, code string) *Entry {
-	key := linkkey.Key{Domain: domain.ID, Code: code}
+	return r.held(linkkey.Key{Domain: domain.ID, Code: code})
+}
+
+func (r *Resolver) held(key linkkey.Key) *Entry {
 	if e, _ := r.memory.Get(key.Hash()); e != nil && e.Key == key {
 		return e
 	}
@@ -102,7 +105,7 @@ func (r *Resolver) Find(domain *wire.Domain, code string, unconfirmed bool) (*En
 	key := linkkey.Key{Domain: domain.ID, Code: code}
 	hash, current := key.Hash(), r.feed.Ledger()
 	var doubtful *Entry
-	if e := r.Peek(domain, code); e != nil {
+	if e := r.held(key); e != nil {
 		switch judge(current, domain, e) {
 		case ledger.Fresh:
 			r.counts[memoryHit].Add(1)
