@@ -3,6 +3,7 @@ package suite
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"time"
 
 	"pipit/bench/load"
@@ -30,6 +31,25 @@ func (b *Suite) creates(ctx context.Context) error {
 		b.atLeast("creates, against pgbench", ours.against(theirs, load.Round.Rate), 1)
 		rate := measure.Median(ours.each(load.Round.Rate))
 		b.Target("creates a second", fmt.Sprintf("%.0f", rate), "10,000 or more", rate >= 10_000)
-		return nil
+		return b.singleEdits(ctx, s, links)
 	})
+}
+
+func (b *Suite) singleEdits(ctx context.Context, s *installation, links int) error {
+	b.Section("Single edits of those links, likewise")
+	var spent costs
+	ours := &contender{name: "Pipit, over HTTP", run: spent.of(s, func(round int) (load.Round, error) {
+		plan := load.Calls(s.API, min(links, 50_000), http.StatusOK, func(i int) (string, string, string) {
+			code, url := seeded(i)
+			return http.MethodPatch, "/v1/links/" + code, fmt.Sprintf(`{"url":"%s&edit=%d"}`, url, round)
+		})
+		plan.Length = b.length(2 * time.Second)
+		return load.Drive(ctx, plan, false, 0)
+	})}
+	err := b.race(ours)
+	if err == nil {
+		b.rates(ours)
+		b.Figure("CPU of an edit", "%s", &spent)
+	}
+	return err
 }

@@ -42,46 +42,61 @@ func (s *Service) Apply(ctx context.Context, change Change) ([]*Link, error) {
 
 // ApplyDeferred leaves the write to Redis to the caller, so that a job can go on meanwhile.
 func (s *Service) ApplyDeferred(ctx context.Context, change Change) (links []*Link, publish func(), err error) {
+	return s.applyTogether(ctx, []*Change{&change})
+}
+
+// applyTogether makes changes that have no key in common, all or none.
+func (s *Service) applyTogether(ctx context.Context, changes []*Change) (links []*Link, publish func(), err error) {
 	var (
-		head    wire.Cursor
-		changed []*Link
+		head wire.Cursor
+		w    rewrite
 	)
+	changeOf := map[linkkey.Key]*Change{}
+	for _, change := range changes {
+		for _, key := range change.Keys {
+			changeOf[key] = change
+		}
+	}
 	err = s.DB.Tx(ctx, func(tx pgx.Tx) error {
-		if links, err = lock(ctx, tx, change.Keys); err != nil {
+		if links, err = lock(ctx, tx, slices.Collect(maps.Keys(changeOf))); err != nil {
 			return err
 		}
-		var w rewrite
+		w = rewrite{changedBy: map[*Change][]*Link{}, details: map[*Change]string{}}
 		for _, l := range links {
-			if err := w.add(&change, l); err != nil {
+			if err := w.add(changeOf[l.Key], l); err != nil {
 				return err
 			}
 		}
 		var batch pgx.Batch
-		if changed = w.changed; len(changed) > 0 {
+		if len(w.changed) > 0 {
 			if err := s.rewrite(ctx, tx, &batch, &w); err != nil {
 				return err
 			}
-			if change.Action != "" {
-				s.queueAudit(ctx, &batch, change.Actor, change.Action, w.detail, changed)
+		}
+		for _, change := range changes {
+			changed := w.changedBy[change]
+			if len(changed) > 0 && change.Action != "" {
+				s.queueAudit(ctx, &batch, change.Actor, change.Action, w.details[change], changed)
+			}
+			if change.Also != nil {
+				change.Also(&batch, changed)
 			}
 		}
-		if change.Also != nil {
-			change.Also(&batch, changed)
-		}
-		head, err = finish(ctx, tx, &batch, changed)
+		head, err = finish(ctx, tx, &batch, w.changed)
 		return err
 	})
-	return links, func() { s.publish(ctx, head, changed) }, err
+	return links, func() { s.publish(ctx, head, w.changed) }, err
 }
 
-// rewrite collects what a change does to its links.
+// rewrite collects what changes do to their links.
 type rewrite struct {
 	changed    []*Link
 	replaced   []*Link // earlier versions, for the history
 	entombed   []*Link
 	redirected map[*Link][]safety.Use
 	reworded   []indexed
-	detail     string
+	changedBy  map[*Change][]*Link
+	details    map[*Change]string // for the audit log, from the first link of each
 }
 
 func (w *rewrite) add(change *Change, l *Link) error {
@@ -96,7 +111,7 @@ func (w *rewrite) add(change *Change, l *Link) error {
 		return nil
 	}
 	l.Version++
-	l.archive, w.changed = 0, append(w.changed, l)
+	l.archive, w.changed, w.changedBy[change] = 0, append(w.changed, l), append(w.changedBy[change], l)
 	if !edited {
 		return nil
 	}
@@ -106,8 +121,8 @@ func (w *rewrite) add(change *Change, l *Link) error {
 		return nil
 	}
 	w.replaced = append(w.replaced, &before)
-	if len(w.replaced) == 1 {
-		w.detail = changedFields(&before, l)
+	if _, known := w.details[change]; !known {
+		w.details[change] = changedFields(&before, l)
 	}
 	if l.URL != before.URL || l.ForwardPath != before.ForwardPath || l.FallbackURL != before.FallbackURL || len(l.Rules) > 0 {
 		if w.redirected == nil {

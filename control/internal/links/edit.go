@@ -42,7 +42,7 @@ func (s *Service) Patch(ctx context.Context, actor access.Actor, ref Ref, patch 
 	})
 }
 
-// edit runs apply twice: first to check the new destinations, which can take a
+// edit runs apply more than once: first to check the new destinations, which can take a
 // call to another service, then on the locked row.
 func (s *Service) edit(ctx context.Context, actor access.Actor, ref Ref, action string, apply func(*Link) error) (View, error) {
 	l, err := s.Living(ctx, actor, ref)
@@ -69,11 +69,7 @@ func (s *Service) edit(ctx context.Context, actor access.Actor, ref Ref, action 
 	if err := s.Safety.Check(ctx, actor.Workspace, uses...); err != nil {
 		return View{}, err
 	}
-	links, err := s.Apply(ctx, Change{Actor: actor, Action: action, Keys: []linkkey.Key{l.Key}, Edit: checked})
-	if err != nil {
-		return View{}, err
-	}
-	return s.view(ctx, links[0])
+	return s.applyShared(ctx, Change{Actor: actor, Action: action, Keys: []linkkey.Key{l.Key}, Edit: checked})
 }
 
 // Delete reduces a link to a tombstone. Its code stays taken.

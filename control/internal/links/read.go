@@ -23,16 +23,25 @@ func byKeys(db postgres.Querier) string {
 		postgres.DialectOf(db).Prune("l.code", "$1")
 }
 
+// matching is byKeys with its arguments. A lone key goes without arrays, for which Postgres would plan each query afresh.
+func matching(db postgres.Querier, keys []linkkey.Key) (from string, args []any) {
+	if len(keys) == 1 {
+		return ` FROM links l WHERE l.code = $1 AND l.domain_id = $2 `, []any{keys[0].Code, int32(keys[0].Domain)}
+	}
+	codes, domains := linkkey.Columns(keys)
+	return byKeys(db), []any{codes, domains}
+}
+
 // lock reads the links that exist among the keys, and holds them until the transaction ends.
 func lock(ctx context.Context, tx pgx.Tx, keys []linkkey.Key) ([]*Link, error) {
 	keys = slices.Compact(slices.SortedFunc(slices.Values(keys), linkkey.Compare))
-	codes, domains := linkkey.Columns(keys)
+	from, args := matching(tx, keys)
 	if len(keys) == 1 || !postgres.DialectOf(tx).Sharded {
-		return query(ctx, tx, byKeys(tx)+`FOR NO KEY UPDATE OF l`, codes, domains)
+		return query(ctx, tx, from+`FOR NO KEY UPDATE OF l`, args...)
 	}
 	// Citus locks rows of several shards only by writing them.
 	return collect(ctx, tx, `UPDATE links l SET version = l.version FROM unnest($1::text[], $2::integer[]) AS k(code, domain_id)
-		WHERE l.code = k.code AND l.domain_id = k.domain_id AND l.code = ANY($1) RETURNING `+columns, codes, domains)
+		WHERE l.code = k.code AND l.domain_id = k.domain_id AND l.code = ANY($1) RETURNING `+columns, args...)
 }
 
 // text and number read NULL as the zero value.
@@ -82,8 +91,8 @@ func load(ctx context.Context, db postgres.Querier, keys []linkkey.Key) (map[lin
 	if len(keys) == 0 {
 		return nil, nil
 	}
-	codes, domains := linkkey.Columns(keys)
-	links, err := query(ctx, db, byKeys(db), codes, domains)
+	from, args := matching(db, keys)
+	links, err := query(ctx, db, from, args...)
 	found := make(map[linkkey.Key]*Link, len(links))
 	for _, l := range links {
 		found[l.Key] = l

@@ -49,20 +49,22 @@ type Parts struct {
 	OnCommit func()
 }
 
-// Service is safe for concurrent use. Create and Admit need Run.
+// Service is safe for concurrent use. Create, Patch, Rollback and Admit need Run.
 type Service struct {
 	Parts
 	creations chan *creation
+	edits     chan *queuedEdit
 	spends    chan *spend
 	settled   *feed.Settled
 	clashes   *clashes
 }
 
 const (
-	// maxGroup caps the creates that share a transaction.
+	// maxGroup caps the writes that share a transaction.
 	maxGroup = 256
 	// Two, so that one group is prepared while the other commits.
 	createWorkers = 2
+	editWorkers   = 4
 	spendWorkers  = 4
 	// writeTimeout ends a shared write, which no single caller may cancel.
 	writeTimeout = 15 * time.Second
@@ -70,14 +72,17 @@ const (
 
 // New returns the service.
 func New(parts Parts) *Service {
-	return &Service{parts, make(chan *creation, 16*maxGroup), make(chan *spend, 4096), &feed.Settled{}, &clashes{}}
+	return &Service{parts, make(chan *creation, 16*maxGroup), make(chan *queuedEdit, 16*maxGroup), make(chan *spend, 4096), &feed.Settled{}, &clashes{}}
 }
 
-// Run commits creates and spends until ctx ends.
+// Run commits creates, edits and spends until ctx ends.
 func (s *Service) Run(ctx context.Context) {
 	var running sync.WaitGroup
 	running.Go(func() {
 		batch.Drain(ctx, s.creations, createWorkers, maxGroup, func(group []*creation) { s.commitGroup(ctx, group) })
+	})
+	running.Go(func() {
+		batch.Drain(ctx, s.edits, editWorkers, maxGroup, func(group []*queuedEdit) { s.editGroup(ctx, group) })
 	})
 	batch.Drain(ctx, s.spends, spendWorkers, maxGroup, func(group []*spend) { s.spendGroup(ctx, group) })
 	running.Wait()

@@ -130,8 +130,11 @@ func (db *DB) tx(ctx context.Context, work func(pgx.Tx) error) error {
 	return nil
 }
 
-// UniqueViolation is the SQLSTATE of a duplicate key.
-const UniqueViolation = "23505"
+// The SQLSTATEs of a duplicate key, and of a wait for a lock that took too long.
+const (
+	UniqueViolation  = "23505"
+	LockNotAvailable = "55P03"
+)
 
 // Code returns the SQLSTATE of an error, or "".
 func Code(err error) string {
