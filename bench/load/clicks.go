@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"net/netip"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -82,8 +83,11 @@ func (c *ClickStream) Ship(ctx context.Context) error {
 	return err
 }
 
-// ClickSink takes an edge's batches in place of control, and counts their clicks.
-type ClickSink struct{ Clicks atomic.Int64 }
+// ClickSink takes an edge's batches in place of control, and counts their clicks. As in control, a batch that comes twice counts once.
+type ClickSink struct {
+	Clicks atomic.Int64
+	seen   sync.Map // of wire.BatchID
+}
 
 func (s *ClickSink) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	body := make([]byte, r.ContentLength)
@@ -93,6 +97,8 @@ func (s *ClickSink) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, err.Error(), http.StatusServiceUnavailable)
 	}
 	for _, batch := range batches {
-		s.Clicks.Add(int64(batch.Clicks))
+		if _, again := s.seen.LoadOrStore(batch.ID, true); !again {
+			s.Clicks.Add(int64(batch.Clicks))
+		}
 	}
 }
