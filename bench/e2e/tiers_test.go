@@ -88,6 +88,20 @@ func TestTiers(t *testing.T) {
 		})
 	})
 
+	t.Run("an edited link is fetched again before its next visitor", func(t *testing.T) {
+		link := st.Create(t, s.API, st.Object{"url": "https://example.com/before"})
+		awaitInMemory(t, edge, "/"+link.Code)
+		fetched := func() float64 {
+			return lookups(t, edge, "redis", "hit") + lookups(t, edge, "redis_client", "hit") + lookups(t, edge, "control", "hit")
+		}
+		fetches, misses := fetched(), lookups(t, edge, "memory", "miss")
+		st.Call[stack.Link](t, s.API, "PATCH", "/v1/links/"+link.Code, st.Object{"url": "https://example.com/after"})
+		st.Eventually(t, "the edge fetches it unasked", func() bool { return fetched() > fetches })
+		if wantRedirect(t, st.Visit(t, edge, "/"+link.Code), "https://example.com/after"); lookups(t, edge, "memory", "miss") != misses {
+			t.Error("the visitor had to wait for a look-up")
+		}
+	})
+
 	t.Run("a filter is replaced before it fills, and keeps every code", func(t *testing.T) {
 		bulk(t, s.API, 3000, func(i int) string { return fmt.Sprintf(`{"code":"f%d","url":"https://example.com/%[1]d"}`, i) })
 		st.Settle(t, s)

@@ -45,3 +45,16 @@ func TestEveryAnswerIsChecked(t *testing.T) {
 		}
 	}
 }
+
+func TestALeadInIsSentButNotTimed(t *testing.T) {
+	var requests atomic.Int64
+	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { requests.Add(1) }))
+	defer server.Close()
+	result, err := Run(Plan{
+		Address: server.Listener.Addr().String(), Heads: []string{"GET /"}, Tails: []string{" HTTP/1.1\r\nHost: x\r\n\r\n"},
+		Status: 200, Connections: 2, Rate: 1000, LeadIn: 20 * time.Millisecond, Length: 30 * time.Millisecond,
+	})
+	if err != nil || requests.Load() != 50 || len(result.Latencies) != 30 {
+		t.Errorf("%d of %d requests were timed, %v", len(result.Latencies), requests.Load(), err)
+	}
+}

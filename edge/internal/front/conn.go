@@ -1,6 +1,7 @@
 package front
 
 import (
+	"bytes"
 	"net"
 	"net/netip"
 	"sync/atomic"
@@ -30,9 +31,17 @@ func (c *Conn) Read(p []byte) (int, error) {
 	return n, err
 }
 
+// lastHead ends an answer without a body after which fasthttp closes the connection.
+var lastHead = []byte("\r\nConnection: close\r\n\r\n")
+
 func (c *Conn) Write(p []byte) (int, error) {
 	if !c.busy { // the answer to a pipelined request, for a client that may not be reading
 		c.closeAt.Store(c.listener.clock.Load() + c.listener.limits.requestTicks())
+	}
+	if bytes.HasSuffix(p, lastHead) {
+		if lean, ok := c.Conn.(interface{ Ending() }); ok {
+			lean.Ending()
+		}
 	}
 	n, err := c.Conn.Write(p)
 	c.busy = false

@@ -21,6 +21,7 @@ type conn struct {
 	ready   chan struct{} // made when it first waits
 	drained bool          // by the last read, and no sign has been taken since
 	hungUp  atomic.Bool   // which no later sign will repeat
+	more    uintptr       // MSG_MORE once it is Ending
 
 	poller *poller
 	local  net.Addr
@@ -61,7 +62,7 @@ func (c *conn) transfer(call uintptr, p []byte) (int, error) {
 			c.mu.Unlock()
 			return 0, net.ErrClosed
 		}
-		n, _, errno := syscall.RawSyscall6(call, uintptr(c.fd), uintptr(unsafe.Pointer(unsafe.SliceData(p))), uintptr(len(p)), unix.MSG_NOSIGNAL, 0, 0)
+		n, _, errno := syscall.RawSyscall6(call, uintptr(c.fd), uintptr(unsafe.Pointer(unsafe.SliceData(p))), uintptr(len(p)), unix.MSG_NOSIGNAL|c.more, 0, 0)
 		c.mu.Unlock()
 		switch errno {
 		case 0:
@@ -97,6 +98,13 @@ func (c *conn) Write(p []byte) (written int, err error) {
 	return written, err
 }
 
+// Ending says that Close follows the next write, whose last bytes can then share a packet with the FIN.
+func (c *conn) Ending() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.more = unix.MSG_MORE
+}
+
 func (c *conn) Close() error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -106,6 +114,9 @@ func (c *conn) Close() error {
 	if c.ready != nil {
 		c.poller.set(c.fd, nil)
 		c.signal(true)
+	}
+	if c.more != 0 { // a close with unread bytes would reset the connection, and drop what is held back
+		_, _, _ = syscall.RawSyscall(unix.SYS_SHUTDOWN, uintptr(c.fd), unix.SHUT_WR, 0)
 	}
 	_, _, _ = syscall.RawSyscall(unix.SYS_CLOSE, uintptr(c.fd), 0, 0) // which frees the descriptor whatever it returns
 	c.fd = -1

@@ -9,5 +9,7 @@
 // wait for a sign of more before it tries. Go's own poller forgets such a sign at the start
 // of each read, so this package has an epoll instance of its own, which Go's poller watches.
 //
+// A last answer can travel with the FIN, for one more call and one packet less.
+//
 // One goroutine at a time may read or write a connection, and any may close it. There are no deadlines.
 package socket

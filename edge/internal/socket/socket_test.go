@@ -103,3 +103,21 @@ func TestClosingEndsWhoeverWaits(t *testing.T) {
 		t.Error("a closed listener gave another error")
 	}
 }
+
+func TestTheLastAnswerArrivesThoughInputIsUnread(t *testing.T) {
+	client, server := pair(t, listen(t, "127.0.0.1:0"))
+	ending, ok := server.(interface{ Ending() })
+	if !ok {
+		t.Skip("only Linux holds the last answer back")
+	}
+	_, err := client.Write([]byte("ab"))
+	must(t, err)
+	_, err = server.Read(make([]byte, 1))
+	must(t, err)
+	ending.Ending()
+	_, err = server.Write([]byte("last"))
+	must(t, errors.Join(err, server.Close()))
+	if got, _ := io.ReadAll(client); string(got) != "last" {
+		t.Errorf("the client got %q", got)
+	}
+}
