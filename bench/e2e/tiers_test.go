@@ -130,6 +130,7 @@ func TestTiers(t *testing.T) {
 			st.Settle(t, s)
 			wantRedirect(t, st.Visit(t, edge, "/by-hand"), url)
 		}
+		st.Eventually(t, "the edge has the new epoch's filter", func() bool { return st.Metric(t, &edge.Part, "pipit_edge_filter_fill") >= 0 })
 	})
 
 	t.Run("the edges' lag is listed", func(t *testing.T) {
