@@ -66,10 +66,14 @@ func TestUpKeepsItsDataAndLeavesNoProcess(t *testing.T) {
 		up, err := localserver.Start(command("up", "--listen", addresses[0], "--edge-listen", addresses[1]), log, syscall.SIGINT)
 		st.Must(t, err)
 		t.Cleanup(up.Stop)
+		var text []byte
 		st.Must(t, up.Await(t.Context(), func() bool {
-			text, _ := os.ReadFile(log)
+			text, _ = os.ReadFile(log)
 			return strings.Contains(string(text), "Pipit is up")
 		}))
+		if strings.Contains(string(text), "not connected yet") {
+			t.Errorf("a healthy start warns about Redis:\n%s", text)
+		}
 		if run == 0 {
 			wantWords(t, outputOf(t, command("shorten", "https://example.com/kept", "--code", "kept")), "http://localhost:", "/kept\n")
 			wantFailure(t, command("up", "--listen", "127.0.0.1:0", "--edge-listen", "127.0.0.1:0"), "--data-dir", "another")

@@ -22,10 +22,10 @@ const (
 	maxCalls = 256
 )
 
-var (
-	errNotConnected = errors.New("redis: not connected yet")
-	errBusy         = errors.New("redis: too many calls in flight")
-)
+// ErrNotConnected is the answer until Run has connected. Run logs the cause, if there is one.
+var ErrNotConnected = errors.New("redis: not connected yet")
+
+var errBusy = errors.New("redis: too many calls in flight")
 
 // Conn is safe for concurrent use.
 type Conn struct {
@@ -84,7 +84,7 @@ func (c *Conn) Up() bool { return c.client.Load() != nil && !c.breaker.Open() }
 func (c *Conn) Do(ctx context.Context, call func(context.Context, rueidis.Client) error) error {
 	client := c.client.Load()
 	if client == nil {
-		return errNotConnected
+		return ErrNotConnected
 	}
 	select {
 	case c.calls <- struct{}{}:

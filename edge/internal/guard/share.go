@@ -9,6 +9,7 @@ import (
 
 	"pipit/shared/bans"
 	"pipit/shared/pace"
+	"pipit/shared/redisconn"
 )
 
 const (
@@ -46,7 +47,12 @@ func (g *Guard) Run(ctx context.Context) {
 		<-ctx.Done()
 		return
 	}
-	pace.Every(ctx, sharePause, "sharing bans through Redis", g.step)
+	pace.Every(ctx, sharePause, "sharing bans through Redis", func(ctx context.Context) error {
+		if err := g.step(ctx); !errors.Is(err, redisconn.ErrNotConnected) {
+			return err
+		}
+		return nil
+	})
 }
 
 func (g *Guard) step(ctx context.Context) error {
