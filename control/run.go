@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"net"
 	"net/http"
 	"sync"
 	"time"
@@ -27,9 +28,9 @@ func Run(ctx context.Context, config Config, ready func()) error {
 		return err
 	}
 	defer p.DB.Close()
-	listeners := map[string]string{"--internal-listen": config.InternalListen}
+	addresses := map[string]string{"--internal-listen": config.InternalListen}
 	if config.Role == "all" {
-		listeners["--listen"] = config.Listen
+		addresses["--listen"] = config.Listen
 	}
 	if err := p.prepareDatabase(ctx); err != nil || ctx.Err() != nil {
 		return err
@@ -49,14 +50,17 @@ func Run(ctx context.Context, config Config, ready func()) error {
 	(&edgeapi.Server{Services: p.Services, Hub: p.hub, Snapshots: p.snapshots, Token: config.EdgeToken, PreviousToken: config.PreviousEdgeToken, Stopping: ctx}).
 		Mount(internal, config.Role == "ingest", p.registry)
 	handlers := map[string]http.Handler{"--internal-listen": internal, "--listen": p.public()}
-	for flag, address := range listeners {
-		listener, err := p.listen(ctx, flag, address)
-		if err != nil {
+	// Every address is open before any is served, since /readyz on one speaks for both.
+	listeners := map[string]net.Listener{}
+	for flag, address := range addresses {
+		if listeners[flag], err = p.listen(ctx, flag, address); err != nil {
 			return err
 		}
+	}
+	for flag, listener := range listeners {
 		servers.Go(func() error { return ops.Serve(ctx, listener, handlers[flag]) })
 	}
-	slog.Info("control is serving", "version", cli.Version(), "role", config.Role, "api", listeners["--listen"], "internal", config.InternalListen)
+	slog.Info("control is serving", "version", cli.Version(), "role", config.Role, "api", addresses["--listen"], "internal", config.InternalListen)
 	if ready != nil {
 		ready()
 	}
