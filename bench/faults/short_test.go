@@ -27,7 +27,7 @@ func TestAShortRun(t *testing.T) {
 
 func TestEveryMutationFitsTheSourceAndNamesAFault(t *testing.T) {
 	for _, m := range Mutations {
-		_, _, err := m.Apply("../..")
+		_, err := m.Apply("../..")
 		stacktest.Must(t, err)
 		_, err = Choose(m.Fault)
 		stacktest.Must(t, err)
