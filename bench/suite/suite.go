@@ -94,10 +94,13 @@ func plainRow(i int) string { return fmt.Sprintf(`{"url":%q}`, destination(i)) }
 // fill makes n links through the bulk route, and returns their codes.
 func (s *installation) fill(ctx context.Context, n int, row func(int) string) (codes []string, err error) {
 	rows, writer := io.Pipe()
+	defer func() { _ = rows.Close() }()
 	go func() {
 		out := bufio.NewWriter(writer)
 		for i := range n {
-			_, _ = out.WriteString(row(i) + "\n")
+			if _, err := out.WriteString(row(i) + "\n"); err != nil {
+				break // or the rows of a cancelled job would take CPU from what is measured next
+			}
 		}
 		writer.CloseWithError(out.Flush())
 	}()
