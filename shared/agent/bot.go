@@ -128,13 +128,18 @@ func blankModel(lower []byte) {
 }
 
 var (
-	botWords = []string{"crawl", "spider", "scraper", "preview", "externalhit", "headless"}
+	// botWords count in an in-app view too, which is where apps load a page before anyone taps it.
+	// "preload" is not among them: apps that came with the phone say so in their people's agents.
+	botWords = []string{
+		"crawl", "spider", "scraper", "preview", "externalhit", "headless",
+		"prefetch", "prerender", "thirdlandingpagefeinfra", // the last is TikTok's preloader
+	}
 	// jobWords say what a program does or is driven by. They do not count in an in-app view,
 	// since people open links in apps with such names, QR scanners above all.
 	jobWords = []string{
 		"fetch", "indexer", "archiver", "extractor", "checker", "validator", "verif", "inspect", "audit",
 		"analyz", "scan", "probe", "monitor", "uptime", "synthetic", "proxy", "-agent", "favicon",
-		"screenshot", "thumbnail", "prerender", "phantomjs", "selenium", "webdriver", "puppeteer",
+		"screenshot", "thumbnail", "phantomjs", "selenium", "webdriver", "puppeteer",
 		"playwright", "cypress", "jsdom", "lighthouse", "ptst/", "pingdom", "wkhtmlto", "powershell", " google-",
 	}
 )

@@ -1,7 +1,6 @@
 package redirect
 
 import (
-	"bytes"
 	"time"
 
 	"pipit/edge/internal/resolve"
@@ -32,8 +31,9 @@ func automatic(v *visit) (flags wire.ClickFlags) {
 	if v.IsHead() {
 		flags = wire.ClickHead
 	}
+	// Whatever the purpose (prefetch, prerender, preview), a browser states one only when nobody has clicked.
 	for _, name := range purposeHeaders {
-		if purpose := v.Request.Header.PeekCanonical(name); len(purpose) > 0 && (bytes.Contains(purpose, []byte("prefetch")) || bytes.Contains(purpose, []byte("preview"))) {
+		if len(v.Request.Header.PeekCanonical(name)) > 0 {
 			flags |= wire.ClickPrefetch
 		}
 	}
