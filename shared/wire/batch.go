@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"hash/crc32"
 	"time"
+
+	"pipit/shared/linkkey"
 )
 
 const (
@@ -33,11 +35,18 @@ type Misses struct {
 	Count  uint64
 }
 
+// GoneVisits counts the 410s of one link.
+type GoneVisits struct {
+	Link  linkkey.Key
+	Count uint64
+}
+
 // Batch is the unit that is spooled, sent and applied once.
 type Batch struct {
 	ID        BatchID
-	UnixMilli int64 // when it was sealed, which dates its misses
+	UnixMilli int64 // when it was sealed, which dates its misses and its 410s
 	Misses    []Misses
+	Gone      []GoneVisits
 	Clicks    int
 	chunks    [][]byte
 }
@@ -65,6 +74,11 @@ func (b *Batch) Append(dst []byte) []byte {
 	dst = binary.AppendUvarint(dst, uint64(len(b.chunks)))
 	for _, chunk := range b.chunks {
 		dst = AppendText(dst, chunk)
+	}
+	// The 410s fill the rest of the body, so a reader that does not know of them still counts the clicks right.
+	for _, g := range b.Gone {
+		dst = AppendText(binary.AppendUvarint(dst, uint64(g.Link.Domain)), g.Link.Code)
+		dst = binary.AppendUvarint(dst, g.Count)
 	}
 	binary.BigEndian.PutUint32(dst[body-8:], uint32(len(dst)-body))
 	binary.BigEndian.PutUint32(dst[body-4:], crc32.Checksum(dst[body:], CRC))
@@ -94,6 +108,10 @@ func DecodeBatches(data []byte) ([]Batch, error) {
 		}
 		for range r.Count() {
 			b.chunks = append(b.chunks, r.Bytes())
+		}
+		for r.Len() > 0 && r.Err() == nil {
+			link := linkkey.Key{Domain: r.Uvarint32(), Code: string(r.Bytes())}
+			b.Gone = append(b.Gone, GoneVisits{link, r.Uvarint()})
 		}
 		if err := r.Err(); err != nil {
 			return nil, err

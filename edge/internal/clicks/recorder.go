@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"pipit/edge/internal/spool"
+	"pipit/shared/linkkey"
 	"pipit/shared/pace"
 	"pipit/shared/wire"
 )
@@ -23,6 +24,8 @@ const (
 	sealEvery = 100 * time.Millisecond
 	// maxBufferBytes bounds the clicks in memory while the disk stalls.
 	maxBufferBytes = 12 << 20
+	// maxGoneLinks does the same for the links that have answered 410.
+	maxGoneLinks = 1 << 15
 )
 
 // Recorder is safe for concurrent use.
@@ -34,8 +37,9 @@ type Recorder struct {
 	shards     []shard
 	shardBytes int
 
-	missMu sync.Mutex
-	misses map[uint32]uint64
+	countsMu sync.Mutex
+	misses   map[uint32]uint64
+	gone     map[linkkey.Key]uint64
 
 	// Of Run alone.
 	next    wire.BatchID
@@ -50,7 +54,10 @@ type shard struct {
 
 // NewRecorder returns a recorder that seals into the spool.
 func NewRecorder(into *spool.Spool) *Recorder {
-	r := &Recorder{spool: into, shards: make([]shard, min(runtime.GOMAXPROCS(0), 16)), misses: map[uint32]uint64{}, next: wire.BatchID{Stream: rand.Int64()}}
+	r := &Recorder{
+		spool: into, shards: make([]shard, min(runtime.GOMAXPROCS(0), 16)),
+		misses: map[uint32]uint64{}, gone: map[linkkey.Key]uint64{}, next: wire.BatchID{Stream: rand.Int64()},
+	}
 	r.shardBytes = maxBufferBytes / len(r.shards)
 	for i := range r.shards {
 		r.shards[i].chunk, r.shards[i].spare = new(wire.ClickChunk), new(wire.ClickChunk)
@@ -72,9 +79,20 @@ func (r *Recorder) Record(lane uint32, click *wire.Click) {
 
 // Miss counts a 404 on a domain.
 func (r *Recorder) Miss(domain uint32) {
-	r.missMu.Lock()
-	defer r.missMu.Unlock()
+	r.countsMu.Lock()
+	defer r.countsMu.Unlock()
 	r.misses[domain]++
+}
+
+// Gone counts a 410 of a link.
+func (r *Recorder) Gone(link linkkey.Key) {
+	r.countsMu.Lock()
+	defer r.countsMu.Unlock()
+	if len(r.gone) < maxGoneLinks || r.gone[link] > 0 {
+		r.gone[link]++
+	} else {
+		r.Dropped.Add(1)
+	}
 }
 
 // Run seals batches until ctx ends, and then the last one.
@@ -101,7 +119,7 @@ func (r *Recorder) Run(ctx context.Context) {
 // settle spools or drops a batch. A lack of descriptors soon passes, so then it
 // reports false, and the batch waits while later clicks fill the shards.
 func (r *Recorder) settle(batch *wire.Batch, last bool, trouble *pace.Trouble) bool {
-	if batch.Clicks+len(batch.Misses) == 0 {
+	if batch.Clicks+len(batch.Misses)+len(batch.Gone) == 0 {
 		return true
 	}
 	err := r.seal(batch)
@@ -126,12 +144,16 @@ func (r *Recorder) collect() *wire.Batch {
 		s.mu.Unlock()
 		batch.Add(s.spare)
 	}
-	r.missMu.Lock()
-	defer r.missMu.Unlock()
+	r.countsMu.Lock()
+	defer r.countsMu.Unlock()
 	for domain, count := range r.misses {
 		batch.Misses = append(batch.Misses, wire.Misses{Domain: domain, Count: count})
 	}
+	for link, count := range r.gone {
+		batch.Gone = append(batch.Gone, wire.GoneVisits{Link: link, Count: count})
+	}
 	clear(r.misses)
+	clear(r.gone)
 	return batch
 }
 

@@ -76,6 +76,9 @@ func (h *Handler) behave(v *visit, e *resolve.Entry, rest string, now time.Time)
 func (h *Handler) gone(v *visit, e *resolve.Entry, now time.Time) {
 	if e.Behaviour == nil || e.Behaviour.FallbackURL == "" {
 		h.page(v, pages.Gone, pages.Data{})
+		if v.verifies == 0 {
+			h.Clicks.Gone(e.Key)
+		}
 		return
 	}
 	send(v, fasthttp.StatusFound, bytesOf(e.Behaviour.FallbackURL))
