@@ -32,17 +32,22 @@ func CheckCode(code string) error {
 }
 
 func standsAlone(r rune) bool {
+	return r == '-' || r == '_' || r == '.' || r == '/' || unicode.IsLetter(r) || unicode.IsDigit(r) || isSymbol(r)
+}
+
+// isSymbol reports emoji and their like.
+func isSymbol(r rune) bool {
 	switch r {
-	case '-', '_', '.', '/', '‼', '⁉', '〰', '〽', '↔', '⤴', '⤵', '◻', '◼', '◽', '◾':
+	case '‼', '⁉', '〰', '〽', '↔', '⤴', '⤵', '◻', '◼', '◽', '◾':
 		return true
 	case utf8.RuneError, '\ufffc':
 		return false
 	}
 	// The whole pictograph range, so that emoji newer than Go's tables pass.
-	return unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.Is(unicode.So, r) || r >= 0x1f000 && r <= 0x1faff
+	return unicode.Is(unicode.So, r) || r >= 0x1f000 && r <= 0x1faff
 }
 
 // modifies reports the accents, joiners and tags that belong to the character before them.
 func modifies(r rune) bool {
-	return unicode.IsMark(r) || r == '\u200d' || r >= 0xe0020 && r <= 0xe007f
+	return unicode.IsMark(r) || r == joiner || r >= 0xe0020 && r <= 0xe007f
 }
