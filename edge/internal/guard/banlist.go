@@ -62,7 +62,9 @@ func (l *banList) put(b bans.Ban) {
 	if len(l.entries) >= bans.Capacity && l.entries[b.Network] == nil {
 		l.evict()
 	}
-	l.entries[b.Network] = &entry{Ban: b}
+	e := &entry{Ban: b}
+	e.lookups.ended.L = &e.lookups.mu
+	l.entries[b.Network] = e
 }
 
 // evict drops the ban that ends first among a few, which a map's order picks at random.

@@ -28,7 +28,7 @@ func TestChromiumPassesTheChallengeOnPlainHTTP(t *testing.T) {
 		if cookie, err := r.Cookie(PassCookie); err == nil {
 			pass = []byte(cookie.Value)
 		}
-		switch wait, admitted := g.Admit(scanner, pass); {
+		switch wait, admitted := miss(g, scanner, pass); {
 		case r.URL.Path != "/code":
 			http.NotFound(w, r)
 		case admitted:

@@ -117,7 +117,7 @@ func FuzzPass(f *testing.F) {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, pass []byte) {
-		if _, ok := g.Admit(scanner, pass); ok != (string(pass) == genuine) {
+		if _, ok := miss(g, scanner, pass); ok != (string(pass) == genuine) {
 			t.Errorf("%q: admitted %v", pass, ok)
 		}
 	})

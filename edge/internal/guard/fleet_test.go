@@ -101,7 +101,7 @@ func isBanned(g *Guard, addr netip.Addr) bool {
 // scan asks for missing links as a handler would, and returns how many got a 404 before the first refusal.
 func scan(g *Guard, addr netip.Addr, pass string, most int) int {
 	for n := range most {
-		if _, ok := g.Admit(addr, []byte(pass)); !ok {
+		if _, ok := miss(g, addr, []byte(pass)); !ok {
 			return n
 		}
 		g.Miss(addr, []byte(pass))

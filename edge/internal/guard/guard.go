@@ -27,6 +27,7 @@ type Guard struct {
 	hits    hits
 	tallies *table[netip.Prefix, tally]
 	passes  *table[ticketID, struct{}]
+	finds   *table[uint64, struct{}] // by a hash of the network and the link
 	banned  banList
 	reports chan report
 
@@ -51,6 +52,7 @@ func New(config Config, redis *redisconn.Conn, secret string, registry prometheu
 		g.hits.turn()
 		g.tallies = newTable[netip.Prefix, tally](maxTallies)
 		g.passes = newTable[ticketID, struct{}](maxPasses)
+		g.finds = newTable[uint64, struct{}](maxFinds)
 	}
 	g.metrics = newMetrics(registry, func() int { return g.banned.active(g.now()) })
 	return g
@@ -62,24 +64,24 @@ func (g *Guard) Hit(addr netip.Addr) { g.hits.add(addr) }
 // MayRefuse is false for an address that Admit would surely let pass.
 func (g *Guard) MayRefuse(addr netip.Addr) bool { return g.banned.find(origin.Network(addr)) != nil }
 
-// Admit says whether a request may look up a link that is not hot, and if not, how many seconds to wait.
+// Admit lets a request look up a link that is not hot, or else returns how many seconds to wait, which is never 0.
 // pass is the value of PassCookie, if any. It is not kept.
-func (g *Guard) Admit(addr netip.Addr, pass []byte) (retryAfter int, ok bool) {
+func (g *Guard) Admit(addr netip.Addr, pass []byte) (lookup Lookup, retryAfter int) {
 	network := origin.Network(addr)
 	e := g.banned.find(network)
 	if e == nil {
-		return 0, true
+		return Lookup{}, 0
 	}
 	now := g.now()
 	if !e.Active(now) || g.honours(network, pass, now) {
-		return 0, true
+		return Lookup{}, 0
 	}
-	wait := e.allow(now)
+	wait := min(e.lookups.take(now), e.Until.Sub(now))
 	if wait == 0 {
-		return 0, true
+		return Lookup{g, e}, 0
 	}
 	g.metrics.refusedBanned.Inc()
-	return int((wait + time.Second - 1) / time.Second), false
+	return Lookup{}, int((wait + time.Second - 1) / time.Second)
 }
 
 // Miss notes a request that was answered with 404.

@@ -13,7 +13,7 @@ func TestAScanIsBannedAndKeepsASmallAllowance(t *testing.T) {
 		t.Fatalf("%d misses before a refusal", got)
 	}
 	f.pass(20 * time.Second)
-	if wait, ok := g.Admit(scanner, nil); ok || wait != 40 {
+	if wait, ok := miss(g, scanner, nil); ok || wait != 40 {
 		t.Errorf("wait %d, admitted %v, want 40 seconds", wait, ok)
 	}
 	f.pass(40 * time.Second)

@@ -10,38 +10,9 @@ import (
 
 	"pipit/edge/internal/guard"
 	"pipit/edge/internal/pages"
-	"pipit/edge/internal/resolve"
 	"pipit/shared/behaviour"
 	"pipit/shared/linkkey"
 )
-
-// candidate is a link that a path may mean.
-type candidate struct {
-	linkkey.Candidate
-	preview bool
-}
-
-func candidates(v *visit) (all []candidate) {
-	if v.domain == nil {
-		return nil
-	}
-	path := string(v.path)
-	if code := strings.TrimSuffix(strings.TrimSuffix(path, "+"), "%2B"); code != path {
-		if exact := linkkey.Candidates(code, v.domain.CaseInsensitive); len(exact) > 0 && exact[0].Rest == "" {
-			all = append(all, candidate{exact[0], true})
-		}
-	}
-	for _, c := range linkkey.Candidates(path, v.domain.CaseInsensitive) {
-		if behaviour.StaysBelow(c.Rest) {
-			all = append(all, candidate{Candidate: c})
-		}
-	}
-	return all
-}
-
-func (c *candidate) takes(v *visit, e *resolve.Entry) bool {
-	return e != nil && (c.Rest == "" || e.Forwards()) && (v.verifies == 0 || v.verifies == e.Workspace)
-}
 
 // search answers all that is not simply a hot link.
 func (h *Handler) search(v *visit) {
@@ -49,66 +20,61 @@ func (h *Handler) search(v *visit) {
 		return
 	}
 	all := candidates(v)
-	if !h.admit(v, all) {
+	lookup, ok := h.admit(v, all)
+	if !ok {
 		return
 	}
-	// Only the path's first meaning needs no proof that another is absent.
-	if len(all) > 0 && all[0].Rest == "" {
-		e, err := h.Resolver.Find(v.domain, all[0].Code, false)
-		if err == nil && all[0].takes(v, e) {
-			h.found(v, e, &all[0])
-			return
-		}
-	}
-	unconfirmed := h.Feed.Confirm() != nil
-	if domain := h.Feed.Domains().Find(text(v.URI().Host())); domain != v.domain {
-		v.domain = domain
-		all = candidates(v)
-	}
-	for i := range all {
-		e, err := h.Resolver.Find(v.domain, all[i].Code, unconfirmed)
-		if all[i].takes(v, e) {
-			h.found(v, e, &all[i])
-			return
-		}
-		if err != nil && !unconfirmed { // this one may exist, so a later one could be the wrong link
-			h.page(v, pages.Unavailable, pages.Data{RetryAfter: 1})
-			return
-		}
-	}
+	m, err := h.matchWithin(lookup, v, all)
 	switch {
+	case m.entry != nil && (v.verifies == 0 || v.verifies == m.entry.Workspace):
+		h.found(v, m)
 	case v.domain != nil && len(v.path) <= 1 && v.domain.RootURL != "":
 		send(v, fasthttp.StatusFound, bytesOf(v.domain.RootURL))
-	case unconfirmed:
+	case err != nil:
 		h.page(v, pages.Unavailable, pages.Data{RetryAfter: 1})
 	default:
-		h.notFound(v, all)
+		h.notFound(v)
 	}
 }
 
-func (h *Handler) found(v *visit, e *resolve.Entry, c *candidate) {
-	if c.preview {
-		h.preview(v, e)
-	} else {
-		h.answer(v, e, c.Rest)
+// matchWithin tells the guard what a look-up has found, before the answer can take its time.
+func (h *Handler) matchWithin(lookup guard.Lookup, v *visit, all []candidate) (m match, err error) {
+	defer func() {
+		if m.entry == nil {
+			lookup.Failed()
+		} else {
+			lookup.Found(m.entry.Hash)
+		}
+	}()
+	return h.match(v, all)
+}
+
+func (h *Handler) found(v *visit, m match) {
+	if m.preview {
+		h.preview(v, m.entry)
+		return
 	}
+	if _, glued := linkkey.Unglue(text(v.path)); glued != "" && m.Rest == "" {
+		v.query = bytes.TrimSuffix(append([]byte(glued+"&"), v.query...), []byte("&"))
+	}
+	h.answer(v, m.entry, m.Rest)
 }
 
 // admit refuses a banned address, unless it asks for a hot link or is within its allowance.
-func (h *Handler) admit(v *visit, all []candidate) bool {
-	inMemory := func(c candidate) bool { return c.takes(v, h.Resolver.Peek(v.domain, c.Code)) }
+func (h *Handler) admit(v *visit, all []candidate) (guard.Lookup, bool) {
+	inMemory := func(c candidate) bool { return c.takes(h.Resolver.Peek(v.domain, c.Code)) }
 	if v.verifies != 0 || !h.Guard.MayRefuse(v.addr) || slices.ContainsFunc(all, inMemory) {
-		return true
+		return guard.Lookup{}, true
 	}
-	wait, ok := h.Guard.Admit(v.addr, v.Request.Header.Cookie(guard.PassCookie))
+	lookup, wait := h.Guard.Admit(v.addr, v.Request.Header.Cookie(guard.PassCookie))
 	switch {
-	case ok:
+	case wait == 0:
 	case bytes.Contains(v.Request.Header.Peek(fasthttp.HeaderAccept), []byte("text/html")):
 		h.challenge(v, pages.Data{RetryAfter: wait})
 	default:
 		h.page(v, pages.Busy, pages.Data{RetryAfter: wait})
 	}
-	return ok
+	return lookup, wait == 0
 }
 
 func (h *Handler) challenge(v *visit, data pages.Data) {
@@ -147,7 +113,7 @@ func samePlace(v *visit, base, path string) []byte {
 }
 
 // notFound answers a request whose absence is confirmed.
-func (h *Handler) notFound(v *visit, all []candidate) {
+func (h *Handler) notFound(v *visit) {
 	// During a cut-over, an unknown code is as likely a real link of the old service.
 	if v.verifies == 0 && len(v.path) > 1 && (v.domain == nil || v.domain.CutoverURL == "") {
 		h.Guard.Miss(v.addr, v.Request.Header.Cookie(guard.PassCookie))
@@ -160,7 +126,7 @@ func (h *Handler) notFound(v *visit, all []candidate) {
 		h.noLink(v)
 		return
 	}
-	if len(all) > 0 {
+	if all := candidates(v); len(all) > 0 {
 		h.cutOver.add(linkkey.Key{Domain: v.domain.ID, Code: all[0].Code})
 	}
 	send(v, fasthttp.StatusFound, samePlace(v, v.domain.CutoverURL, string(v.path)))

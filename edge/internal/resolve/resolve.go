@@ -117,7 +117,8 @@ func (r *Resolver) Find(domain *wire.Domain, code string, unconfirmed bool) (*En
 		}
 	}
 	r.counts[memoryMiss].Add(1)
-	if !unconfirmed && r.absent(current, key, hash) {
+	if tier, absent := r.absent(current, key, hash); absent && !unconfirmed {
+		r.counts[tier].Add(1)
 		return nil, nil
 	}
 	e, err := r.fly(key, unconfirmed)
@@ -134,16 +135,20 @@ func (r *Resolver) Find(domain *wire.Domain, code string, unconfirmed bool) (*En
 	return e, err
 }
 
-func (r *Resolver) absent(current *ledger.Ledger, key linkkey.Key, hash uint64) bool {
+// MayExist is false only for a link that did not exist as far as the feed is applied. It asks nobody.
+func (r *Resolver) MayExist(domain *wire.Domain, code string) bool {
+	key := linkkey.Key{Domain: domain.ID, Code: code}
+	_, absent := r.absent(r.feed.Ledger(), key, key.Hash())
+	return !absent
+}
+
+// absent reports whether a link is known not to exist, and from which tier.
+func (r *Resolver) absent(current *ledger.Ledger, key linkkey.Key, hash uint64) (tier int, absent bool) {
 	if !current.MayExist(hash) {
-		r.counts[filterMiss].Add(1)
-		return true
+		return filterMiss, true
 	}
-	if a, _ := r.absences.Get(hash); a != nil && a.key == key && current.StillMissing(hash, a.stamp) {
-		r.counts[absenceHit].Add(1)
-		return true
-	}
-	return false
+	a, _ := r.absences.Get(hash)
+	return absenceHit, a != nil && a.key == key && current.StillMissing(hash, a.stamp)
 }
 
 // Warm loads the most clicked links into memory.
