@@ -30,6 +30,7 @@ func (p *parts) workers() []func(context.Context) {
 	chore("making a snapshot", time.Second, chores.Whole(p.snapshots.Refresh))
 	chore("cutting the feed", min(time.Minute, p.config.FeedRetention), chores.Whole(p.cutFeed))
 	chore("trimming webhook deliveries", time.Minute, chores.Whole(p.Webhooks.Trim))
+	chore("forgetting attempts", time.Minute, chores.Whole(p.Links.ForgetAttempts))
 	chore("campaign jobs", 250*time.Millisecond, chores.Whole(p.Campaigns.Work))
 	chore("rescanning links", time.Second, func(ctx context.Context, place string) (string, error) {
 		return p.Review.Rescan(ctx, p.config.RescanEvery, place)

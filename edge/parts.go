@@ -75,7 +75,10 @@ func assemble(config *Config) (p *parts, err error) {
 	p.Clicks = clicks.NewRecorder(p.shipper.Spool)
 	p.Guard = guard.New(config.Guard, p.redis, config.EdgeToken, p.registry)
 	p.Limits = ratelimit.NewLeases(ratelimit.New(p.redis))
-	p.handler = redirect.New(p.Parts, p.registry)
+	// What visitors ask of control must not open the breaker of the feed, by which 404s are confirmed.
+	forVisitors := p.Parts
+	forVisitors.Control = p.Control.Apart("admissions")
+	p.handler = redirect.New(forVisitors, p.registry)
 	p.expose()
 	return p, nil
 }

@@ -2,9 +2,13 @@ package wire
 
 import (
 	"net/netip"
+	"time"
 
 	"pipit/shared/linkkey"
 )
+
+// AttemptLifetime is how long after its spend an attempt arrives without spending again.
+const AttemptLifetime = 2 * time.Minute
 
 // Admission asks control to let one visitor through a link that has a password
 // or a click limit. It may spend a click, so it is never sent twice.
@@ -14,6 +18,7 @@ type Admission struct {
 	Version  uint32     `json:"version"` // of the link that the edge would serve
 	Password string     `json:"password,omitempty"`
 	Addr     netip.Addr `json:"addr"`
+	Attempt  string     `json:"attempt,omitempty"` // a random token, the same when the visitor repeats the attempt
 }
 
 // Key returns the link's key.
@@ -23,6 +28,7 @@ func (a *Admission) Key() linkkey.Key { return linkkey.Key{Domain: a.Domain, Cod
 type Verdict struct {
 	Result     string `json:"result"`
 	RetryAfter int    `json:"retry_after,omitempty"` // seconds, when throttled
+	Click      int64  `json:"click,omitempty"`       // which of a limited link's clicks the visitor holds, from 1
 }
 
 // The results of an admission.
@@ -32,4 +38,5 @@ const (
 	WrongPassword = "wrong_password"
 	Throttled     = "throttled"
 	Changed       = "changed" // the link is newer than the edge's; nothing was spent
+	Busy          = "busy"    // this link kept the visitor waiting too long; a click may be spent
 )

@@ -19,6 +19,9 @@ const (
 	PathClicks = "/internal/v1/clicks"
 	// PathAdmit answers a POST of an Admission with a Verdict.
 	PathAdmit = "/internal/v1/admit"
+	// PathRecall answers a POST of an Admission whose attempt holds a click with the link as if it
+	// were not used up, and any other with 404. It spends nothing, and checks no password.
+	PathRecall = "/internal/v1/recall"
 	// PathReport takes a POST of a Report.
 	PathReport = "/internal/v1/report"
 	// PathStatus takes a POST of an EdgeStatus.

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"pipit/control/internal/access"
-	"pipit/control/internal/members"
+	"pipit/control/internal/password"
 	"pipit/control/internal/problem"
 	"pipit/control/internal/services"
 )
@@ -103,7 +103,7 @@ func (d *Dashboard) admit(v *visit, role access.Role) (err error) {
 // fail notes an error for the page that is rendered next.
 func (v *visit) fail(err error) {
 	v.fault = &problem.Error{}
-	if limit, ok := errors.AsType[*members.LimitError](err); ok {
+	if limit, ok := errors.AsType[*password.LimitError](err); ok {
 		v.w.Header().Set("Retry-After", strconv.Itoa(limit.Seconds))
 		v.status, v.fault.Message = http.StatusTooManyRequests, limit.Error()
 		return

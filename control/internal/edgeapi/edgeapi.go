@@ -57,6 +57,7 @@ func (s *Server) Mount(mux *http.ServeMux, ingestOnly bool, registry prometheus.
 	mux.Handle("GET "+wire.PathHot, s.guard(callTimeout, s.hot))
 	mux.Handle("POST "+wire.PathLookup, s.guard(callTimeout, s.lookup))
 	mux.Handle("POST "+wire.PathAdmit, s.guard(callTimeout, s.admit))
+	mux.Handle("POST "+wire.PathRecall, s.guard(callTimeout, s.recall))
 	mux.Handle("POST "+wire.PathReport, s.guard(callTimeout, s.report))
 	mux.Handle("POST "+wire.PathStatus, s.guard(callTimeout, s.status))
 }
@@ -159,6 +160,18 @@ func (s *Server) admit(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	return json.NewEncoder(w).Encode(verdict)
+}
+
+func (s *Server) recall(w http.ResponseWriter, r *http.Request) error {
+	admission, err := readJSON[wire.Admission](w, r)
+	if err != nil {
+		return err
+	}
+	link, err := s.Links.Recall(r.Context(), admission)
+	if err != nil {
+		return err
+	}
+	return send(w, link.Append(nil))
 }
 
 func (s *Server) report(w http.ResponseWriter, r *http.Request) error {

@@ -12,6 +12,7 @@ import (
 	"pipit/control/internal/codes/words"
 	"pipit/control/internal/domains"
 	"pipit/control/internal/feed"
+	"pipit/control/internal/password"
 	"pipit/control/internal/postgres"
 	"pipit/control/internal/problem"
 	"pipit/control/internal/safety"
@@ -57,6 +58,7 @@ type Service struct {
 	spends    chan *spend
 	settled   *feed.Settled
 	clashes   *clashes
+	guesses   *password.Checker
 }
 
 const (
@@ -72,7 +74,15 @@ const (
 
 // New returns the service.
 func New(parts Parts) *Service {
-	return &Service{parts, make(chan *creation, 16*maxGroup), make(chan *queuedEdit, 16*maxGroup), make(chan *spend, 4096), &feed.Settled{}, &clashes{}}
+	return &Service{
+		Parts:     parts,
+		creations: make(chan *creation, 16*maxGroup),
+		edits:     make(chan *queuedEdit, 16*maxGroup),
+		spends:    make(chan *spend, 4096),
+		settled:   &feed.Settled{},
+		clashes:   &clashes{},
+		guesses:   password.NewChecker(parts.Limiter),
+	}
 }
 
 // Run commits creates, edits and spends until ctx ends.

@@ -3,7 +3,6 @@ package members
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/netip"
 	"unicode/utf8"
 
@@ -16,13 +15,6 @@ import (
 
 const minPasswordRunes = 10
 
-// LimitError refuses an address that has sent too many wrong passwords.
-type LimitError struct{ Seconds int }
-
-func (e *LimitError) Error() string {
-	return fmt.Sprintf("too many wrong passwords; try again in %d s", e.Seconds)
-}
-
 func hashNew(ctx context.Context, given string) (string, error) {
 	if utf8.RuneCountInString(given) < minPasswordRunes {
 		return "", problem.Invalid("password", "needs %d characters or more", minPasswordRunes)
@@ -30,21 +22,14 @@ func hashNew(ctx context.Context, given string) (string, error) {
 	return password.Hash(ctx, given)
 }
 
-// try counts a guess before it is checked, so that guesses sent together cannot pass the limit.
-// The API's wrong keys count in the same window.
+// try checks a guess. The API's wrong keys count in the same window.
+// All sign-ins have one queue, so that a rush of them does not hold up links' passwords.
 func (s *Service) try(ctx context.Context, from netip.Addr, hash, given string) (bool, error) {
-	if s.failures.Limit == 0 {
-		return password.Matches(ctx, hash, given)
+	guess := password.Guess{Queue: "sign-in", Hash: hash, Password: given}
+	if s.failures.Limit > 0 {
+		guess.Limits = []password.Limit{{Window: "sign-in:" + origin.Network(from).String(), Rate: s.failures}}
 	}
-	window := "sign-in:" + origin.Network(from).String()
-	if result := s.limiter.Take(ctx, window, s.failures); !result.Allowed {
-		return false, &LimitError{result.ResetSeconds()}
-	}
-	right, err := password.Matches(ctx, hash, given)
-	if right {
-		s.limiter.Refund(ctx, window, s.failures)
-	}
-	return right, err
+	return s.guesses.Check(ctx, guess)
 }
 
 // SignIn returns the token of a new session. An unknown address gets the same answer as a wrong password, as slowly.

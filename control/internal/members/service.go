@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"pipit/control/internal/password"
 	"pipit/control/internal/postgres"
 	"pipit/shared/ratelimit"
 )
@@ -51,7 +52,7 @@ type Service struct {
 	URL string
 
 	db       *postgres.DB
-	limiter  *ratelimit.Limiter
+	guesses  *password.Checker
 	failures ratelimit.Rate
 	provider *provider // nil without OpenID Connect
 }
@@ -59,7 +60,7 @@ type Service struct {
 // New returns a service that allows each address so many wrong passwords a minute, or any number if that is zero.
 func New(db *postgres.DB, limiter *ratelimit.Limiter, config Config, failuresAMinute int64) *Service {
 	s := &Service{
-		URL: strings.TrimRight(config.DashboardURL, "/"), db: db, limiter: limiter,
+		URL: strings.TrimRight(config.DashboardURL, "/"), db: db, guesses: password.NewChecker(limiter),
 		failures: ratelimit.Rate{Limit: failuresAMinute, Window: time.Minute},
 	}
 	if config.OIDCIssuer != "" {

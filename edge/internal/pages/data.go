@@ -12,6 +12,8 @@ type Data struct {
 	Wrong bool
 	// Throttled says that there were too many attempts. The built-in page prefers it to Wrong.
 	Throttled bool
+	// Attempt is the token that Password and Confirm post as the field "attempt", if the link is limited.
+	Attempt string
 
 	// Challenge is the token of a proof of work, and Difficulty its number of zero bits. See Solver.
 	Challenge  string

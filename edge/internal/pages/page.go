@@ -27,6 +27,7 @@ func newPage(t *template.Template, language string) (*page, error) {
 	for _, data := range []Data{
 		{}, {RetryAfter: 1}, {RetryAfter: 3600}, {Wrong: true}, {Throttled: true}, {Wrong: true, Throttled: true},
 		{Challenge: "token", Difficulty: 1}, {Challenge: "token", Difficulty: 1, Wrong: true},
+		{Attempt: "token"}, {Attempt: "token", Wrong: true}, {Attempt: "token", Throttled: true},
 		{Short: "example.com/a"},
 		{Short: "example.com/a", Destination: "https://example.org/", Host: "example.org"},
 		{Short: "example.com/a", Destination: "tel:1", Varies: true},

@@ -32,14 +32,16 @@ func (h *Handler) answer(v *visit, e *resolve.Entry, rest string) {
 	}
 	// Control can know of a change before the feed has brought it.
 	for tries := 3; !h.behave(v, e, rest, now); tries-- {
-		var err error
-		if err = h.Feed.Confirm(); err == nil && tries > 1 {
-			e, err = h.Resolver.Find(v.domain, e.Key.Code, false)
+		var newer *resolve.Entry
+		err := h.Feed.Confirm()
+		if err == nil && tries > 1 {
+			newer, err = h.Resolver.Find(v.domain, e.Key.Code, false)
 		}
-		if err != nil || e == nil || tries == 1 {
-			h.page(v, pages.Unavailable, pages.Data{RetryAfter: 1})
+		if err != nil || newer == nil {
+			h.later(v, e, returnedAttempt(v, e), pages.Unavailable, 1)
 			return
 		}
+		e = newer
 	}
 }
 
@@ -47,6 +49,12 @@ var plainBehaviour behaviour.Behaviour
 
 // behave serves a link that is not plain. It reports false if control says that the link has changed.
 func (h *Handler) behave(v *visit, e *resolve.Entry, rest string, now time.Time) bool {
+	if e.State == wire.Gone {
+		e = h.recall(v, e)
+	}
+	if e == nil {
+		return true
+	}
 	b := e.Behaviour
 	if b == nil {
 		b = &plainBehaviour
@@ -101,9 +109,9 @@ func (h *Handler) route(v *visit, e *resolve.Entry, b *behaviour.Behaviour, rest
 		h.page(v, pages.Restricted, pages.Data{})
 		return true
 	}
-	status := b.Status()
+	status, a := b.Status(), attemptOf(v, e)
 	if b.Guarded() || b.ConfirmPage {
-		if !h.askFirst(v, e, now) {
+		if !h.askFirst(v, e, a, now) {
 			return true
 		}
 		if v.IsPost() && (b.Protected || b.ConfirmPage) {
@@ -113,13 +121,15 @@ func (h *Handler) route(v *visit, e *resolve.Entry, b *behaviour.Behaviour, rest
 	if b.RateLimit != nil && v.verifies == 0 {
 		rate := ratelimit.Rate{Limit: b.RateLimit.Requests, Window: time.Duration(b.RateLimit.Seconds) * time.Second}
 		if taken := h.Limits.Take(context.Background(), "link:"+e.Key.String(), rate); !taken.Allowed {
-			h.page(v, pages.Busy, pages.Data{RetryAfter: taken.ResetSeconds()})
+			h.later(v, e, a, pages.Busy, taken.ResetSeconds())
 			return true
 		}
 	}
+	var verdict wire.Verdict
 	if b.Guarded() {
-		if result := h.askControl(v, e, now); result != wire.Admitted {
-			return result != wire.Changed
+		verdict = h.askControl(v, e, a, now)
+		if verdict.Result != wire.Admitted {
+			return verdict.Result != wire.Changed
 		}
 	}
 	location := bytesOf(destination)
@@ -127,6 +137,8 @@ func (h *Handler) route(v *visit, e *resolve.Entry, b *behaviour.Behaviour, rest
 		location = b.AppendLocation(make([]byte, 0, len(destination)+len(rest)+len(v.query)+1), destination, rest, v.query)
 	}
 	send(v, status, location)
-	h.record(v, e, now, label)
+	if h.firstArrival(e, a, verdict) {
+		h.record(v, e, now, label)
+	}
 	return true
 }

@@ -13,19 +13,19 @@ import (
 )
 
 // askFirst shows the page that stands before a guarded link, or reports that the visitor is past it.
-func (h *Handler) askFirst(v *visit, e *resolve.Entry, now time.Time) bool {
+func (h *Handler) askFirst(v *visit, e *resolve.Entry, a attempt, now time.Time) bool {
 	switch b := e.Behaviour; {
 	case b.Protected && len(v.PostArgs().Peek("password")) == 0:
-		h.page(v, pages.Password, pages.Data{Wrong: v.IsPost()})
+		h.form(v, e, a, pages.Password, pages.Data{Wrong: v.IsPost()})
 	case b.Protected && v.IsPost():
 		return true
 	case b.Protected: // a body on a GET
-		h.page(v, pages.Password, pages.Data{})
+		h.form(v, e, a, pages.Password, pages.Data{})
 	case automatic(v) != 0 || agent.IsBot(v.UserAgent()):
 		h.page(v, pages.Withheld, pages.Data{})
 		h.record(v, e, now, nil)
 	case b.ConfirmPage && !v.IsPost():
-		h.page(v, pages.Confirm, pages.Data{})
+		h.form(v, e, a, pages.Confirm, pages.Data{})
 	default:
 		return true
 	}
@@ -34,13 +34,14 @@ func (h *Handler) askFirst(v *visit, e *resolve.Entry, now time.Time) bool {
 
 // askControl has a password checked and a click spent. Unless the result is
 // Admitted or Changed, it has answered the visitor. With no word from control it fails closed.
-func (h *Handler) askControl(v *visit, e *resolve.Entry, now time.Time) string {
-	admission := wire.Admission{Domain: e.Key.Domain, Code: e.Key.Code, Version: e.Version, Addr: v.addr}
+func (h *Handler) askControl(v *visit, e *resolve.Entry, a attempt, now time.Time) wire.Verdict {
+	admission := wire.Admission{Domain: e.Key.Domain, Code: e.Key.Code, Version: e.Version, Addr: v.addr, Attempt: a.token}
 	if e.Behaviour.Protected {
 		admission.Password = string(v.PostArgs().Peek("password"))
 	}
 	var verdict wire.Verdict
-	if answer, err := uplink.Post(context.Background(), h.Control, wire.PathAdmit, &admission); err != nil || json.Unmarshal(answer, &verdict) != nil {
+	answer, err := uplink.Post(context.Background(), h.Control, wire.PathAdmit, &admission)
+	if err != nil || json.Unmarshal(answer, &verdict) != nil {
 		verdict = wire.Verdict{}
 	}
 	switch verdict.Result {
@@ -48,11 +49,11 @@ func (h *Handler) askControl(v *visit, e *resolve.Entry, now time.Time) string {
 	case wire.UsedUp:
 		h.gone(v, e, now)
 	case wire.WrongPassword:
-		h.page(v, pages.Password, pages.Data{Wrong: true})
+		h.form(v, e, a, pages.Password, pages.Data{Wrong: true})
 	case wire.Throttled:
-		h.page(v, pages.Password, pages.Data{Throttled: true, RetryAfter: verdict.RetryAfter})
+		h.form(v, e, a, pages.Password, pages.Data{Throttled: true, RetryAfter: verdict.RetryAfter})
 	default:
-		h.page(v, pages.Unavailable, pages.Data{RetryAfter: 1})
+		h.later(v, e, a, pages.Unavailable, 1)
 	}
-	return verdict.Result
+	return verdict
 }

@@ -31,6 +31,9 @@ func newEntry(key linkkey.Key, link wire.Link) (*Entry, error) {
 	return e, err
 }
 
+// With returns an entry of the same key that holds another link, and that no cache has.
+func (e *Entry) With(link wire.Link) (*Entry, error) { return newEntry(e.Key, link) }
+
 // Forwards reports whether the link takes a path after its code. One that has
 // ended does, so that its visitors learn so.
 func (e *Entry) Forwards() bool { return e.Behaviour != nil && e.Behaviour.ForwardPath }
