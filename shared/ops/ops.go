@@ -89,11 +89,11 @@ func limitHeaders(next http.Handler) http.Handler {
 // Serve answers requests until ctx ends, then gives those in flight ten seconds.
 func Serve(ctx context.Context, listener net.Listener, handler http.Handler) error {
 	server := &http.Server{
-		Handler:           limitHeaders(handler),
-		ReadHeaderTimeout: 10 * time.Second,
-		IdleTimeout:       2 * time.Minute,
-		MaxHeaderBytes:    2 * MaxHeaderBytes, // net/http's own limit is inexact, and its answer names nothing
-		ErrorLog:          slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),
+		Handler:        limitHeaders(limitBodies(handler)),
+		ReadTimeout:    readTimeout, // net/http lifts it once a body has ended, so answers may stream
+		IdleTimeout:    2 * time.Minute,
+		MaxHeaderBytes: 2 * MaxHeaderBytes, // net/http's own limit is inexact, and its answer names nothing
+		ErrorLog:       slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),
 	}
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()

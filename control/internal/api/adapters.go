@@ -13,9 +13,6 @@ import (
 
 // What follows gives the adapters for other shorteners' APIs the same gate, limits and metrics as /v1.
 
-// bodyTimeout is what huma allows a body of /v1.
-const bodyTimeout = 5 * time.Second
-
 // Call runs a use case for the holder of a key, if the gate admits them.
 func Call[Out any](a *API, w http.ResponseWriter, r *http.Request, pass Pass, call func(context.Context, access.Actor) (Out, error)) (out Out, err error) {
 	actor, err := a.gate.admit(w.Header(), r, pass)
@@ -29,15 +26,12 @@ func Call[Out any](a *API, w http.ResponseWriter, r *http.Request, pass Pass, ca
 
 // ReadBody reads a request's body, within the limits on size and time.
 func ReadBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
-	connection := http.NewResponseController(w)
-	_ = connection.SetReadDeadline(time.Now().Add(bodyTimeout)) // fails only if the caller has left
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBodyBytes))
 	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		return nil, newProblem(http.StatusRequestEntityTooLarge, "", tooLarge)
 	} else if err != nil {
-		return nil, newProblem(http.StatusRequestTimeout, "", Fault{"body", "did not arrive whole within " + bodyTimeout.String()})
+		return nil, newProblem(http.StatusRequestTimeout, "", tooSlow)
 	}
-	_ = connection.SetReadDeadline(time.Time{}) // it would otherwise end the request's context
 	return body, nil
 }
 

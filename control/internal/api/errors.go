@@ -8,6 +8,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"pipit/control/internal/services"
+	"pipit/shared/ops"
 )
 
 // Problem is an error in the form of RFC 9457.
@@ -44,7 +45,10 @@ func newProblem(status int, detail string, faults ...Fault) *Problem {
 	return &Problem{"about:blank", http.StatusText(status), status, detail, faults}
 }
 
-var tooLarge = Fault{"body", "is larger than the limit of 1 MiB"}
+var (
+	tooLarge = Fault{"body", "is larger than the limit of 1 MiB"}
+	tooSlow  = Fault{"body", ops.ErrSlowBody.Error()}
+)
 
 // huma's own errors take our form, and never repeat a value, which could be a password.
 func init() {
@@ -57,6 +61,9 @@ func init() {
 		}
 		if status == http.StatusRequestEntityTooLarge {
 			faults = []Fault{tooLarge}
+		}
+		if status == http.StatusRequestTimeout {
+			faults = []Fault{tooSlow}
 		}
 		if message == "request body is required" {
 			faults = []Fault{{"body", "is required"}}

@@ -12,6 +12,7 @@ import (
 	"pipit/control/internal/password"
 	"pipit/control/internal/problem"
 	"pipit/control/internal/services"
+	"pipit/shared/ops"
 )
 
 const (
@@ -32,7 +33,9 @@ func (d *Dashboard) page(pattern string, role access.Role, handle handler) {
 		v.ctx, cancel = context.WithTimeout(v.ctx, pageTimeout)
 		defer cancel()
 		v.r.Body = http.MaxBytesReader(v.w, v.r.Body, maxFormBytes)
-		if err := v.r.ParseForm(); err != nil {
+		if err := v.r.ParseForm(); errors.Is(err, ops.ErrSlowBody) {
+			return problem.Invalid("", "the form %v", err)
+		} else if err != nil {
 			return problem.Invalid("", "the form is damaged, or larger than the limit of 1 MiB")
 		}
 		v.Form = v.r.Form

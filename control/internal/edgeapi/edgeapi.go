@@ -20,6 +20,7 @@ import (
 	"pipit/control/internal/postgres"
 	"pipit/control/internal/problem"
 	"pipit/control/internal/services"
+	"pipit/shared/ops"
 	"pipit/shared/wire"
 )
 
@@ -77,6 +78,8 @@ func (s *Server) guard(timeout time.Duration, serve handler) http.HandlerFunc {
 		}
 		switch err := serve(w, r); {
 		case err == nil:
+		case errors.Is(err, ops.ErrSlowBody):
+			http.Error(w, "the body "+err.Error(), http.StatusRequestTimeout)
 		case errors.Is(err, wire.ErrDamaged):
 			http.Error(w, err.Error(), http.StatusUnprocessableEntity)
 		case postgres.IsOutage(err): // the hub logs an outage, once
@@ -90,7 +93,10 @@ func (s *Server) guard(timeout time.Duration, serve handler) http.HandlerFunc {
 
 func readJSON[T any](w http.ResponseWriter, r *http.Request) (*T, error) {
 	value := new(T)
-	if err := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxBodyBytes)).Decode(value); err != nil {
+	err := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxBodyBytes)).Decode(value)
+	if errors.Is(err, ops.ErrSlowBody) {
+		return nil, err
+	} else if err != nil {
 		return nil, problem.Invalid("body", "is not the expected JSON")
 	}
 	return value, nil
