@@ -198,7 +198,7 @@ func (f *Follower) reset(to *wire.Reset) {
 		current.Skip(to.Cursor.Position)
 	} else {
 		slog.Info("joined the change feed", "epoch", to.Cursor.Epoch, "position", to.Cursor.Position)
-		f.ledger.Store(ledger.New(to.Cursor.Stamp(), ledger.FullSize))
+		f.ledger.Store(current.Next(to.Cursor.Stamp()))
 	}
 	f.cursor = to.Cursor
 }

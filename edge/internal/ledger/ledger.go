@@ -18,22 +18,36 @@ var FullSize = Size{snapshot.Slots, 1 << 17}
 // Ledger is what an edge knows of one epoch of the feed. It is safe for concurrent use.
 type Ledger struct {
 	epoch    int64 // 0 before the edge has reached control
+	size     Size
 	mask     uint64
 	floor    atomic.Int64
 	lastEdit atomic.Int64 // the highest of changed
 	changed  []atomic.Int64
 	filter   atomic.Pointer[snapshot.Filter]
 
+	*edits
+	previous *edits // of the ledger that this one replaced, or nil
+
+	// Under edits.mu.
+	applied int64
+	joined  int64 // where the feed was last joined; creates before it are not in created
+	created []int64
+	order   []linkkey.Key // of recent, as a ring
+	oldest  int
+	staged  *snapshot.Filter
+}
+
+// edits is the part of a ledger that proves a link outdated. It alone is kept when the ledger is replaced.
+type edits struct {
+	// serial is how a proof names its ledger, since a pointer would keep that in memory, filter and all.
+	serial uint64
+
 	mu        sync.Mutex
-	applied   int64
-	joined    int64 // where the feed was last joined; creates before it are not in created
-	created   []int64
 	forgotten []int64
 	recent    map[linkkey.Key]change
-	order     []linkkey.Key // of recent, as a ring
-	oldest    int
-	staged    *snapshot.Filter
 }
+
+var serials atomic.Uint64
 
 type change struct {
 	version  uint32
@@ -43,11 +57,19 @@ type change struct {
 // New returns a ledger that joins an epoch at a position. One of epoch 0 takes any stamp.
 func New(at wire.Stamp, size Size) *Ledger {
 	l := &Ledger{
-		epoch: at.Epoch, mask: uint64(size.Slots - 1), changed: make([]atomic.Int64, size.Slots), forgotten: make([]int64, size.Slots),
-		created: make([]int64, max(1, size.Slots/4)), recent: map[linkkey.Key]change{}, order: make([]linkkey.Key, 0, size.Recent),
+		epoch: at.Epoch, size: size, mask: uint64(size.Slots - 1), changed: make([]atomic.Int64, size.Slots),
+		edits:   &edits{serial: serials.Add(1), forgotten: make([]int64, size.Slots), recent: map[linkkey.Key]change{}},
+		created: make([]int64, max(1, size.Slots/4)), order: make([]linkkey.Key, 0, size.Recent),
 	}
 	l.Skip(at.Position)
 	return l
+}
+
+// Next returns the ledger of another epoch, to which this one's fresh links are doubtful, and older ones stale.
+func (l *Ledger) Next(at wire.Stamp) *Ledger {
+	next := New(at, l.size)
+	next.previous = l.edits
+	return next
 }
 
 // Epoch returns the ledger's epoch.

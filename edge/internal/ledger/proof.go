@@ -9,7 +9,7 @@ import (
 
 // Proof says how far into the feed a cached link is known to be true.
 type Proof struct {
-	ledger *Ledger
+	ledger uint64 // its serial
 	upTo   atomic.Int64
 }
 
@@ -35,31 +35,37 @@ func (l *Ledger) Admit(key linkkey.Key, hash uint64, link *wire.Link, proof *Pro
 	if link.Position > l.applied && link.Version > max(1, l.recent[key].version) {
 		l.remember(key, hash, change{link.Version, link.Position}, l.applied+1)
 	}
-	proof.ledger = l
+	proof.ledger = l.serial
 	proof.upTo.Store(l.applied)
 	return true
 }
 
-func (l *Ledger) outdated(key linkkey.Key, hash uint64, version uint32, position int64) bool {
-	return position < l.forgotten[hash&l.mask] || version < l.recent[key].version
+func (e *edits) outdated(key linkkey.Key, hash uint64, version uint32, position int64) bool {
+	return position < e.forgotten[hash%uint64(len(e.forgotten))] || version < e.recent[key].version
 }
 
 // Holds is the quick part of Check: true means fresh. It takes no lock.
 func (l *Ledger) Holds(hash uint64, proof *Proof) bool {
 	upTo := proof.upTo.Load()
-	return proof.ledger == l && upTo >= l.floor.Load() && (upTo >= l.lastEdit.Load() || upTo >= l.changed[hash&l.mask].Load())
+	return proof.ledger == l.serial && upTo >= l.floor.Load() && (upTo >= l.lastEdit.Load() || upTo >= l.changed[hash&l.mask].Load())
 }
 
 // Check judges a link that Admit has taken, in this ledger or an earlier one.
 func (l *Ledger) Check(key linkkey.Key, hash uint64, link *wire.Link, proof *Proof) Verdict {
-	own := proof.ledger
+	own := l.edits
+	if proof.ledger != own.serial {
+		own = l.previous
+	}
+	if own == nil || proof.ledger != own.serial {
+		return Stale
+	}
 	own.mu.Lock()
 	defer own.mu.Unlock()
 	upTo := max(proof.upTo.Load(), link.Position)
 	switch {
 	case own.outdated(key, hash, link.Version, upTo):
 		return Stale
-	case own != l || upTo < l.floor.Load():
+	case own != l.edits || upTo < l.floor.Load():
 		return Doubtful
 	}
 	proof.upTo.Store(l.applied)

@@ -2,7 +2,9 @@ package ledger
 
 import (
 	"fmt"
+	"runtime"
 	"testing"
+	"weak"
 
 	"pipit/shared/linkkey"
 	"pipit/shared/snapshot"
@@ -67,9 +69,26 @@ func TestAnotherEpochsLinksServeOnlyUntilTheyAreReplaced(t *testing.T) {
 	kept, _ := admitted(old, "kept", 0)
 	edited, _ := admitted(old, "edited", 0)
 	old.Apply(1, []wire.Change{{Key: edited.key, Version: 2}})
-	next := New(wire.Stamp{Epoch: epoch + 2}, Size{Slots: 4, Recent: 4})
+	next := old.Next(wire.Stamp{Epoch: epoch + 2})
 	if _, ok := admitted(next, "kept", 5); ok || kept.verdict(next) != Doubtful || edited.verdict(next) != Stale {
 		t.Errorf("admitted: %v; verdicts %d and %d; want no, doubtful and stale", ok, kept.verdict(next), edited.verdict(next))
+	}
+}
+
+func TestACachedLinkKeepsNoOldLedgerInMemory(t *testing.T) {
+	l := New(wire.Stamp{Epoch: epoch}, Size{Slots: 4, Recent: 4})
+	kept, _ := admitted(l, "kept", 0)
+	first, itsEdits := weak.Make(l), weak.Make(l.edits)
+
+	l = l.Next(wire.Stamp{Epoch: epoch + 1})
+	runtime.GC()
+	if first.Value() != nil || kept.verdict(l) != Doubtful {
+		t.Errorf("an epoch later, the ledger is at %p and the verdict %d", first.Value(), kept.verdict(l))
+	}
+	l = l.Next(wire.Stamp{Epoch: epoch + 2})
+	runtime.GC()
+	if itsEdits.Value() != nil || kept.verdict(l) != Stale {
+		t.Errorf("two epochs later, its edits are at %p and the verdict %d", itsEdits.Value(), kept.verdict(l))
 	}
 }
 
