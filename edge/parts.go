@@ -29,6 +29,7 @@ type parts struct {
 	config   *Config
 	registry *prometheus.Registry
 	redis    *redisconn.Conn
+	dataDir  *dataDir
 	shipper  clicks.Shipper
 	handler  *redirect.Handler
 
@@ -85,12 +86,12 @@ func assemble(config *Config) (p *parts, err error) {
 
 func (p *parts) expose() {
 	with := promauto.With(p.registry)
-	counter := func(name, help string, value *atomic.Uint64) {
-		with.NewCounterFunc(prometheus.CounterOpts{Name: name, Help: help}, func() float64 { return float64(value.Load()) })
+	counter := func(name, help string, value func() uint64) {
+		with.NewCounterFunc(prometheus.CounterOpts{Name: name, Help: help}, func() float64 { return float64(value()) })
 	}
-	counter("pipit_edge_clicks_spooled_total", "Clicks that reached the disk.", &p.Clicks.Spooled)
-	counter("pipit_edge_clicks_dropped_total", "Clicks that were lost to a full spool or a failing disk.", &p.Clicks.Dropped)
-	counter("pipit_edge_spool_damaged_total", "Spool files that were set aside.", &p.shipper.Spool.Damaged)
+	counter("pipit_edge_clicks_spooled_total", "Clicks that reached the disk.", p.Clicks.Spooled.Load)
+	counter("pipit_edge_clicks_dropped_total", "Clicks that were lost to a full spool or a failing disk.", p.Clicks.Dropped)
+	counter("pipit_edge_spool_damaged_total", "Spool files that were set aside.", p.shipper.Spool.Damaged.Load)
 	with.NewGaugeFunc(prometheus.GaugeOpts{Name: "pipit_edge_spool_bytes", Help: "Clicks on disk that control has not taken yet."},
 		func() float64 { return float64(p.shipper.Spool.Bytes.Load()) })
 	with.NewGauge(prometheus.GaugeOpts{Name: "pipit_edge_spool_limit_bytes", Help: "The value of --spool-size."}).Set(float64(p.config.SpoolSize))

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"os"
 	"sync"
@@ -17,7 +16,6 @@ import (
 	"pipit/edge/internal/front"
 	"pipit/edge/internal/uplink"
 	"pipit/shared/cli"
-	"pipit/shared/dirlock"
 	"pipit/shared/ops"
 	"pipit/shared/pace"
 	"pipit/shared/wire"
@@ -37,15 +35,16 @@ func Run(ctx context.Context, config Config) error {
 	ops.CollectLess()
 	host, _ := os.Hostname()
 	config.DataDir, config.Name = cmp.Or(config.DataDir, defaultDataDir()), cmp.Or(config.Name, host)
-	release, err := dirlock.Claim(config.DataDir)
+	dir, err := claimDataDir(config.DataDir)
 	if err != nil {
-		return fmt.Errorf("--data-dir: %w", err)
+		return err
 	}
-	defer release()
+	defer func() { dir.release() }()
 	p, err := assemble(&config)
 	if err != nil {
 		return err
 	}
+	p.dataDir = dir
 	public, err := p.listenPublic(ctx)
 	if err != nil {
 		return err
@@ -71,6 +70,7 @@ func Run(ctx context.Context, config Config) error {
 		slog.Warn("control is not answering; serving what Redis has until it does", "error", err)
 	}
 	workers.Go(func() { p.keepFilter(working) })
+	workers.Go(func() { dir.watch(working, p.shipper.Spool) })
 
 	servers, serving := errgroup.WithContext(working)
 	serving, stopServing := context.WithCancel(serving)
@@ -95,7 +95,7 @@ func (p *parts) ready(context.Context) error {
 	case !p.warm.Load():
 		return errors.New("warming up")
 	}
-	return nil
+	return p.dataDir.unusable()
 }
 
 // keepFilter loads the first snapshot, warms the cache, and then replaces the filter before it fills.
@@ -137,7 +137,7 @@ func (p *parts) report(ctx context.Context) {
 		_, _ = uplink.Post(ctx, p.Control, wire.PathStatus, &wire.EdgeStatus{
 			ID: p.Feed.ID(), Name: p.config.Name, Version: cli.Version(), Cursor: p.Feed.Cursor(), Ready: p.ready(ctx) == nil,
 			Redirects: p.handler.Redirects(), MemoryHits: p.Resolver.MemoryHits(),
-			SpoolBytes: p.shipper.Spool.Bytes.Load(), DroppedClicks: p.Clicks.Dropped.Load(), CutOver: p.handler.TakeCutOver(),
+			SpoolBytes: p.shipper.Spool.Bytes.Load(), DroppedClicks: p.Clicks.Dropped(), CutOver: p.handler.TakeCutOver(),
 		})
 	}
 }

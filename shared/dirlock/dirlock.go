@@ -8,12 +8,15 @@ import (
 	"syscall"
 )
 
+// FileName is the file in a directory that holds the claim.
+const FileName = "lock"
+
 // Claim makes the directory if need be, and holds it until release is called or the process ends.
 func Claim(dir string) (release func(), err error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
-	lock, err := os.OpenFile(filepath.Join(dir, "lock"), os.O_CREATE|os.O_RDWR, 0o600)
+	lock, err := os.OpenFile(filepath.Join(dir, FileName), os.O_CREATE|os.O_RDWR, 0o600)
 	if err != nil {
 		return nil, err
 	}

@@ -30,8 +30,9 @@ const (
 
 // Recorder is safe for concurrent use.
 type Recorder struct {
-	// Dropped counts the clicks that found no room, and Spooled those that did.
-	Dropped, Spooled atomic.Uint64
+	// Spooled counts the clicks that reached the disk.
+	Spooled atomic.Uint64
+	dropped atomic.Uint64
 
 	spool      *spool.Spool
 	shards     []shard
@@ -72,10 +73,13 @@ func (r *Recorder) Record(lane uint32, click *wire.Click) {
 	if s.chunk.Len() < r.shardBytes {
 		s.chunk.Add(click)
 	} else {
-		r.Dropped.Add(1)
+		r.dropped.Add(1)
 	}
 	s.mu.Unlock()
 }
+
+// Dropped returns how many clicks found no room, or were removed from the disk.
+func (r *Recorder) Dropped() uint64 { return r.dropped.Load() + r.spool.Vanished.Load() }
 
 // Miss counts a 404 on a domain.
 func (r *Recorder) Miss(domain uint32) {
@@ -91,7 +95,7 @@ func (r *Recorder) Gone(link linkkey.Key) {
 	if len(r.gone) < maxGoneLinks || r.gone[link] > 0 {
 		r.gone[link]++
 	} else {
-		r.Dropped.Add(1)
+		r.dropped.Add(1)
 	}
 }
 
@@ -127,7 +131,7 @@ func (r *Recorder) settle(batch *wire.Batch, last bool, trouble *pace.Trouble) b
 		return false
 	}
 	if trouble.Note(err); err != nil {
-		r.Dropped.Add(uint64(batch.Clicks))
+		r.dropped.Add(uint64(batch.Clicks))
 	}
 	return true
 }

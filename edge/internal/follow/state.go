@@ -41,13 +41,13 @@ func openState(dir string) *stateFile {
 	return file
 }
 
-// save replaces the file whole, if the feed has moved.
+// save replaces the file whole, if the feed has moved or the file is gone.
 func (f *Follower) save() error {
 	f.mu.Lock()
 	next := state{Format: stateFormat, ID: f.file.id, Cursor: f.cursor}
 	domains := f.Domains()
 	f.mu.Unlock()
-	if next.Cursor == f.file.saved.Cursor {
+	if _, err := os.Stat(f.file.path); err == nil && next.Cursor == f.file.saved.Cursor {
 		return nil
 	}
 	for _, d := range domains.byID {

@@ -14,6 +14,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"golang.org/x/sys/unix"
+
 	"pipit/shared/wire"
 )
 
@@ -35,6 +37,8 @@ type Spool struct {
 	// Bytes is the disk space in use, and Damaged the files set aside since the start.
 	Bytes   atomic.Int64
 	Damaged atomic.Uint64
+	// Vanished counts the clicks whose files someone else removed.
+	Vanished atomic.Uint64
 
 	mu    sync.Mutex
 	files []*File // oldest first
@@ -44,6 +48,7 @@ type Spool struct {
 type File struct {
 	name    string
 	size    int64
+	clicks  int // 0 for a file of an earlier run
 	synced  bool
 	removed bool
 }
@@ -77,16 +82,32 @@ func (s *Spool) push(f *File) {
 
 // Put stores a batch, encoded. Once it has returned, the batch outlives the process.
 func (s *Spool) Put(batch *wire.Batch, encoded []byte) error {
-	f := &File{name: fmt.Sprintf("%013d-%016x-%012d%s", batch.UnixMilli, uint64(batch.ID.Stream), batch.ID.Seq, suffix), size: int64(len(encoded))}
+	name := fmt.Sprintf("%013d-%016x-%012d%s", batch.UnixMilli, uint64(batch.ID.Stream), batch.ID.Seq, suffix)
+	f := &File{name: name, size: int64(len(encoded)), clicks: batch.Clicks}
 	if s.Bytes.Load()+f.space() > s.limit {
 		return ErrFull
 	}
 	path := filepath.Join(s.dir, f.name)
-	if err := os.WriteFile(path, encoded, 0o600); err != nil {
+	err := os.WriteFile(path, encoded, 0o600)
+	if errors.Is(err, os.ErrNotExist) && s.Check() == nil {
+		err = os.WriteFile(path, encoded, 0o600)
+	}
+	if err != nil {
 		_ = os.Remove(path)
 		return err
 	}
 	s.push(f)
+	return nil
+}
+
+// Check makes the directory again if it is gone, and says why no file could be made in it, a lack of space aside.
+func (s *Spool) Check() error {
+	if err := os.MkdirAll(s.dir, 0o700); err != nil {
+		return err
+	}
+	if err := unix.Access(s.dir, unix.W_OK); err != nil {
+		return &os.PathError{Op: "write", Path: s.dir, Err: err}
+	}
 	return nil
 }
 
@@ -96,15 +117,18 @@ func (s *Spool) Take(limit int64, into []byte) (taken []*File, body []byte, more
 	chosen, more := s.choose(limit)
 	for _, f := range chosen {
 		longer, err := s.Append(into, f)
-		if err != nil && !errors.Is(err, os.ErrNotExist) { // as when descriptors have run out
+		if errors.Is(err, os.ErrNotExist) {
+			slog.Error("a click batch was removed before it was sent", "file", f.name, "clicks", f.clicks)
+			s.Vanished.Add(uint64(f.clicks))
+			s.Remove(f)
+			continue
+		}
+		if err != nil { // as when descriptors have run out
 			slog.Warn("cannot read a click batch now", "error", err)
 			more = false
 			continue
 		}
-		if err == nil {
-			err = check(longer[len(into):])
-		}
-		if err != nil {
+		if err := check(longer[len(into):]); err != nil {
 			s.SetAside(f, err)
 			continue
 		}
@@ -180,25 +204,30 @@ func (s *Spool) SetAside(f *File, cause error) {
 // Sync makes the waiting batches outlive a loss of power too. It is for the reader to call.
 func (s *Spool) Sync() error {
 	s.mu.Lock()
-	var paths []string
-	for _, f := range slices.Backward(s.files) {
-		if f.synced {
-			break
-		}
-		f.synced, paths = true, append(paths, filepath.Join(s.dir, f.name))
-	}
+	waiting := slices.DeleteFunc(slices.Clone(s.files), func(f *File) bool { return f.synced })
 	s.mu.Unlock()
-	if len(paths) == 0 {
+	if len(waiting) == 0 {
 		return nil
 	}
-	for _, path := range append(paths, s.dir) {
-		file, err := os.Open(path)
-		if err != nil {
-			return err
-		}
-		if err := errors.Join(file.Sync(), file.Close()); err != nil {
+	for _, f := range waiting {
+		// Take reports a file that is gone.
+		if err := syncPath(filepath.Join(s.dir, f.name)); err != nil && !errors.Is(err, os.ErrNotExist) {
 			return err
 		}
 	}
+	if err := syncPath(s.dir); err != nil {
+		return err
+	}
+	for _, f := range waiting {
+		f.synced = true
+	}
 	return nil
+}
+
+func syncPath(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(file.Sync(), file.Close())
 }
