@@ -124,7 +124,7 @@ func (s *Service) Jobs(ctx context.Context, actor access.Actor, name string, req
 	return page.Cut(jobs, request.Limit, func(j Job) int64 { return j.ID }), err
 }
 
-// Cancel stops a job where it is. The links that it has changed stay so.
+// Cancel stops a job where it is. The links that it has changed stay so, and it changes no more.
 func (s *Service) Cancel(ctx context.Context, actor access.Actor, name string, id int64) (Job, error) {
 	job, err := s.Job(ctx, actor, name, id)
 	if err = cmp.Or(actor.Need(access.Editor), err); err != nil {

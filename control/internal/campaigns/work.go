@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 
 	"pipit/control/internal/access"
 	"pipit/control/internal/destination"
@@ -24,6 +23,9 @@ import (
 const stepLinks = 1000
 
 var errOvertaken = errors.New("the job was cancelled, or another instance has done this step")
+
+// stillAtPlace picks the job $1, unless it has ended or gone on from the place $2.
+const stillAtPlace = ` WHERE id = $1 AND place = $2 AND state = 'running'`
 
 type running struct {
 	ID        int64
@@ -82,14 +84,15 @@ func (s *Service) step(ctx context.Context, job *running, publishing *sync.WaitG
 			}
 			return job.Order.apply(l)
 		},
-		Also: func(batch *pgx.Batch, changed []*links.Link) {
-			batch.Queue(`UPDATE campaign_jobs SET place = $3, done = done + $4, changed = changed + $5 WHERE id = $1 AND place = $2 AND state = 'running'`,
-				job.ID, job.Place, page.Encode(places[len(places)-1]), len(places), len(changed)).Exec(func(updated pgconn.CommandTag) error {
-				if updated.RowsAffected() == 0 {
-					return errOvertaken
-				}
-				return nil
-			})
+		// The job's row stays locked until the commit, so a cancel comes wholly before this step or after it.
+		Confirm: func(tx pgx.Tx, changed []*links.Link) error {
+			updated, err := tx.Exec(ctx, `
+				UPDATE campaign_jobs SET place = $3, done = done + $4, changed = changed + $5`+stillAtPlace,
+				job.ID, job.Place, page.Encode(places[len(places)-1]), len(places), len(changed))
+			if err == nil && updated.RowsAffected() == 0 {
+				return errOvertaken
+			}
+			return err
 		},
 	})
 	if err == nil {
@@ -100,7 +103,8 @@ func (s *Service) step(ctx context.Context, job *running, publishing *sync.WaitG
 }
 
 func (s *Service) end(ctx context.Context, job *running, state, cause string) error {
-	_, err := s.DB.Exec(ctx, `UPDATE campaign_jobs SET state = $2, error = $3, finished_at = now() WHERE id = $1 AND state = 'running'`, job.ID, state, cause)
+	_, err := s.DB.Exec(ctx, `UPDATE campaign_jobs SET state = $3, error = $4, finished_at = now()`+stillAtPlace,
+		job.ID, job.Place, state, cause)
 	return err
 }
 

@@ -27,7 +27,9 @@ type Change struct {
 	Edit func(*Link) error
 	// Touch gives even an unchanged link a new version, which invalidates it.
 	Touch bool
-	// Also adds statements to the transaction, given the links that changed.
+	// Confirm has the last word before the commit, given the links that changed. Its error undoes the change.
+	Confirm func(pgx.Tx, []*Link) error
+	// Also adds statements that travel with the commit, so their results come too late to stop it.
 	Also func(*pgx.Batch, []*Link)
 }
 
@@ -77,6 +79,11 @@ func (s *Service) applyTogether(ctx context.Context, changes []*Change) (links [
 			changed := w.changedBy[change]
 			if len(changed) > 0 && change.Action != "" {
 				s.queueAudit(ctx, &batch, change.Actor, change.Action, w.details[change], changed)
+			}
+			if change.Confirm != nil {
+				if err := change.Confirm(tx, changed); err != nil {
+					return err
+				}
 			}
 			if change.Also != nil {
 				change.Also(&batch, changed)
