@@ -66,6 +66,19 @@ func (s *search) run(ctx context.Context, q string) error {
 	if err := s.byName(ctx, q); err != nil {
 		return err
 	}
+	if err := s.byTerms(ctx); err != nil {
+		return err
+	}
+	// A URL as it was typed may be stored as a browser writes it.
+	if u, err := destination.Parse(q); err == nil && !strings.HasSuffix(u.Location, q) {
+		s.terms = []string{fold(u.Location)}
+		return s.byTerms(ctx)
+	}
+	return nil
+}
+
+// byTerms finds the links that have all the terms.
+func (s *search) byTerms(ctx context.Context) error {
 	edge, err := s.places(ctx, s.indexed, newestFirst+` LIMIT 1 OFFSET `+strconv.Itoa(recentLinks))
 	if err != nil {
 		return err
@@ -177,30 +190,37 @@ func (s *search) byWords(ctx context.Context, where selection, newest time.Time)
 
 func (s *search) wordQuery() string {
 	var parts []string
-	add := func(word, mode string) { parts = append(parts, "'"+lexeme(s.workspace, word)+"'"+mode) }
+	exact := func(word string) string { return "'" + lexeme(s.workspace, word) + "'" }
 	for _, f := range s.facets {
-		add(f, "")
+		parts = append(parts, exact(f))
 	}
 	for _, term := range s.terms {
 		var words []string
-		eachWord(fold(readable(term)), func(word string) { words = append(words, word) })
+		eachIndexWord(readable(term), func(word string) { words = append(words, word) })
 		for i, word := range words {
+			part, letters := exact(word), utf8.RuneCountInString(word)
 			// Only a term's last word can be cut short. One or two letters would begin too many.
-			if i == len(words)-1 && utf8.RuneCountInString(word) > 2 {
-				add(word, ":*")
-			} else {
-				add(word, "")
+			if i == len(words)-1 && letters > 2 {
+				part += ":*"
 			}
+			if letters < len(word) {
+				part = "(" + part + " | " + exact(punycodeWord) + ")"
+			}
+			parts = append(parts, part)
 		}
 	}
 	if len(parts) > 0 && s.campaign != "" {
-		add(facet("campaign", s.campaign), "")
+		parts = append(parts, exact(facet("campaign", s.campaign)))
 	}
 	return strings.Join(parts, " & ")
 }
 
 func (s *search) misses(l *Link) bool {
-	text := fold(strings.Join(append([]string{l.Code, l.Title, l.URL, readable(l.URL)}, l.Tags...), " "))
+	texts := append([]string{l.Code, l.Title, l.URL, readable(l.URL)}, l.Tags...)
+	if typed := international(l.URL); typed != l.URL {
+		texts = append(texts, typed, readable(typed))
+	}
+	text := fold(strings.Join(texts, " "))
 	return slices.ContainsFunc(s.terms, func(term string) bool { return !strings.Contains(text, term) })
 }
 

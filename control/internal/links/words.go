@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"net/url"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 	"github.com/jackc/pgx/v5"
+	"golang.org/x/net/idna"
 	"golang.org/x/text/unicode/norm"
 
 	"pipit/shared/linkkey"
@@ -43,6 +45,28 @@ func readable(destination string) string {
 		return text
 	}
 	return destination
+}
+
+// punycodeWord finds the blocks that have an international host in Punycode alone, as earlier versions wrote them.
+// Blocks that have the host's own words leave it out.
+const punycodeWord = "xn"
+
+var punycodeLabel = regexp.MustCompile(`(?i)\bxn--[a-z0-9-]+`)
+
+// international spells the Punycode labels of a URL as they are typed.
+func international(destination string) string {
+	if !strings.Contains(destination, "--") { // spares most links the pattern
+		return destination
+	}
+	return punycodeLabel.ReplaceAllStringFunc(destination, func(label string) string {
+		typed, _ := idna.Punycode.ToUnicode(strings.ToLower(label)) // a bad label comes back as it is
+		return typed
+	})
+}
+
+// eachIndexWord is eachWord for the index, and for the questions put to it.
+func eachIndexWord(text string, visit func(string)) {
+	eachWord(strings.ReplaceAll(fold(text), punycodeWord+"--", " "), visit)
 }
 
 // eachWord splits folded text at all that is no letter or digit. In scripts
@@ -106,7 +130,10 @@ func queueBlock(batch *pgx.Batch, block []indexed) {
 		if l.withCode {
 			text = l.Code + " " + text
 		}
-		eachWord(fold(text), func(word string) {
+		if typed := international(l.URL); typed != l.URL {
+			text += " " + readable(typed)
+		}
+		eachIndexWord(text, func(word string) {
 			if !seen[word] && room > 0 {
 				seen[word], room, lexemes = true, room-1, append(lexemes, lexeme(workspace, word))
 			}
