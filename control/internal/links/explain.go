@@ -3,10 +3,14 @@ package links
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"net/http"
 	"net/netip"
 	"strings"
 	"time"
+
+	"github.com/jackc/pgx/v5"
 
 	"pipit/control/internal/access"
 	"pipit/control/internal/problem"
@@ -22,7 +26,7 @@ type Visit struct {
 	UserAgent string     `json:"user_agent,omitempty"`
 	Language  string     `json:"language,omitempty" doc:"As in Accept-Language."`
 	Query     string     `json:"query,omitempty" doc:"The short URL's query."`
-	At        *time.Time `json:"at,omitempty" doc:"Now unless set."`
+	At        *time.Time `json:"at,omitempty" doc:"Now unless set. A past time meets the settings of that time."`
 }
 
 // Explanation is what a visitor would get, and why.
@@ -36,6 +40,7 @@ type Explanation struct {
 	Device     string `json:"device"`
 	OS         string `json:"os"`
 	Language   string `json:"language"`
+	Note       string `json:"note,omitempty" doc:"For a time in the past: which settings the answer rests on."`
 }
 
 // Explain says which rule a visitor would meet, by the code that the edge runs.
@@ -52,7 +57,14 @@ func (s *Service) Explain(ctx context.Context, actor access.Actor, ref Ref, visi
 		Now: *cmp.Or(visit.At, new(time.Now())), Addr: addr.Unmap(), Country: []byte(cmp.Or(strings.ToUpper(visit.Country), places.Lookup(addr.Unmap()).Country)),
 		UserAgent: []byte(visit.UserAgent), AcceptLanguage: []byte(visit.Language), Query: []byte(strings.TrimPrefix(visit.Query, "?")),
 	}
+	var note string
+	if visit.At != nil && visit.At.Before(time.Now()) {
+		if note, err = s.rewind(ctx, l, *visit.At); err != nil {
+			return e, err
+		}
+	}
 	e = Explanation{LinkStatus: l.Status(v.Now), Country: cmp.Or(string(v.Country), agent.Unknown), Language: cmp.Or(string(agent.Language(v.AcceptLanguage)), agent.Unknown)}
+	e.Note = note
 	e.Device, e.OS = agent.Platform(v.UserAgent)
 	switch {
 	case e.LinkStatus == StatusBlocked:
@@ -77,4 +89,27 @@ func (s *Service) Explain(ctx context.Context, actor access.Actor, ref Ref, visi
 		}
 	}
 	return e, nil
+}
+
+// rewind gives l the settings that it had at a past time, and says what it could not take back.
+func (s *Service) rewind(ctx context.Context, l *Link, at time.Time) (note string, err error) {
+	if at.Before(l.CreatedAt) {
+		return "The link did not exist at that time. This is by today's settings.", nil
+	}
+	then := l.revision()
+	if at.Before(then.At) {
+		then = Revision{}
+		err := s.DB.QueryRow(ctx, `
+			SELECT version, settings FROM link_history WHERE code = $1 AND domain_id = $2 AND at <= $3
+			ORDER BY version DESC LIMIT 1`, l.Code, l.Domain, at).Scan(&then.Version, &then.Settings)
+		if errors.Is(err, pgx.ErrNoRows) { // as after an import
+			return "The link's history does not reach back to that time. This is by today's settings.", nil
+		}
+		if err != nil {
+			return "", err
+		}
+	}
+	l.Settings = then.Settings
+	return fmt.Sprintf("This is by version %d, the settings of that time. Spent clicks and any block are today's.",
+		then.Version), nil
 }
