@@ -27,6 +27,8 @@ type API struct {
 	mux       *http.ServeMux
 	huma      huma.API
 	durations *prometheus.HistogramVec
+	// meaningful has the query parameters that no route may ignore.
+	meaningful map[string]bool
 }
 
 // New returns the API. The edge token signs verifications.
@@ -53,6 +55,7 @@ func New(s *services.Services, limits Limits, edgeToken string, registry prometh
 	a.memberRoutes()
 	a.webhookRoutes()
 	a.operatorRoutes()
+	a.meaningful = a.meaningfulParameters()
 	return a
 }
 

@@ -47,7 +47,11 @@ func register[In, Out any](a *API, r route, call func(context.Context, access.Ac
 			began := time.Now()
 			request, w := humago.Unwrap(ctx)
 			pass := Pass{Key: bearer(request), Role: r.role, Creates: r.id == "createLink" || r.id == "createLinks"}
-			if actor, err := a.gate.admit(w.Header(), request, pass); err != nil {
+			actor, err := a.gate.admit(w.Header(), request, pass)
+			if err == nil {
+				err = a.checkQuery(ctx.Operation(), request.URL.RawQuery)
+			}
+			if err != nil {
 				refuse(ctx, Explain(w.Header(), err))
 			} else {
 				ctx = huma.WithValue(ctx, actorKey{}, actor)
@@ -67,8 +71,7 @@ func register[In, Out any](a *API, r route, call func(context.Context, access.Ac
 		}
 		return out, nil
 	})
-	item := a.OpenAPI().Paths[path]
-	op := map[string]*huma.Operation{"GET": item.Get, "POST": item.Post, "PUT": item.Put, "PATCH": item.Patch, "DELETE": item.Delete}[method]
+	op := operations(a.OpenAPI().Paths[path])[method]
 	if r.body != nil {
 		op.RequestBody = &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{"application/json": a.media(r.body)}}
 		if method == http.MethodPatch {
@@ -76,6 +79,13 @@ func register[In, Out any](a *API, r route, call func(context.Context, access.Ac
 		}
 	}
 	return op
+}
+
+// operations has nil for a method that the path lacks.
+func operations(item *huma.PathItem) map[string]*huma.Operation {
+	return map[string]*huma.Operation{
+		"GET": item.Get, "POST": item.Post, "PUT": item.Put, "PATCH": item.Patch, "DELETE": item.Delete,
+	}
 }
 
 func bearer(r *http.Request) string {
