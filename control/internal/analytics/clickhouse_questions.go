@@ -154,9 +154,13 @@ func (h *inClickHouse) page(ctx context.Context, p *pager) error {
 	if err := h.begin(ctx, p.question); err != nil {
 		return err
 	}
+	where := p.ofClicks(period{max(p.asked.from, p.place.firstAt), p.asked.to})
+	if p.ExternalID != "" {
+		where += ` AND external_id = ` + clickhouse.Quote(p.ExternalID)
+	}
 	err := h.query(ctx, fmt.Sprintf(`SELECT at, id, code, domain_id, external_id, bot, %s FROM clicks
 		WHERE %s AND (at > %d OR id >= %d) ORDER BY workspace_id, at, id LIMIT %d`,
-		dimensionColumns, p.ofClicks(period{max(p.asked.from, p.place.firstAt), p.asked.to}), p.place.firstAt, p.place.id, p.limit+1),
+		dimensionColumns, where, p.place.firstAt, p.place.id, p.limit+1),
 		func(row *clickhouse.Row) {
 			p.place = place{firstAt: row.Int64(), id: row.Int64()}
 			p.page = append(p.page, Click{

@@ -46,6 +46,8 @@ func TestTheSuiteOnClickHouse(t *testing.T) {
 		TestBadQuestionsNameTheirField,
 		TestAnotherWorkspacesLinkIsNotFound,
 		TestMissesBelongToTheDomainsOwner,
+		TestGoneVisitsCountOnceAndApartFromClicks,
+		TestSingleClicksArePagedByExternalID,
 		TestManyValuesEndInOtherAndStillAddUp,
 		TestTheEdgesCountryWinsOverTheLocationFile,
 		TestTopFindsALinkThatLeadsOnNoDay,

@@ -62,6 +62,9 @@ func (s *Store) Clicks(ctx context.Context, query Query, cursor string, limit in
 	if limit < 1 || limit > MaxPage {
 		return nil, "", problem.Invalid("limit", "must be from 1 to %d", MaxPage)
 	}
+	if !isText(q.ExternalID) {
+		return nil, "", problem.Invalid("external_id", "is not valid text")
+	}
 	p := pager{question: q, limit: limit, page: []Click{}}
 	if p.place, err = parseCursor(cursor); err != nil {
 		return nil, "", err
@@ -92,10 +95,14 @@ type pager struct {
 // many as the last ones suggest that it needs.
 func (p *pager) fill(ctx context.Context, tx pgx.Tx) error {
 	args := p.args(period{max(roundDown(p.asked.from, quarterMillis), p.horizon, p.place.firstAt), p.asked.to})
+	where := p.where()
+	if p.ExternalID != "" {
+		where, args["external_id"] = where+`AND external_id = @external_id`, p.ExternalID
+	}
 	for want, read := 32, 0; ; {
 		args["first_at"], args["id"], args["packs"] = p.place.firstAt, p.place.id, want
 		before := read
-		err := eachPack(ctx, tx, `SELECT `+packColumns+` FROM click_packs p WHERE`+p.where()+`
+		err := eachPack(ctx, tx, `SELECT `+packColumns+` FROM click_packs p WHERE`+where+`
 			AND first_at >= @from AND first_at < @to AND (first_at, id) >= (@first_at, @id)
 			ORDER BY first_at, id LIMIT @packs`, args, func(row *packRow) {
 			read++

@@ -73,6 +73,9 @@ func (s *Store) ingestGroup(ctx context.Context, batches []*wire.Batch) error {
 		if err := s.backend.write(ctx, tx, in); err != nil {
 			return err
 		}
+		if err := writeGone(ctx, tx, fresh, now); err != nil {
+			return err
+		}
 		return s.announce(ctx, tx, fresh, in, d, now)
 	}
 	err := s.db.Tx(ctx, apply)

@@ -18,6 +18,9 @@ type Query struct {
 	Interval string            // hour, day, week or month; "" picks one
 	TZ       string            // an IANA zone; "" is UTC
 	Filters  map[string]string // dimension → value
+
+	// ExternalID narrows a page of single clicks. Counts are not kept by it.
+	ExternalID string
 }
 
 // question is a Query that has been checked.

@@ -22,6 +22,7 @@ type Stats struct {
 	Visitors   int64              `json:"visitors" doc:"Distinct pairs of address and browser among people, within 2%."`
 	Bots       int64              `json:"bots" doc:"Requests by crawlers, link previews and other programs, and HEAD and prefetch requests."`
 	Misses     int64              `json:"misses" doc:"404s on the workspace's own domains, by whole quarter-hours. 0 for a link, campaign, tag or filter."`
+	Gone       int64              `json:"gone" doc:"Visits that got 410, by whole quarter-hours. 0 with a filter."`
 	Series     []Point            `json:"series" nullable:"false" doc:"Every bucket of the range, oldest first. They add up to clicks and bots."`
 	Breakdowns map[string][]Share `json:"breakdowns" doc:"People's clicks by country, region, city, device, os, browser, language, referrer, channel and rule, largest first. Each list adds up to clicks; 'other' holds the values that it has no room for."`
 	Notes      []string           `json:"notes" nullable:"false" doc:"What a reader should know about these numbers."`
@@ -49,6 +50,9 @@ func (s *Store) Stats(ctx context.Context, query Query) (*Stats, error) {
 	stats := &Stats{TZ: q.zone.String(), Notes: []string{}}
 	sum := newSummary()
 	if err := s.backend.summarise(ctx, q, sum, stats); err != nil {
+		return nil, err
+	}
+	if stats.Gone, err = q.gone(ctx, s.db.Reader(ctx)); err != nil {
 		return nil, err
 	}
 	if err := stats.fillSeries(q, sum.quarters, s.now()); err != nil {

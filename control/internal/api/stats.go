@@ -50,9 +50,11 @@ func (a *API) statsRoutes() {
 func (a *API) listClicks(ctx context.Context, actor access.Actor, in *struct {
 	reports.Question
 	page.Request
-	Format string `query:"format" enum:"json,csv,ndjson" doc:"csv and ndjson stream every click, with no paging."`
-	Accept string `header:"Accept" hidden:"true"`
+	ExternalID string `query:"external_id" maxLength:"255" doc:"Only the clicks that were counted under this ID."`
+	Format     string `query:"format" enum:"json,csv,ndjson" doc:"csv and ndjson stream every click, with no paging."`
+	Accept     string `header:"Accept" hidden:"true"`
 }) (*huma.StreamResponse, error) {
+	in.Question.ExternalID = in.ExternalID
 	switch asked := func(format, media string) bool {
 		return in.Format == format || in.Format == "" && strings.HasPrefix(in.Accept, media)
 	}; {

@@ -38,6 +38,7 @@ type View struct {
 	Archived       bool                 `json:"archived" doc:"Its body is in cold storage. It works as any other link."`
 	Clicks         int64                `json:"clicks" doc:"By people, with those that an import brought."`
 	Bots           int64                `json:"bots"`
+	Gone           int64                `json:"gone" doc:"Visits that got 410. They are neither clicks nor bots."`
 	Version        uint32               `json:"version"`
 	CreatedBy      string               `json:"created_by"`
 	CreatedAt      time.Time            `json:"created_at"`
@@ -54,6 +55,10 @@ func (s *Service) Views(ctx context.Context, links []*Link) ([]View, error) {
 	if err != nil {
 		return nil, err
 	}
+	gone, err := s.Clicks.Gone(ctx, keysOf(links))
+	if err != nil {
+		return nil, err
+	}
 	views := make([]View, len(links))
 	for i, l := range links {
 		if views[i], err = s.uncounted(ctx, l); err != nil {
@@ -61,6 +66,7 @@ func (s *Service) Views(ctx context.Context, links []*Link) ([]View, error) {
 		}
 		views[i].Clicks += totals[i].Clicks
 		views[i].Bots = totals[i].Bots
+		views[i].Gone = gone[i]
 	}
 	return views, nil
 }

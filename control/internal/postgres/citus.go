@@ -20,6 +20,7 @@ var sharded = []struct{ table, column, beside string }{
 	{"link_history", "code", "links"},
 	{"link_days", "code", "links"},
 	{"click_packs", "code", "links"},
+	{"gone_visits", "code", "links"},
 	{"click_rollups", "scope", "none"},
 	{"link_reuse", "digest", "none"},
 	{"idempotency_keys", "digest", "link_reuse"},

@@ -53,6 +53,8 @@ type Scope struct {
 type Question struct {
 	Scope
 	Range
+	// ExternalID is for single clicks only.
+	ExternalID string
 }
 
 func (s *Service) query(ctx context.Context, actor access.Actor, asked Question) (q analytics.Query, l *links.Link, err error) {
@@ -177,6 +179,7 @@ func (s *Service) SingleClicks(ctx context.Context, actor access.Actor, asked Qu
 	if err != nil {
 		return list, err
 	}
+	q.ExternalID = asked.ExternalID
 	clicks, next, err := s.Clicks.Clicks(ctx, q, request.Cursor, request.Limit)
 	if err != nil {
 		return list, err
