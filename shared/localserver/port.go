@@ -10,29 +10,39 @@ import (
 
 // Ports come from below the kernel's ephemeral range, so that no outgoing
 // connection takes one while its server restarts.
-const firstPort, portCount = 12000, 20000
+const firstPort, portCount = 12000, 10000
 
 var claims struct {
 	sync.Mutex
 	held []net.PacketConn
 }
 
-// FreeAddress returns a loopback address whose TCP port is free. It holds the
-// UDP port of the same number until the program ends, which keeps every other
-// caller, in any process, from choosing it too.
+// FreeAddress returns a loopback address whose port is free for TCP and UDP. Until the program ends it holds a
+// UDP port that stands for that one, which keeps every other caller, in any process, from choosing it too.
 func FreeAddress() (string, error) {
 	claims.Lock()
 	defer claims.Unlock()
 	for range 1000 {
-		address := "127.0.0.1:" + strconv.Itoa(firstPort+rand.IntN(portCount))
-		claim, err := net.ListenPacket("udp", address)
+		port := firstPort + rand.IntN(portCount)
+		address := "127.0.0.1:" + strconv.Itoa(port)
+		claim, err := net.ListenPacket("udp", "127.0.0.1:"+strconv.Itoa(port+portCount))
 		if err != nil {
 			continue
 		}
 		claims.held = append(claims.held, claim)
-		if listener, err := net.Listen("tcp", address); err == nil {
-			return address, listener.Close()
+		if isFree(address) {
+			return address, nil
 		}
 	}
 	return "", errors.New("found no free port on 127.0.0.1")
+}
+
+func isFree(address string) bool {
+	stream, err := net.Listen("tcp", address)
+	if err != nil {
+		return false
+	}
+	defer stream.Close()
+	packets, err := net.ListenPacket("udp", address)
+	return err == nil && packets.Close() == nil
 }
