@@ -14,8 +14,11 @@ GO_RUN   := CGO_ENABLED=0 go run -trimpath
 # What each target needs besides Go. require.sh says how each is found and installed.
 RUN_NEEDS   := postgres redis
 TEST_NEEDS  := $(RUN_NEEDS) cc zbar rsvg chromium node
-BENCH_NEEDS := $(RUN_NEEDS) nginx wrk
+BENCH_NEEDS := $(RUN_NEEDS) nginx haproxy wrk vde ip
 FAULT_NEEDS := $(RUN_NEEDS) sentinel pgbouncer nginx prlimit
+
+# Debian's nginx has no post-quantum key exchange.
+CURRENT_NGINX := .tools/nginx/bin/nginx
 
 # Debug information and frequent garbage collections would double the time of a first build, and slow the tests.
 TEST_BUILD := -race -gcflags=all=-dwarf=false -ldflags=-w
@@ -52,9 +55,11 @@ lint: ## Check the Go and the JavaScript
 	@$(SCRIPTS)/lint-go.sh $(PACKAGES)
 	@$(SCRIPTS)/lint-js.sh
 
-bench: build ## Measure the edge beside nginx (ARGS adds flags)
+bench: build ## Measure the edge beside nginx and HAProxy, in ten minutes (ARGS names parts and adds flags)
 	@$(REQUIRE) $(BENCH_NEEDS)
-	$(GO_RUN) ./bench/cmd/pipit-bench $(ARGS)
+	@$(SCRIPTS)/require-conda.sh .tools/nginx nginx || \
+		echo 'Going on without a current nginx, which takes micromamba: the post-quantum comparison will be left out.'
+	$(GO_RUN) ./bench/cmd/pipit-bench $$(test -x $(CURRENT_NGINX) && echo --current-nginx $(CURRENT_NGINX)) $(ARGS)
 
 k6: build ## Run the k6 load test against a private Pipit (ARGS adds flags)
 	@$(REQUIRE) $(RUN_NEEDS)

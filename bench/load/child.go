@@ -4,85 +4,57 @@ import (
 	"bytes"
 	"context"
 	"encoding/gob"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"runtime/debug"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
-	"syscall"
 	"time"
-
-	"github.com/valyala/fasthttp"
 
 	"pipit/bench/load/driver"
 	"pipit/bench/measure"
-	"pipit/shared/localserver"
 )
 
-// The driver and the bare server are copies of this program, so that each has a core, a collector and a CPU time of its own.
+// The driver is a copy of this program, so that it has a core and a collector of its own.
 const roleVariable = "BENCH_ROLE"
 
 // Child plays the role that this process was started for, if any. Call it first in main.
 func Child() {
-	role, play := os.Getenv(roleVariable), playDriver
-	switch role {
-	case "":
-		return
+	switch os.Getenv(roleVariable) {
 	case "idler":
 		playIdler()
-	case "bare":
-		play = playBare
+	case "driver":
+		if err := playDriver(); err != nil {
+			fmt.Fprintln(os.Stderr, err)
+			os.Exit(1)
+		}
+		os.Exit(0)
 	}
-	var plan driver.Plan
-	err := gob.NewDecoder(os.Stdin).Decode(&plan)
-	if err == nil {
-		err = play(plan)
-	}
-	if err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
-	}
-	os.Exit(0)
 }
 
-func playDriver(plan driver.Plan) error {
-	debug.SetGCPercent(-1)
+func playDriver() error {
+	var plan driver.Plan
+	if err := gob.NewDecoder(os.Stdin).Decode(&plan); err != nil {
+		return err
+	}
+	if plan.TLS == nil {
+		debug.SetGCPercent(-1) // plain requests make no garbage
+	}
 	result, err := driver.Run(plan)
 	if err != nil {
 		return err
 	}
 	return gob.NewEncoder(os.Stdout).Encode(Round{
-		Requests: len(result.Latencies), Took: result.Took, P50: measure.Median(result.Latencies), P99: measure.Quantile(result.Latencies, 0.99),
-		Delay: measure.Quantile(append(result.Delays, 0), 0.99),
+		Requests: len(result.Latencies),
+		Took:     result.Took,
+		P50:      measure.Median(result.Latencies),
+		P99:      measure.Quantile(result.Latencies, 0.99),
+		Delay:    measure.Quantile(append(result.Delays, 0), 0.99),
+		Protocol: result.Protocol,
 	})
-}
-
-// playBare is fasthttp with a map and nothing else.
-func playBare(plan driver.Plan) error {
-	links := make(map[string]string, len(plan.Heads))
-	for i, head := range plan.Heads {
-		links[strings.TrimPrefix(head, "GET ")] = plan.Locations[i]
-	}
-	server := fasthttp.Server{NoDefaultServerHeader: true, NoDefaultContentType: true, LazyRequestTime: true, Handler: func(ctx *fasthttp.RequestCtx) {
-		ctx.SetStatusCode(fasthttp.StatusFound)
-		ctx.Response.Header.Set(fasthttp.HeaderLocation, links[string(ctx.RequestURI())])
-	}}
-	return server.ListenAndServe(plan.Address)
-}
-
-func child(ctx context.Context, role string, plan driver.Plan, wrapper ...string) (*exec.Cmd, error) {
-	self, err := os.Executable()
-	if err != nil {
-		return nil, err
-	}
-	var input bytes.Buffer
-	line := slices.Concat(wrapper, []string{self})
-	cmd := exec.CommandContext(ctx, line[0], line[1:]...)
-	cmd.Env, cmd.Stdin = append(os.Environ(), roleVariable+"="+role, "GOMAXPROCS=1"), &input
-	return cmd, gob.NewEncoder(&input).Encode(plan)
 }
 
 // OnCore is a command that runs another on one core.
@@ -98,7 +70,7 @@ func Favour(pid int) error {
 }
 
 // Drive carries a plan out, on the client's core if pinned, and measures the CPU of the given server meanwhile.
-func Drive(ctx context.Context, plan driver.Plan, pinned bool, server int) (r Round, err error) {
+func Drive(ctx context.Context, plan driver.Plan, pinned bool, server int) (Round, error) {
 	var wrapper []string
 	if pinned {
 		wrapper = OnCore(ClientCore)
@@ -106,12 +78,20 @@ func Drive(ctx context.Context, plan driver.Plan, pinned bool, server int) (r Ro
 	if pinned && plan.Rate > 0 && Punctual() {
 		wrapper = append(wrapper, "chrt", "--fifo", "1")
 	}
-	cmd, err := child(ctx, "driver", plan, wrapper...)
-	if err != nil {
+	return DriveUnder(ctx, wrapper, plan, server)
+}
+
+// DriveUnder is Drive with a command that runs the driver.
+func DriveUnder(ctx context.Context, wrapper []string, plan driver.Plan, server int) (r Round, err error) {
+	var input, complaint bytes.Buffer
+	self, err := os.Executable()
+	if err := errors.Join(err, gob.NewEncoder(&input).Encode(plan)); err != nil {
 		return r, err
 	}
-	var complaint bytes.Buffer
-	cmd.Stderr = &complaint
+	line := slices.Concat(wrapper, []string{self})
+	cmd := exec.CommandContext(ctx, line[0], line[1:]...)
+	cmd.Env = append(os.Environ(), roleVariable+"=driver", "GOMAXPROCS=1")
+	cmd.Stdin, cmd.Stderr = &input, &complaint
 	before := measure.CPU(server)
 	output, err := cmd.Output()
 	if err != nil {
@@ -122,27 +102,14 @@ func Drive(ctx context.Context, plan driver.Plan, pinned bool, server int) (r Ro
 	return r, err
 }
 
-// StartBare serves a plan's links from bare fasthttp, on the server's core.
-func StartBare(ctx context.Context, plan driver.Plan) (process *localserver.Process, address string, err error) {
-	if plan.Address, err = localserver.FreeAddress(); err != nil {
-		return nil, "", err
-	}
-	cmd, err := child(context.WithoutCancel(ctx), "bare", plan, OnCore(ServerCore)...)
-	if err != nil {
-		return nil, "", err
-	}
-	if process, err = localserver.Start(cmd, "", syscall.SIGKILL); err != nil {
-		return nil, "", err
-	}
-	return process, plan.Address, process.Await(ctx, func() bool { return localserver.Accepts(plan.Address) })
-}
-
 // Round is one run of a load.
 type Round struct {
 	Requests            int
 	Took, CPU, P50, P99 time.Duration
 	// Delay is the 99th percentile of the load's own lateness.
 	Delay time.Duration
+	// Protocol is the one that secure connections spoke.
+	Protocol string
 }
 
 // Rate returns requests a second.

@@ -25,7 +25,7 @@ type Links func(i int) (code, url string)
 
 // Visits asks for n links, each of which next chooses, from 32 connections.
 func (l Links) Visits(n int, next func(turn int) int) driver.Plan {
-	plan := driver.Plan{Tails: browsers(""), Status: http.StatusFound, Connections: 32}
+	plan := driver.Plan{Tails: browsers(""), Statuses: []int{http.StatusFound}, Connections: 32}
 	for turn := range n {
 		code, url := l(next(turn))
 		plan.Heads, plan.Locations = append(plan.Heads, "GET /"+code), append(plan.Locations, url)
@@ -46,22 +46,31 @@ func (l Links) EachOnce(from, n int) driver.Plan {
 	return plan
 }
 
-// Reconnecting returns a plan of visits that opens a connection for each.
-func Reconnecting(plan driver.Plan) driver.Plan {
-	plan.Reconnect, plan.Tails = true, browsers("Connection: close\r\n")
+// Shuffled returns the first n links in a random order, the same each time.
+func (l Links) Shuffled(n int) Links {
+	order := rand.New(rand.NewPCG(2, 2)).Perm(n)
+	return func(i int) (string, string) { return l(order[i]) }
+}
+
+// AskingToClose returns a plan whose visits ask the server to close the connection, which wrk cannot do itself.
+func AskingToClose(plan driver.Plan) driver.Plan {
+	plan.Tails = browsers("Connection: close\r\n")
 	return plan
 }
 
 // Guesses asks for n codes that no link has.
 func Guesses(n int) driver.Plan {
 	plan := Links(func(i int) (string, string) { return fmt.Sprint("no-", i), "" }).EachOnce(0, n)
-	plan.Status, plan.Locations, plan.Connections = http.StatusNotFound, nil, 128
+	plan.Statuses, plan.Locations, plan.Connections = []int{http.StatusNotFound}, nil, 128
 	return plan
 }
 
 // Calls makes n calls of the API, each once, from 64 connections.
 func Calls(api stack.Client, n, status int, call func(i int) (method, path, body string)) driver.Plan {
-	plan := driver.Plan{Address: strings.TrimPrefix(api.URL, "http://"), Tails: []string{""}, Status: status, Connections: 64, Once: true}
+	plan := driver.Plan{
+		Address: strings.TrimPrefix(api.URL, "http://"),
+		Tails:   []string{""}, Statuses: []int{status}, Connections: 64, Once: true,
+	}
 	for i := range n {
 		method, path, body := call(i)
 		plan.Heads = append(plan.Heads, fmt.Sprintf("%s %s HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer %s\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%s",

@@ -1,5 +1,6 @@
 -- Sends the requests of a file in turn, and counts every answer that is not a 302.
-local requests, sent, threads = {}, 0, {}
+-- Its arguments are a file of heads, whether to stop at the end of that, and the tails.
+local requests, sent, once, threads = {}, 0, false, {}
 wrong = 0
 
 function setup(thread)
@@ -7,13 +8,17 @@ function setup(thread)
 end
 
 function init(args)
-  for text in io.open(args[1]):read("*a"):gmatch(".-\r\n\r\n") do
-    requests[#requests + 1] = text
+  once = args[2] == "true"
+  for head in io.lines(args[1]) do
+    requests[#requests + 1] = head .. args[3 + #requests % (#args - 2)]
   end
 end
 
 function request()
   sent = sent % #requests + 1
+  if once and sent == #requests then
+    wrk.thread:stop()
+  end
   return requests[sent]
 end
 

@@ -1,4 +1,4 @@
-// Package load makes traffic on loopback, and runs the nginx that the edge is measured beside.
+// Package load makes traffic on this machine, and runs the peers that the edge is measured beside.
 package load
 
 import (
@@ -6,10 +6,12 @@ import (
 	"context"
 	_ "embed" // the wrk script
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -33,24 +35,33 @@ func Skewed(random *rand.Rand, n int) func() int {
 	return func() int { return int(zipf.Uint64()) }
 }
 
-// Wrk sends a plan's requests in turn.
-type Wrk struct{ script, requests string }
-
-// NewWrk writes the requests into dir.
-func NewWrk(dir string, plan driver.Plan) (Wrk, error) {
-	var requests strings.Builder
-	for i, head := range plan.Heads {
-		requests.WriteString(head + plan.Tails[i%len(plan.Tails)])
-	}
-	w := Wrk{filepath.Join(dir, "redirects.lua"), filepath.Join(dir, "requests")}
-	return w, cmp.Or(os.WriteFile(w.script, script, 0o600), os.WriteFile(w.requests, []byte(requests.String()), 0o600))
+// Wrk sends a plan's requests in turn, with as many connections, and only once if the plan says so.
+type Wrk struct {
+	script, requests string
+	plan             driver.Plan
 }
 
-// Run loads the server with 32 connections. Any answer but a 302 is an error.
+// NewWrk writes the requests into a new folder inside dir.
+func NewWrk(dir string, plan driver.Plan) (Wrk, error) {
+	dir, err := os.MkdirTemp(dir, "wrk-")
+	if err != nil {
+		return Wrk{}, err
+	}
+	w := Wrk{filepath.Join(dir, "redirects.lua"), filepath.Join(dir, "requests"), plan}
+	heads := strings.Join(plan.Heads, "\n")
+	return w, cmp.Or(os.WriteFile(w.script, script, 0o600), os.WriteFile(w.requests, []byte(heads), 0o600))
+}
+
+// Run loads the server for a whole number of seconds. Any answer but a 302 is an error.
 func (w Wrk) Run(ctx context.Context, address string, pid int, length time.Duration) (r Round, err error) {
-	before, url := measure.CPU(pid), "http://"+address
-	output, err := exec.CommandContext(ctx, "taskset", "--cpu-list", strconv.Itoa(ClientCore),
-		"wrk", "--threads", "1", "--connections", "32", "--duration", fmt.Sprintf("%.0fs", length.Seconds()), "--script", w.script, url, "--", w.requests).CombinedOutput()
+	url := "http://" + address
+	line := slices.Concat(OnCore(ClientCore), []string{
+		"wrk", "--threads", "1", "--connections", strconv.Itoa(w.plan.Connections),
+		"--duration", fmt.Sprintf("%.0fs", math.Ceil(length.Seconds())), "--script", w.script, url,
+		"--", w.requests, strconv.FormatBool(w.plan.Once),
+	}, w.plan.Tails)
+	before := measure.CPU(pid)
+	output, err := exec.CommandContext(ctx, line[0], line[1:]...).CombinedOutput()
 	if err != nil {
 		return r, fmt.Errorf("wrk: %w: %s", err, output)
 	}

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 // stat returns the fields of a process's status that follow its name, or nil. It needs Linux.
@@ -40,8 +42,13 @@ func CPU(pid int) (total time.Duration) {
 		return 0
 	}
 	for _, member := range family(pid) {
+		// This is the clock that clock_getcpuclockid names. Unlike the status, it is finer than 10 ms.
+		var own unix.Timespec
+		if unix.ClockGettime(int32(^member<<3|2), &own) == nil {
+			total += time.Duration(own.Nano())
+		}
 		if fields := stat(member); len(fields) > 14 {
-			for _, field := range fields[11:15] { // its own, and that of children that have ended
+			for _, field := range fields[13:15] { // of children that have ended
 				ticks, _ := strconv.Atoi(field)
 				total += time.Duration(ticks) * 10 * time.Millisecond
 			}
@@ -51,9 +58,14 @@ func CPU(pid int) (total time.Duration) {
 }
 
 // PeakMiB returns the most memory that a running process has had resident, or 0 if it has ended.
-func PeakMiB(pid int) float64 {
+func PeakMiB(pid int) float64 { return statusMiB(pid, "VmHWM:") }
+
+// ResidentMiB returns the memory that a running process has resident now.
+func ResidentMiB(pid int) float64 { return statusMiB(pid, "VmRSS:") }
+
+func statusMiB(pid int, name string) float64 {
 	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	_, line, _ := strings.Cut(string(status), "VmHWM:")
+	_, line, _ := strings.Cut(string(status), name)
 	var kib float64
 	_, _ = fmt.Sscan(line, &kib)
 	return kib / 1024

@@ -30,6 +30,8 @@ type Report struct {
 	Out io.Writer
 	// Missed lists the targets that were not met.
 	Missed []string
+
+	results [][2]string
 }
 
 // Section starts a group of rows.
@@ -56,5 +58,25 @@ func (r *Report) Target(what, figure, target string, met bool) {
 	if !met {
 		verdict, r.Missed = "MISSED", append(r.Missed, what)
 	}
-	r.Figure(what, "%-30s target %s: %s", figure, target, verdict)
+	r.Result(what, fmt.Sprintf("%-30s target %s: %s", figure, target, verdict))
+}
+
+// NotRun prints a row whose target could not be judged.
+func (r *Report) NotRun(what, why string) { r.Result(what, "NOT RUN: "+why) }
+
+// Result prints a row that Recap repeats.
+func (r *Report) Result(what, text string) {
+	r.Figure(what, "%s", text)
+	r.results = append(r.results, [2]string{what, text})
+}
+
+// Recap prints the results since the last call together, if there are any.
+func (r *Report) Recap(title string) {
+	if len(r.results) > 0 {
+		r.Section(title)
+	}
+	for _, result := range r.results {
+		r.Figure(result[0], "%s", result[1])
+	}
+	r.results = nil
 }

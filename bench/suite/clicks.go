@@ -22,10 +22,16 @@ import (
 // streams is how many edges the clicks seem to come from.
 const streams = 2
 
+// groupedRow is in one of 20 campaigns and has two of 55 tags, each of which ingest must roll up too.
+func groupedRow(i int) string {
+	return fmt.Sprintf(`{"url":%q,"campaign":"campaign-%d","tags":["region-%d","team-%d"]}`,
+		destination(i), i%20, i%50, i/50%5)
+}
+
 func (b *Suite) clicks(ctx context.Context) error {
 	b.Section("Clicks: 5,000 user agents, a million addresses; skewed clicks fall on 100,000 links")
 	return b.with(ctx, stack.Options{ControlArgs: []string{"--profiles"}}, func(s *installation) error {
-		codes, err := s.fill(ctx, b.size(1_200_000), plainRow)
+		codes, err := s.fill(ctx, b.size(1_200_000), groupedRow)
 		if err != nil {
 			return err
 		}
@@ -102,11 +108,25 @@ func (b *Suite) history(ctx context.Context, s *installation, busiest string, cl
 		return err
 	}
 	at := fmt.Sprintf(", %.1f million clicks", float64(total)/1e6)
-	return cmp.Or(
-		b.quick(ctx, s.API, "stats of the busiest link"+at, "/v1/links/"+busiest+"/stats", 200*time.Millisecond),
-		b.quick(ctx, s.API, "stats of the workspace"+at, "/v1/stats", 200*time.Millisecond),
-		b.quick(ctx, s.API, "the same by hour in Asia/Kolkata"+at, "/v1/stats?interval=hour&tz=Asia/Kolkata", 200*time.Millisecond),
-		b.quick(ctx, s.API, "top links"+at, "/v1/stats/top", 200*time.Millisecond))
+	link := "/v1/links/" + busiest + "/stats"
+	for _, ask := range []struct{ what, path string }{
+		{"stats of the busiest link", link},
+		{"the same, of one country", link + "?country=DE"},
+		{"stats of the workspace", "/v1/stats"},
+		{"the same by hour in Asia/Kolkata", "/v1/stats?interval=hour&tz=Asia/Kolkata"},
+		{"the same, of one country", "/v1/stats?country=DE"},
+		{"stats of a campaign", "/v1/stats?campaign=campaign-0"},
+		{"the same, of one country and device", "/v1/stats?campaign=campaign-0&country=DE&device=mobile"},
+		{"stats of a tag", "/v1/stats?tag=region-0"},
+		{"the same, within a campaign", "/v1/stats?tag=region-0&campaign=campaign-0"},
+		{"top links", "/v1/stats/top"},
+		{"the same, of one country", "/v1/stats/top?country=DE"},
+	} {
+		if err := b.quick(ctx, s.API, ask.what+at, ask.path, 200*time.Millisecond); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // ingest offers clicks at a fixed rate, whether control keeps up or not, and watches the backlog.

@@ -13,7 +13,7 @@ import (
 
 func (b *Suite) creates(ctx context.Context) error {
 	links := b.size(1_000_000)
-	b.Section(fmt.Sprintf("Single creates on top of %d links: durable, 64 clients, all on both cores", links))
+	b.Section(fmt.Sprintf("Single creates on top of %d links, 1%% of them repeats: durable, 64 clients", links))
 	return b.withSink(ctx, stack.Options{}, func(s *installation, _ *load.ClickSink) error {
 		if err := s.seed(ctx, links); err != nil {
 			return err
@@ -38,9 +38,10 @@ func (b *Suite) creates(ctx context.Context) error {
 func (b *Suite) singleEdits(ctx context.Context, s *installation, links int) error {
 	b.Section("Single edits of those links, likewise")
 	var spent costs
+	shuffled := seeded.Shuffled(links)
 	ours := &contender{name: "Pipit, over HTTP", run: spent.of(s, func(round int) (load.Round, error) {
 		plan := load.Calls(s.API, min(links, 50_000), http.StatusOK, func(i int) (string, string, string) {
-			code, url := seeded(i)
+			code, url := shuffled(i)
 			return http.MethodPatch, "/v1/links/" + code, fmt.Sprintf(`{"url":"%s&edit=%d"}`, url, round)
 		})
 		plan.Length = b.length(2 * time.Second)

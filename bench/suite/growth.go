@@ -24,13 +24,16 @@ func (b *Suite) growth(ctx context.Context) error {
 				return err
 			}
 			b.Figure("bytes of a link and its reuse row, with indexes", "%.0f", bytes/float64(many))
-			plan := seeded.Hot(b.size(100_000))
+			links := map[*installation]int{small: few, large: many}
 			for _, kind := range []struct {
 				name string
 				on   func(name string, s *installation) *contender
 			}{
-				{"cold redirects", func(name string, s *installation) *contender { return b.coldVisits(ctx, name, s, few) }},
+				{"cold redirects", func(name string, s *installation) *contender {
+					return b.coldVisits(ctx, name, s, links[s])
+				}},
 				{"hot redirects", func(name string, s *installation) *contender {
+					plan := seeded.Shuffled(links[s]).Hot(b.size(100_000))
 					return &contender{name: name, run: func(round int) (load.Round, error) {
 						return serverOf(s.Edges[0]).again(ctx, plan, round, b.length(2*time.Second), false)
 					}}
@@ -38,10 +41,9 @@ func (b *Suite) growth(ctx context.Context) error {
 				{"creates", func(name string, s *installation) *contender { return b.singleCreates(ctx, name, s) }},
 			} {
 				before, after := kind.on(kind.name+", small", small), kind.on(kind.name+", large", large)
-				if err := b.race(before, after); err != nil {
+				if err := b.compare(before, after); err != nil {
 					return err
 				}
-				b.rates(before, after)
 				b.atLeast(kind.name+", large against small", after.against(before, load.Round.Rate), 0.8)
 			}
 			return nil

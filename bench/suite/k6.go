@@ -17,8 +17,9 @@ import (
 
 var keyLine = regexp.MustCompile(`Admin key +(\S+)`)
 
-// K6 runs each script of a folder against a private `pipit up`. Their thresholds decide the outcome.
-func (b *Suite) K6(ctx context.Context, folder string) error {
+// k6 runs each script in the folder k6 against a private `pipit up`. Their thresholds decide the outcome.
+func (b *Suite) k6(ctx context.Context) error {
+	const folder = "k6"
 	api, apiErr := localserver.FreeAddress()
 	edge, edgeErr := localserver.FreeAddress()
 	if err := cmp.Or(apiErr, edgeErr); err != nil {

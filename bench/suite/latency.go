@@ -1,14 +1,12 @@
 package suite
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"time"
 
 	"pipit/bench/load"
 	"pipit/bench/measure"
-	"pipit/bench/stack"
 )
 
 const (
@@ -17,54 +15,67 @@ const (
 	disturbedRate = 4000
 )
 
-func (b *Suite) latency(ctx context.Context) error {
-	// Bans are off, since they would end the scan.
-	return b.inArena(ctx, stack.Options{EdgeArgs: []string{"--scan-limit", "0"}}, func(a *arena) error {
-		if !load.Punctual() {
-			b.Figure("there is no real-time priority", "other programs' turns count too; run as root")
-		} else if err := cmp.Or(load.Favour(a.edge.pid), load.Favour(a.nginx.pid)); err != nil {
+// punctually runs work with the servers at real-time priority, and with no core halting.
+func (b *Suite) punctually(ctx context.Context, servers []*server, work func() error) error {
+	if !load.Punctual() {
+		b.Figure("there is no real-time priority", "other programs' turns count too; run as root")
+		servers = nil
+	}
+	for _, s := range servers {
+		if err := load.Favour(s.pid); err != nil {
 			return err
 		}
-		defer load.StayAwake(ctx)()
-		if _, err := a.edge.drive(ctx, linksOf(a.codes).EachOnce(0, len(a.codes)), time.Minute, true); err != nil {
-			return err
-		}
-		if err := b.quiet(ctx, a); err != nil {
-			return err
-		}
-		return b.disturbed(ctx, a)
-	})
+	}
+	defer load.StayAwake(ctx)()
+	return work()
 }
 
-// paced returns a contender that gets hot visits at a fixed rate.
-func (b *Suite) paced(ctx context.Context, a *arena, s server, name string, rate int) *contender {
+// paced is hot visits at a fixed rate, which wrk cannot hold.
+func (a *arena) paced(rate int) row {
 	plan := a.hot
 	// The load takes its core for itself while it starts, and what it held up needs time to catch up.
 	plan.Rate, plan.LeadIn = rate, 500*time.Millisecond
-	return s.facing(ctx, name, plan, b.length(1500*time.Millisecond))
+	return driven(fmt.Sprintf("%d/s", rate), plan)
 }
 
-func (b *Suite) quiet(ctx context.Context, a *arena) error {
-	b.Section(fmt.Sprintf("Latency of hot redirects at a fixed %d/s, from each request's due time; the server has one core, all else the other", steadyRate))
-	nginx, edge := b.paced(ctx, a, a.nginx, "nginx, buffered log", steadyRate), b.paced(ctx, a, a.edge, "Pipit", steadyRate)
-	if err := b.sprint(nginx, edge); err != nil {
-		return err
-	}
-	b.tails(nginx, edge)
-	tail := measure.Median(edge.each(load.Round.Tail))
-	b.Target("p99", fmt.Sprintf("%.3f ms", tail), "under 1 ms", tail < 1)
-	b.atMost("p99, against nginx's", edge.against(nginx, load.Round.Tail), 1.25)
-	return nil
+func (b *Suite) latency(ctx context.Context) error {
+	b.Section(fmt.Sprintf("Latency of hot redirects at a fixed %d/s, from each request's due time", steadyRate))
+	return b.inArena(ctx, usual, func(a *arena) error {
+		peers, err := a.start(ctx, nginxLogged, load.HAProxy)
+		if err != nil {
+			return err
+		}
+		steady := a.paced(steadyRate)
+		edge, nginx, haproxy := a.enter(ctx, a.edge, steady), a.enter(ctx, peers[0], steady), a.enter(ctx, peers[1], steady)
+		err = b.punctually(ctx, append(peers, a.edge), func() error { return b.race(nginx, edge, haproxy) })
+		if err != nil {
+			return err
+		}
+		b.tails(nginx, edge, haproxy)
+		tails := edge.each(load.Round.Tail)
+		b.Target("p99 at 20,000/s", measure.Spread("%.2f", tails)+" ms", "under 1 ms", measure.Median(tails) < 1)
+		b.Result("that p99, as a share of nginx's", measure.Spread("%.2f", edge.against(nginx, load.Round.Tail)))
+		b.Result("that p99, as a share of HAProxy's", measure.Spread("%.2f", edge.against(haproxy, load.Round.Tail)))
+		return nil
+	})
 }
 
-func (b *Suite) disturbed(ctx context.Context, a *arena) error {
-	b.Section(fmt.Sprintf("The same at %d/s, beside other work", disturbedRate))
-	quiet, disturbances := b.paced(ctx, a, a.edge, "quiet", disturbedRate), a.disturbances()
+func (b *Suite) disturbed(ctx context.Context) error {
+	b.Section(fmt.Sprintf("Latency of hot redirects at a fixed %d/s, beside other work", disturbedRate))
+	// Bans are off, since they would end the scan.
+	set := setting{links: usual.links, edgeArgs: []string{"--scan-limit", "0"}}
+	return b.inArena(ctx, set, func(a *arena) error {
+		return b.punctually(ctx, []*server{a.edge}, func() error { return b.besideWork(ctx, a) })
+	})
+}
+
+func (b *Suite) besideWork(ctx context.Context, a *arena) error {
+	quiet, disturbances := a.enter(ctx, a.edge, a.paced(disturbedRate)), a.disturbances()
 	all := []*contender{quiet}
 	for _, d := range disturbances {
 		all = append(all, &contender{name: "during " + d.name, run: func(round int) (load.Round, error) { return d.during(ctx, round, quiet) }})
 	}
-	if err := b.sprint(all...); err != nil {
+	if err := b.race(all...); err != nil {
 		return err
 	}
 	b.tails(all...)

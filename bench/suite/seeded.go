@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"net/http"
+	"slices"
 	"strconv"
 	"time"
 
@@ -47,19 +48,31 @@ func (s *installation) seed(ctx context.Context, n int) error {
 	}), s.rest(ctx))
 }
 
-// coldVisits gives each round links of its own, which only Postgres has.
+// coldVisits gives each round links of its own, which only Postgres has, drawn at random from all of them.
 func (b *Suite) coldVisits(ctx context.Context, name string, s *installation, links int) *contender {
 	n := min(b.size(100_000), links/(1+b.Rounds))
+	shuffled := seeded.Shuffled(links)
 	return &contender{name: name, run: func(round int) (load.Round, error) {
-		return serverOf(s.Edges[0]).drive(ctx, seeded.EachOnce(round*n, n), time.Minute, false)
+		return serverOf(s.Edges[0]).drive(ctx, shuffled.EachOnce(round*n, n), time.Minute, false)
 	}}
 }
 
+// singleCreates repeats a URL once in a hundred, as callers do, since a repeat takes the slower way for all.
 func (b *Suite) singleCreates(ctx context.Context, name string, s *installation) *contender {
+	const repeatEvery = 100
 	return &contender{name: name, run: func(round int) (load.Round, error) {
+		row := func(i int) string { return plainRow(100_000_000 + round*100_000 + i) }
+		if _, err := stack.Call[stack.Link](ctx, s.API, http.MethodPost, "/v1/links", row(0)); err != nil {
+			return load.Round{}, err
+		}
 		plan := load.Calls(s.API, 100_000, http.StatusCreated, func(i int) (string, string, string) {
-			return http.MethodPost, "/v1/links", plainRow(100_000_000 + round*100_000 + i)
+			if i%repeatEvery == 0 {
+				i = 0
+			}
+			return http.MethodPost, "/v1/links", row(i)
 		})
+		plan.Statuses = slices.Repeat(plan.Statuses, repeatEvery)
+		plan.Statuses[0] = http.StatusOK
 		plan.Length = b.length(4 * time.Second)
 		return load.Drive(ctx, plan, false, 0)
 	}}

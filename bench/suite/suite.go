@@ -22,21 +22,15 @@ import (
 type Suite struct {
 	*measure.Report
 	Bin, Dir string
+	// CurrentNginx, if set, is an nginx that has post-quantum key exchange.
+	CurrentNginx string
+	// Profiles, if set, is a folder for the edge's CPU profiles.
+	Profiles string
 	Rounds   int
-	// Scale multiplies every size and duration. The targets hold at 1.
+	// Round is the length of a round in an arena.
+	Round time.Duration
+	// Scale multiplies every size, and every other duration. The targets hold at 1.
 	Scale float64
-}
-
-// Part is a benchmark that can be run by name.
-type Part struct {
-	Name string
-	Run  func(*Suite, context.Context) error
-}
-
-// Parts lists the benchmarks.
-var Parts = []Part{
-	{"redirects", (*Suite).redirects}, {"latency", (*Suite).latency}, {"tiers", (*Suite).tiers}, {"creates", (*Suite).creates}, {"feed", (*Suite).feed}, {"whole", (*Suite).whole},
-	{"clicks", (*Suite).clicks}, {"links", (*Suite).links}, {"archive", (*Suite).archive}, {"growth", (*Suite).growth}, {"filter", (*Suite).filter}, {"soak", (*Suite).soak},
 }
 
 func (b *Suite) size(n int) int { return max(10, int(b.Scale*float64(n))) }

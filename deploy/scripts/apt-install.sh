@@ -26,7 +26,7 @@ for package; do
 		mkdir -p "$(dirname "$no_cluster")"
 		echo 'create_main_cluster = false' >"$no_cluster"
 		;;
-	redis-server | nginx | prometheus | caddy | clickhouse-server)
+	redis-server | nginx | haproxy | prometheus | caddy | clickhouse-server)
 		[ -e "/etc/init.d/$package" ] || [ -e "/lib/systemd/system/$package.service" ] || new_services="$new_services $package"
 		;;
 	esac

@@ -43,6 +43,9 @@ for need; do
 	pgbouncer) has pgbouncer || [ -x /usr/sbin/pgbouncer ] || lacks pgbouncer pgbouncer ;;
 	clickhouse) has clickhouse-server || [ -x /usr/sbin/clickhouse-server ] || lacks clickhouse-server clickhouse ;;
 	prlimit) has prlimit || lacks util-linux util-linux ;;
+	haproxy) has haproxy || [ -x /usr/sbin/haproxy ] || lacks haproxy haproxy ;;
+	vde) { has wirefilter && has vde_plug; } || lacks vde2 vde ;;
+	ip) has ip || lacks iproute2 iproute2 ;;
 	wrk) has wrk || lacks wrk wrk ;;
 	node) has npx || lacks 'nodejs npm ca-certificates' node ;;
 	make) has make || lacks make make ;;

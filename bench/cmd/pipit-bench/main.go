@@ -3,11 +3,12 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
+	"time"
 
 	"pipit/bench/load"
 	"pipit/bench/measure"
@@ -16,17 +17,37 @@ import (
 )
 
 type grammar struct {
-	Parts  []string `arg:"" optional:"" enum:"redirects,latency,tiers,creates,feed,whole,clicks,links,archive,growth,filter,soak,k6" help:"Any of ${enum}. All but k6 unless given."`
-	Bin    string   `default:"bin" env:"-" help:"The folder of the built programs."`
-	Rounds int      `default:"5" env:"-" help:"Rounds of each comparison."`
-	Scale  float64  `default:"1" env:"-" help:"Multiplies sizes and durations, for a quick look. The targets hold at 1."`
+	Parts        []string `arg:"" optional:"" default:"table,short" help:"Parts, or groups of them: table, short, long."`
+	Bin          string   `default:"bin" env:"-" help:"The folder of the built programs."`
+	CurrentNginx string   `type:"existingfile" env:"-" help:"An nginx with OpenSSL 3.5 or later, for the rows of TLS."`
+	Rounds       int      `default:"9" env:"-" help:"Rounds of each comparison."`
+	Seconds      float64  `default:"1" env:"-" help:"The length of a round in the table. wrk's are whole seconds."`
+	Scale        float64  `default:"1" env:"-" help:"Multiplies sizes and other durations. The targets hold at 1."`
+	Profiles     string   `type:"path" env:"-" help:"A folder for the edge's CPU profile in each row of the table."`
 }
 
-func (g *grammar) Run(ctx context.Context) (err error) {
-	if g.Rounds < 1 || g.Scale < 0.001 {
-		return fmt.Errorf("--rounds and --scale: must be at least 1 and 0.001, not %d and %g", g.Rounds, g.Scale)
+func (g *grammar) Run(ctx context.Context) error {
+	if g.Rounds < 1 || g.Seconds < 0.01 || g.Scale < 0.001 {
+		return fmt.Errorf("--rounds, --seconds and --scale: must be at least 1, 0.01 and 0.001, not %d, %g and %g",
+			g.Rounds, g.Seconds, g.Scale)
 	}
-	b := &suite.Suite{Report: &measure.Report{Out: os.Stdout}, Rounds: g.Rounds, Scale: g.Scale}
+	parts, err := suite.Choose(g.Parts)
+	if err != nil {
+		return err
+	}
+	b := &suite.Suite{
+		Report:       &measure.Report{Out: os.Stdout},
+		CurrentNginx: g.CurrentNginx,
+		Profiles:     g.Profiles,
+		Rounds:       g.Rounds,
+		Round:        time.Duration(g.Seconds * float64(time.Second)),
+		Scale:        g.Scale,
+	}
+	if g.Profiles != "" {
+		if err := os.MkdirAll(g.Profiles, 0o750); err != nil {
+			return err
+		}
+	}
 	if b.Bin, err = filepath.Abs(g.Bin); err != nil {
 		return err
 	}
@@ -34,25 +55,14 @@ func (g *grammar) Run(ctx context.Context) (err error) {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(b.Dir) }()
-	for _, part := range suite.Parts {
-		if len(g.Parts) == 0 || slices.Contains(g.Parts, part.Name) {
-			warn := b.Noise()
-			if err := part.Run(b, ctx); err != nil {
-				return fmt.Errorf("%s: %w", part.Name, err)
-			}
-			warn()
-		}
-	}
+	err = b.Run(ctx, parts)
 	if len(b.Missed) > 0 {
-		return fmt.Errorf("missed: %s", strings.Join(b.Missed, "; "))
+		err = errors.Join(err, fmt.Errorf("missed: %s", strings.Join(b.Missed, "; ")))
 	}
-	if slices.Contains(g.Parts, "k6") {
-		return b.K6(ctx, "k6")
-	}
-	return nil
+	return err
 }
 
 func main() {
 	load.Child()
-	cli.Main("pipit-bench", "Measures Pipit against its targets, on loopback.", &grammar{})
+	cli.Main("pipit-bench", "Measures Pipit against its targets, on this machine alone.", &grammar{})
 }

@@ -1,4 +1,4 @@
-// Package driver sends HTTP requests from one thread and checks every answer. Unlike wrk it
+// Package driver sends HTTP requests and checks every answer; plain ones from one thread. Unlike wrk it
 // knows which answer belongs to which request, and can hold a rate whatever the server does.
 package driver
 
@@ -19,8 +19,8 @@ type Plan struct {
 	Address string
 	// Heads are the first lines of requests, and Tails the rest. Each list repeats by itself.
 	Heads, Tails []string
-	// Every answer must have Status, and the Location that goes with its head, if those are given.
-	Status    int
+	// Every answer must have the status and the Location, if those are given, that go with its head. Statuses repeats.
+	Statuses  []int
 	Locations []string
 
 	Connections int
@@ -28,12 +28,19 @@ type Plan struct {
 	Rate int
 	// LeadIn is a time at the start whose requests are checked but not timed.
 	LeadIn time.Duration
-	// Reconnect opens a connection for each request, and waits for the server to close it.
+	// Reconnect opens a connection for each request, and closes it after the answer, as a browser does.
 	Reconnect bool
+	// TLS, if set, does the same with a secure connection. Such a loop is never open, and sends at least one request.
+	TLS *Handshake
 	// The run ends Length after that, or with Once when each head has been sent.
 	Length time.Duration
 	Once   bool
 }
+
+func (p *Plan) status(head int) int { return p.Statuses[head%len(p.Statuses)] }
+
+// WireRange is reserved for benchmarks (RFC 2544). Secure plans may be aimed at it, as well as at loopback.
+var WireRange = netip.MustParsePrefix("198.18.0.0/16")
 
 // Result has the latency of each request, in no order.
 type Result struct {
@@ -41,6 +48,8 @@ type Result struct {
 	Latencies []time.Duration
 	// Delays are how late the driver itself woke up in an open loop, which the latencies include.
 	Delays []time.Duration
+	// Protocol is the one that secure connections spoke.
+	Protocol string
 }
 
 // patience is no target, only an end to a hang.
@@ -51,7 +60,6 @@ type connection struct {
 	request int
 	due     time.Duration
 	answer  []byte
-	whole   bool
 }
 
 type run struct {
@@ -64,16 +72,19 @@ type run struct {
 	idle   []int
 	sent   int
 	out    []byte
-	status []byte
 }
 
 // Run carries a plan out. The first wrong answer ends it.
 func Run(plan Plan) (Result, error) {
 	peer, err := netip.ParseAddrPort(plan.Address)
-	if err != nil || !peer.Addr().IsLoopback() || !peer.Addr().Is4() {
+	near := peer.Addr().IsLoopback() || plan.TLS != nil && WireRange.Contains(peer.Addr())
+	if err != nil || !near || !peer.Addr().Is4() {
 		return Result{}, fmt.Errorf("%q is no IPv4 address on loopback", plan.Address)
 	}
-	r := &run{Plan: plan, peer: unix.SockaddrInet4{Port: int(peer.Port()), Addr: peer.Addr().As4()}, status: fmt.Append(nil, "HTTP/1.1 ", plan.Status)}
+	if plan.TLS != nil {
+		return runSecure(plan)
+	}
+	r := &run{Plan: plan, peer: unix.SockaddrInet4{Port: int(peer.Port()), Addr: peer.Addr().As4()}}
 	r.Latencies = slices.Repeat([]time.Duration{1}, 1<<20)[:0] // written, so that no page fault counts as latency
 	r.Delays = slices.Clone(r.Latencies[:1<<18])[:0]
 	for i := range plan.Connections {
@@ -147,10 +158,14 @@ func (r *run) step() error {
 }
 
 func (r *run) dial(c *connection) (err error) {
-	if c.fd, err = unix.Socket(unix.AF_INET, unix.SOCK_STREAM, 0); err == nil {
-		err = unix.Connect(c.fd, &r.peer)
+	c.fd, err = unix.Socket(unix.AF_INET, unix.SOCK_STREAM, 0)
+	if err == nil && r.Reconnect {
+		err = spread(c.fd, r.sent)
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return unix.Connect(c.fd, &r.peer)
 }
 
 func (r *run) send(due time.Duration) error {
@@ -162,7 +177,8 @@ func (r *run) send(due time.Duration) error {
 			return err
 		}
 	}
-	c.request, c.due, c.answer, c.whole, r.polled[i].Fd = r.sent%len(r.Heads), due, c.answer[:0], false, int32(c.fd)
+	c.request, c.due, c.answer = r.sent%len(r.Heads), due, c.answer[:0]
+	r.polled[i].Fd = int32(c.fd)
 	r.out = append(append(r.out[:0], r.Heads[c.request]...), r.Tails[r.sent%len(r.Tails)]...)
 	r.sent++
 	_, err := unix.Write(c.fd, r.out)
@@ -172,23 +188,19 @@ func (r *run) send(due time.Duration) error {
 func (r *run) receive(i int) error {
 	c := &r.conns[i]
 	n, err := unix.Read(c.fd, c.answer[len(c.answer):cap(c.answer)])
-	switch {
-	case n <= 0 && !c.whole:
+	if n <= 0 {
 		return errors.Join(fmt.Errorf("the server hung up after %q", c.answer), err)
-	case n <= 0:
+	}
+	c.answer = c.answer[:len(c.answer)+n]
+	if whole, err := r.check(c); !whole || err != nil {
+		return err
+	}
+	if c.due >= r.LeadIn {
+		r.Latencies = append(r.Latencies, time.Since(r.began)-c.due)
+	}
+	if r.Reconnect {
 		_ = unix.Close(c.fd)
 		c.fd = -1
-	default:
-		c.answer = c.answer[:len(c.answer)+n]
-		if c.whole, err = r.check(c); !c.whole || err != nil {
-			return err
-		}
-		if c.due >= r.LeadIn {
-			r.Latencies = append(r.Latencies, time.Since(r.began)-c.due)
-		}
-		if r.Reconnect {
-			return nil
-		}
 	}
 	r.polled[i].Fd, r.idle = -1, append(r.idle, i)
 	return nil
@@ -196,17 +208,27 @@ func (r *run) receive(i int) error {
 
 func (r *run) check(c *connection) (whole bool, err error) {
 	head, body, ended := bytes.Cut(c.answer, []byte("\r\n\r\n"))
-	if length, _ := strconv.Atoi(string(field(head, "\r\nContent-Length: "))); !ended || len(body) < length {
+	if !ended {
 		return false, nil
 	}
-	if !bytes.HasPrefix(head, r.status) || r.Locations != nil && string(field(head, "\r\nLocation: ")) != r.Locations[c.request] {
+	var status, length int
+	var location []byte
+	for line := range bytes.SplitSeq(head, []byte("\r\n")) {
+		name, value, _ := bytes.Cut(line, []byte(" "))
+		switch {
+		case string(name) == "HTTP/1.1":
+			status, _ = strconv.Atoi(string(value[:min(3, len(value))]))
+		case bytes.EqualFold(name, []byte("Content-Length:")):
+			length, _ = strconv.Atoi(string(value))
+		case bytes.EqualFold(name, []byte("Location:")):
+			location = value
+		}
+	}
+	if len(body) < length {
+		return false, nil
+	}
+	if status != r.status(c.request) || r.Locations != nil && string(location) != r.Locations[c.request] {
 		return true, fmt.Errorf("%.80q got %.300q", r.Heads[c.request], c.answer)
 	}
 	return true, nil
-}
-
-func field(head []byte, name string) []byte {
-	_, rest, _ := bytes.Cut(head, []byte(name))
-	value, _, _ := bytes.Cut(rest, []byte("\r"))
-	return value
 }

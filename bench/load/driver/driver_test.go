@@ -18,19 +18,18 @@ func TestEveryAnswerIsChecked(t *testing.T) {
 	defer server.Close()
 	right := Plan{
 		Address: server.Listener.Addr().String(), Heads: []string{"GET /a", "GET /b"}, Tails: []string{" HTTP/1.1\r\nHost: x\r\n\r\n"},
-		Status: 302, Locations: []string{"https://example.com/a", "https://example.com/b"}, Connections: 2, Length: time.Minute, Once: true,
+		Statuses: []int{302}, Locations: []string{"https://example.com/a", "https://example.com/b"},
+		Connections: 2, Length: time.Minute, Once: true,
 	}
 	for name, c := range map[string]struct {
 		change func(*Plan)
 		sent   int
 		fails  string
 	}{
-		"each once": {func(*Plan) {}, 2, ""},
-		"at a rate": {func(p *Plan) { p.Once, p.Rate, p.Length = false, 1000, 50*time.Millisecond }, 50, ""},
-		"reconnecting": {func(p *Plan) {
-			p.Reconnect, p.Tails = true, []string{" HTTP/1.1\r\nHost: x\r\nConnection: close\r\n\r\n"}
-		}, 2, ""},
-		"other status": {func(p *Plan) { p.Status, p.Connections = 301, 1 }, 0, "302 Found"},
+		"each once":    {func(*Plan) {}, 2, ""},
+		"at a rate":    {func(p *Plan) { p.Once, p.Rate, p.Length = false, 1000, 50*time.Millisecond }, 50, ""},
+		"reconnecting": {func(p *Plan) { p.Reconnect = true }, 2, ""},
+		"other status": {func(p *Plan) { p.Statuses, p.Connections = []int{302, 301}, 1 }, 0, "302 Found"},
 		"other link": {func(p *Plan) {
 			p.Locations, p.Connections = []string{"https://example.com/a", "https://example.com/a"}, 1
 		}, 0, "GET /b"},
@@ -52,7 +51,7 @@ func TestALeadInIsSentButNotTimed(t *testing.T) {
 	defer server.Close()
 	result, err := Run(Plan{
 		Address: server.Listener.Addr().String(), Heads: []string{"GET /"}, Tails: []string{" HTTP/1.1\r\nHost: x\r\n\r\n"},
-		Status: 200, Connections: 2, Rate: 1000, LeadIn: 20 * time.Millisecond, Length: 30 * time.Millisecond,
+		Statuses: []int{200}, Connections: 2, Rate: 1000, LeadIn: 20 * time.Millisecond, Length: 30 * time.Millisecond,
 	})
 	if err != nil || requests.Load() != 50 || len(result.Latencies) != 30 {
 		t.Errorf("%d of %d requests were timed, %v", len(result.Latencies), requests.Load(), err)

@@ -12,3 +12,6 @@ import (
 func poll(fds []unix.PollFd, wait time.Duration) (int, error) {
 	return unix.Poll(fds, int(wait.Milliseconds()))
 }
+
+// spread does nothing, since loopback has only one address here.
+func spread(int, int) error { return nil }
