@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -117,7 +118,15 @@ func (c *bulkCommand) output(input *disk.Input) (*disk.Output, table.Format, err
 	case c.Output == c.Refused:
 		return nil, "", errors.New("--output and --refused name the same file")
 	}
-	formats := map[string]table.Format{".csv": table.CSV, ".xlsx": table.XLSX}
+	// The output can also keep the input's own form. Text of no named form may have tabs.
+	offered := []string{"csv", "xlsx"}
+	if own := cmp.Or(formatNamed(c.File), "tsv"); !slices.Contains(offered, own) {
+		offered = append(offered, own)
+	}
+	if _, err := outputFormat("--output", c.Output, "", offered...); err != nil {
+		return nil, "", err
+	}
+	formats := map[string]table.Format{".csv": table.CSV, ".txt": table.CSV, ".xlsx": table.XLSX}
 	return out, formats[strings.ToLower(filepath.Ext(c.Output))], out.Open()
 }
 

@@ -2,11 +2,8 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
-	"strings"
 
 	"pipit/control/internal/client"
 	"pipit/control/internal/transfer"
@@ -34,9 +31,9 @@ Examples:
 }
 
 func (c *exportCommand) Run(ctx context.Context) error {
-	extension := strings.ToLower(filepath.Ext(c.Output))
-	if extension == ".xlsx" {
-		return errors.New("--output: an export is NDJSON or CSV; Excel opens a .csv file")
+	format, err := outputFormat("--output", c.Output, c.Format, "ndjson", "csv")
+	if err != nil {
+		return err
 	}
 	api, err := c.Client()
 	if err != nil {
@@ -50,8 +47,7 @@ func (c *exportCommand) Run(ctx context.Context) error {
 	defer stream.Close()
 	defer out.Discard()
 	meter := progress.New(os.Stderr)
-	asCSV := c.Format == "csv" || c.Format == "" && extension == ".csv"
-	links, err := transfer.Export{Stream: stream, Out: out, CSV: asCSV, Progress: meter.Report}.Do()
+	links, err := transfer.Export{Stream: stream, Out: out, CSV: format == "csv", Progress: meter.Report}.Do()
 	meter.Clear()
 	if err != nil {
 		return err

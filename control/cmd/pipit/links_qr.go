@@ -5,9 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"os"
-	"path/filepath"
 	"strconv"
-	"strings"
 
 	"golang.org/x/term"
 )
@@ -23,9 +21,9 @@ type drawQR struct {
 	Level      string `default:"M" help:"Error correction: L, M, Q or H."`
 }
 
-func (c *drawQR) Run(ctx context.Context, s *session) error {
-	if c.Format == "" && strings.EqualFold(filepath.Ext(c.Output), ".png") {
-		c.Format = "png"
+func (c *drawQR) Run(ctx context.Context, s *session) (err error) {
+	if c.Format, err = outputFormat("--output", c.Output, c.Format, "svg", "png"); err != nil {
+		return err
 	}
 	if c.Output == "-" && (s.json || c.Format == "png" && term.IsTerminal(int(os.Stdout.Fd()))) {
 		return errors.New("--output: is needed with --json, and for a PNG on a terminal")

@@ -40,6 +40,8 @@ type statsCommand struct {
 	Top    int    `default:"5" help:"Lines in each breakdown, and top links."`
 	Clicks string `enum:"csv,ndjson," default:"" placeholder:"FORMAT" help:"Download the single clicks instead, as csv or ndjson."`
 	Output string `short:"o" placeholder:"FILE" help:"The file for --clicks. Standard output unless set."`
+
+	ExternalID string `name:"external-id" group:"Scope" help:"With --clicks: only those of this external ID."`
 }
 
 // summary is what stats prints.
@@ -64,7 +66,11 @@ func (c *statsCommand) Run(ctx context.Context, s *session) (err error) {
 		return err
 	}
 	if c.Clicks != "" {
-		return download(ctx, s, c.ask("clicks").with("format", c.Clicks), cmp.Or(c.Output, "-"))
+		if _, err := outputFormat("--output", c.Output, c.Clicks); err != nil {
+			return err
+		}
+		clicks := c.ask("clicks").with("format", c.Clicks, "external_id", c.ExternalID)
+		return download(ctx, s, clicks, cmp.Or(c.Output, "-"))
 	}
 	var answer summary
 	if answer.Report, err = call[reports.Report](ctx, s, c.ask("stats").with("interval", c.Interval), noBody); err != nil {
@@ -92,6 +98,8 @@ func (c *statsCommand) check(s *session) error {
 		return errors.New("--top: must be from 1 to 1000")
 	case c.Output != "" && c.Clicks == "":
 		return errors.New("--output: needs --clicks")
+	case c.ExternalID != "" && c.Clicks == "":
+		return errors.New("--external-id: needs --clicks")
 	case s.json && c.Clicks == "csv" && c.Output == "":
 		return errors.New("--json: cannot be printed together with CSV; use --clicks ndjson, or --output")
 	case c.Last == "":

@@ -77,6 +77,9 @@ func refusedFile(given string, input *disk.Input) (*disk.Output, error) {
 	if given == "" {
 		return out, nil
 	}
+	if _, err := outputFormat("--refused", given, "csv"); err != nil {
+		return nil, err
+	}
 	return out, out.Open()
 }
 
