@@ -33,7 +33,8 @@ type domainSettings struct {
 }
 
 func describeDomain(d domains.View) [][]string {
-	return fields("Name", d.Name, "Default", display.Yes(d.Default), "Shared", display.Yes(d.Shared), "Case-insensitive", display.Yes(d.CaseInsensitive),
+	return fields("Name", bothSpellings(d.Name), "Default", display.Yes(d.Default),
+		"Shared", display.Yes(d.Shared), "Case-insensitive", display.Yes(d.CaseInsensitive),
 		"Root URL", d.RootURL, "Not-found URL", d.NotFoundURL, "Cut-over URL", d.CutoverURL,
 		"iOS apps", display.Cut(string(d.AppleApps), 80), "Android apps", display.Cut(string(d.AndroidApps), 80))
 }
@@ -42,7 +43,10 @@ type listDomains struct{}
 
 func (*listDomains) Run(ctx context.Context, s *session) error {
 	return list(ctx, s, at(http.MethodGet, "domains"), everything, "NAME,DEFAULT,SHARED,ANY CASE,ROOT URL", func(d domains.View) []string {
-		return []string{d.Name, display.Yes(d.Default), display.Yes(d.Shared), display.Yes(d.CaseInsensitive), d.RootURL}
+		return []string{
+			display.URL(d.Name), display.Yes(d.Default), display.Yes(d.Shared), display.Yes(d.CaseInsensitive),
+			display.URL(d.RootURL),
+		}
 	})
 }
 

@@ -60,7 +60,10 @@ func (c *listLinks) Run(ctx context.Context, s *session) error {
 	r := at(http.MethodGet, "links").with("q", c.Search, "tag", c.Tag, "campaign", c.Campaign, "domain", c.Domain,
 		"status", c.Status, "created_by", c.CreatedBy, "external_id", c.ExternalID)
 	return list(ctx, s, r, c.paging, "SHORT URL,STATUS,CLICKS,BOTS,TITLE,DESTINATION", func(l links.View) []string {
-		return []string{l.ShortURL, l.Status, display.Count(l.Clicks), display.Count(l.Bots), display.Cut(l.Title, 30), display.Cut(l.URL, 60)}
+		return []string{
+			display.URL(l.ShortURL), l.Status, display.Count(l.Clicks), display.Count(l.Bots),
+			display.Cut(l.Title, 30), display.Cut(display.URL(l.URL), 60),
+		}
 	})
 }
 
@@ -70,18 +73,31 @@ func (c *getLink) Run(ctx context.Context, s *session) error {
 	return show(ctx, s, c.at(http.MethodGet), noBody, describeLink)
 }
 
+// bothSpellings gives a URL readably, and also as it is sent if that differs.
+func bothSpellings(link string) string {
+	if readable := display.URL(link); readable != link {
+		return readable + " (" + link + ")"
+	}
+	return link
+}
+
 func describeLink(l links.View) [][]string {
-	var limit, pace string
+	var limit, pace, gone string
+	if l.Gone > 0 {
+		gone = display.Count(l.Gone)
+	}
 	if l.MaxClicks != nil {
 		limit = display.Count(l.Spent) + " of " + display.Count(*l.MaxClicks) + " spent"
 	}
 	if l.RateLimit != nil {
 		pace = fmt.Sprintf("%d/%ds", l.RateLimit.Requests, l.RateLimit.Seconds)
 	}
-	rows := fields("Short URL", l.ShortURL, "Destination", l.URL, "Status", l.Status, "Blocked", l.Blocked, "Title", l.Title,
+	rows := fields("Short URL", bothSpellings(l.ShortURL), "Destination", bothSpellings(l.URL),
+		"Status", l.Status, "Blocked", l.Blocked, "Title", l.Title,
 		"Tags", strings.Join(l.Tags, ", "), "Campaign", l.Campaign, "External ID", l.ExternalID,
-		"Clicks", display.Count(l.Clicks)+" by people, "+display.Count(l.Bots)+" by bots",
-		"Starts", display.Time(l.StartsAt), "Expires", display.Time(l.ExpiresAt), "Click limit", limit, "Fallback", l.FallbackURL,
+		"Clicks", display.Count(l.Clicks)+" by people, "+display.Count(l.Bots)+" by bots", "Visits that got 410", gone,
+		"Starts", display.Time(l.StartsAt), "Expires", display.Time(l.ExpiresAt), "Click limit", limit,
+		"Fallback", bothSpellings(l.FallbackURL),
 		"Password", display.Yes(l.Protected), "Confirm page", display.Yes(l.ConfirmPage), "Redirect", strconv.Itoa(l.RedirectStatus),
 		"Forwards query", display.Yes(l.ForwardQuery), "Forwards path", display.Yes(l.ForwardPath), "Rate limit", pace)
 	for i, rule := range l.Rules {

@@ -61,7 +61,10 @@ type linkHistory struct {
 
 func (c *linkHistory) Run(ctx context.Context, s *session) error {
 	return list(ctx, s, c.at(http.MethodGet, "history"), c.paging, "VERSION,AT,BY,DISABLED,TITLE,DESTINATION", func(r links.Revision) []string {
-		return []string{strconv.Itoa(int(r.Version)), display.Time(&r.At), r.Author, display.Yes(r.Disabled), display.Cut(r.Title, 30), r.URL}
+		return []string{
+			strconv.Itoa(int(r.Version)), display.Time(&r.At), r.Author, display.Yes(r.Disabled),
+			display.Cut(r.Title, 30), display.URL(r.URL),
+		}
 	})
 }
 

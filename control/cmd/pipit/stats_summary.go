@@ -36,8 +36,9 @@ func (s *summary) print(most int) error {
 
 func (s *summary) totals(location *time.Location) [][]string {
 	return [][]string{
-		{"PEOPLE", "BOTS", "VISITORS", "404s", "RANGE"},
-		{display.Count(s.Clicks), display.Count(s.Bots), display.Count(s.Visitors), display.Count(s.Misses),
+		{"PEOPLE", "BOTS", "VISITORS", "404s", "410s", "RANGE"},
+		{display.Count(s.Clicks), display.Count(s.Bots), display.Count(s.Visitors),
+			display.Count(s.Misses), display.Count(s.Gone),
 			fmt.Sprintf("%s to %s, %s", s.From.In(location).Format(minuteForm), s.To.In(location).Format(minuteForm), location)},
 	}
 }
@@ -93,7 +94,8 @@ func (s *summary) topLinks() [][]string {
 	}
 	rows := [][]string{{"TOP LINKS", "PEOPLE", "BOTS", ""}}
 	for _, l := range s.Top {
-		rows = append(rows, []string{l.ShortURL, display.Count(l.Clicks), display.Count(l.Bots), display.Cut(cmp.Or(l.Title, l.URL), 50)})
+		about := display.Cut(cmp.Or(l.Title, display.URL(l.URL)), 50)
+		rows = append(rows, []string{display.URL(l.ShortURL), display.Count(l.Clicks), display.Count(l.Bots), about})
 	}
 	return rows
 }

@@ -28,6 +28,9 @@ func totals(a *answers) []total {
 		{Name: "Visitors", Help: "Distinct people, within 2%", Value: a.now.Visitors},
 		{Name: "Bots", Help: "Crawlers, link previews and other programs", Value: a.now.Bots},
 	}
+	if a.now.Gone > 0 {
+		all = append(all, total{Name: "Gone", Help: "Visits that got 410, because the link had ended", Value: a.now.Gone})
+	}
 	if a.before == nil {
 		return all
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"pipit/control/internal/dashboard/chart"
+	"pipit/control/internal/display"
 )
 
 var formats = template.FuncMap{
@@ -25,6 +26,7 @@ var formats = template.FuncMap{
 	"bytes":    func(n int64) string { return humanize.IBytes(uint64(n)) },
 	"unsigned": func(n uint64) string { return humanize.Comma(int64(n)) },
 	"bare":     bare,
+	"readable": display.URL,
 	"initial":  initial,
 	"words":    func(name string) string { return capital(strings.NewReplacer("_", " ", ".", " ").Replace(name)) },
 	"sentence": sentence,
@@ -51,15 +53,15 @@ func percent(share float64) string {
 	return fmt.Sprintf("%.0f%%", 100*share)
 }
 
-// bare drops the part of a web address that says nothing.
+// bare drops the part of a web address that says nothing, and makes its host readable.
 func bare(link string) string {
-	return strings.TrimPrefix(strings.TrimPrefix(link, "https://"), "http://")
+	return strings.TrimPrefix(strings.TrimPrefix(display.URL(link), "https://"), "http://")
 }
 
 // initial stands in for a site's icon, which could not be shown without telling that site.
 func initial(text string) string {
 	if u, err := url.Parse(text); err == nil && u.Hostname() != "" {
-		text = strings.TrimPrefix(u.Hostname(), "www.")
+		text = strings.TrimPrefix(display.URL(u.Hostname()), "www.")
 	}
 	for _, first := range text {
 		return string(unicode.ToUpper(first))
