@@ -12,7 +12,7 @@ import (
 
 // openDatabase connects to nothing yet.
 func openDatabase(ctx context.Context, config *Config) (*postgres.DB, error) {
-	db, err := postgres.Open(ctx, config.DatabaseURL, int32(min(40, 16+2*runtime.GOMAXPROCS(0))))
+	db, err := postgres.Open(ctx, config.DatabaseURL, int32(min(40, 16+2*max(2, runtime.GOMAXPROCS(0)))))
 	if err != nil {
 		return nil, fmt.Errorf("--database-url: %w", err)
 	}
@@ -20,6 +20,9 @@ func openDatabase(ctx context.Context, config *Config) (*postgres.DB, error) {
 		if err := db.OpenReplica(ctx, config.ReplicaURL); err != nil {
 			return nil, fmt.Errorf("--replica-url: %w", err)
 		}
+	}
+	if config.Role == "all" { // an ingest instance has one kind of work
+		db.Divide()
 	}
 	return db, nil
 }

@@ -9,6 +9,7 @@ import (
 	"pipit/control/internal/api"
 	"pipit/control/internal/dashboard"
 	"pipit/control/internal/members"
+	"pipit/control/internal/postgres"
 	"pipit/control/internal/services"
 	"pipit/control/internal/shlink"
 	"pipit/control/internal/yourls"
@@ -25,6 +26,9 @@ func (p *parts) public() http.Handler {
 	own, asShlink, asYOURLS := origins.Allow(routes), origins.Allow(shlink.New(routes)), origins.Allow(yourls.New(routes))
 	// Not a ServeMux, which would tidy the slashes and dots of a code.
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodGet || r.Method == http.MethodHead {
+			r = r.WithContext(postgres.As(r.Context(), postgres.Reads))
+		}
 		switch path := r.URL.Path; {
 		case strings.HasPrefix(path+"/", "/v1/"), strings.HasPrefix(path, "/openapi"):
 			own.ServeHTTP(w, r)

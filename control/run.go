@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"pipit/control/internal/edgeapi"
+	"pipit/control/internal/postgres"
 	"pipit/shared/cli"
 	"pipit/shared/ops"
 )
@@ -68,7 +69,7 @@ func Run(ctx context.Context, config Config, ready func()) error {
 }
 
 func (p *parts) ready(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	ctx, cancel := context.WithTimeout(postgres.As(ctx, postgres.Edges), 2*time.Second)
 	defer cancel()
 	if p.DB.Ping(ctx) != nil {
 		return errors.New("the database is not answering")

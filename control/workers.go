@@ -9,6 +9,7 @@ import (
 	"pipit/control/internal/chores"
 	"pipit/control/internal/feed"
 	"pipit/control/internal/links"
+	"pipit/control/internal/postgres"
 	"pipit/shared/pace"
 )
 
@@ -24,7 +25,7 @@ func (p *parts) workers() []func(context.Context) {
 	chore := func(name string, period time.Duration, step chores.Step) {
 		all = append(all, func(ctx context.Context) { chores.Run(ctx, p.DB, name, period, step) })
 	}
-	all = append(all, p.redis.Run, p.hub.Run, p.Links.Run, p.Safety.Run, p.uploads.Run, p.Webhooks.Run,
+	all = append(all, p.redis.Run, p.Safety.Run, p.uploads.Run, p.Webhooks.Run,
 		func(ctx context.Context) { pace.Every(ctx, links.RepairEvery, "repairing Redis", p.repair) })
 
 	chore("making a snapshot", time.Second, chores.Whole(p.snapshots.Refresh))
@@ -52,7 +53,14 @@ func (p *parts) workers() []func(context.Context) {
 			return p.Links.EntombExpired(ctx, retention)
 		}))
 	}
-	return all
+	for i, work := range all {
+		all[i] = using(postgres.Chores, work)
+	}
+	return append(all, using(postgres.Edges, p.hub.Run), using(postgres.Writes, p.Links.Run))
+}
+
+func using(share postgres.Share, work func(context.Context)) func(context.Context) {
+	return func(ctx context.Context) { work(postgres.As(ctx, share)) }
 }
 
 // within returns a period by which a chore keeps close to a setting.

@@ -20,6 +20,7 @@ const beginRead = `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; ` + planAfre
 
 // answer runs work in one snapshot, in which each click is either loose or folded.
 func (s *Store) answer(ctx context.Context, q *question, work func(pgx.Tx) error) error {
+	ctx = postgres.As(ctx, postgres.Reports)
 	return pgx.BeginTxFunc(ctx, s.db.Reader(ctx), pgx.TxOptions{BeginQuery: beginRead}, func(tx pgx.Tx) (err error) {
 		if q.Link != nil {
 			if err := holdFolds(ctx, tx); err != nil {

@@ -103,6 +103,7 @@ func (r *Registry) Reload(ctx context.Context) error {
 		return nil
 	}
 	next := &table{began: time.Now(), byID: map[uint32]*Domain{}, byName: map[string]*Domain{}}
+	ctx = postgres.As(ctx, postgres.Edges) // whoever asks, the feed may be waiting for the lock
 	rows, _ := r.db.Query(ctx, `SELECT `+columns+` FROM domains ORDER BY name`)
 	all, err := pgx.CollectRows(rows, r.scan)
 	if err != nil {

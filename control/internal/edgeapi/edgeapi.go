@@ -49,21 +49,21 @@ type handler func(http.ResponseWriter, *http.Request) error
 func (s *Server) Mount(mux *http.ServeMux, ingestOnly bool, registry prometheus.Registerer) {
 	s.lookups = promauto.With(registry).NewCounter(prometheus.CounterOpts{Name: "pipit_link_lookups_total", Help: "Links that edges asked the database for."})
 	s.checks = promauto.With(registry).NewCounter(prometheus.CounterOpts{Name: "pipit_feed_checks_total", Help: "Checks of the feed's head, by which edges confirm 404s."})
-	mux.Handle("POST "+wire.PathClicks, s.guard(time.Minute, s.clicks))
+	mux.Handle("POST "+wire.PathClicks, s.guard(postgres.Clicks, time.Minute, s.clicks))
 	if ingestOnly {
 		return
 	}
-	mux.Handle("GET "+wire.PathFeed, s.guard(0, s.feed))
-	mux.Handle("GET "+wire.PathSnapshot, s.guard(0, s.snapshot))
-	mux.Handle("GET "+wire.PathHot, s.guard(callTimeout, s.hot))
-	mux.Handle("POST "+wire.PathLookup, s.guard(callTimeout, s.lookup))
-	mux.Handle("POST "+wire.PathAdmit, s.guard(callTimeout, s.admit))
-	mux.Handle("POST "+wire.PathRecall, s.guard(callTimeout, s.recall))
-	mux.Handle("POST "+wire.PathReport, s.guard(callTimeout, s.report))
-	mux.Handle("POST "+wire.PathStatus, s.guard(callTimeout, s.status))
+	mux.Handle("GET "+wire.PathFeed, s.guard(postgres.Edges, 0, s.feed))
+	mux.Handle("GET "+wire.PathSnapshot, s.guard(postgres.Edges, 0, s.snapshot))
+	mux.Handle("GET "+wire.PathHot, s.guard(postgres.Reads, callTimeout, s.hot))
+	mux.Handle("POST "+wire.PathLookup, s.guard(postgres.Edges, callTimeout, s.lookup))
+	mux.Handle("POST "+wire.PathAdmit, s.guard(postgres.Edges, callTimeout, s.admit))
+	mux.Handle("POST "+wire.PathRecall, s.guard(postgres.Edges, callTimeout, s.recall))
+	mux.Handle("POST "+wire.PathReport, s.guard(postgres.Writes, callTimeout, s.report))
+	mux.Handle("POST "+wire.PathStatus, s.guard(postgres.Edges, callTimeout, s.status))
 }
 
-func (s *Server) guard(timeout time.Duration, serve handler) http.HandlerFunc {
+func (s *Server) guard(share postgres.Share, timeout time.Duration, serve handler) http.HandlerFunc {
 	want := sha256.Sum256([]byte("Bearer " + s.Token))
 	previous := sha256.Sum256([]byte("Bearer " + cmp.Or(s.PreviousToken, s.Token)))
 	return func(w http.ResponseWriter, r *http.Request) {
@@ -71,6 +71,7 @@ func (s *Server) guard(timeout time.Duration, serve handler) http.HandlerFunc {
 			http.Error(w, "the edge's --edge-token is not control's", http.StatusUnauthorized)
 			return
 		}
+		r = r.WithContext(postgres.As(r.Context(), share))
 		if timeout > 0 {
 			ctx, cancel := context.WithTimeout(r.Context(), timeout)
 			defer cancel()

@@ -55,7 +55,7 @@ func (s *Service) spendGroup(ctx context.Context, group []*spend) {
 
 // spend gives each request its verdict. Taking the last click is a change, so that edges answer 410 by themselves.
 func (s *Service) spend(ctx context.Context, link wire.Change, requests []*spend) error {
-	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	ctx, cancel := context.WithTimeout(postgres.As(ctx, postgres.Spends), writeTimeout)
 	defer cancel()
 	var (
 		head  wire.Cursor

@@ -21,6 +21,8 @@ type DB struct {
 	// Replica is nil unless OpenReplica was called.
 	Replica *Replica
 	pooler  pooler
+	shares  shares
+	timer   timer
 	sharded atomic.Bool
 }
 
@@ -62,11 +64,14 @@ func open(ctx context.Context, url string, size int32, primary bool) (*DB, error
 		// A standby could confirm a 404 for a link that exists.
 		config.ConnConfig.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsPrimary
 	}
-	config.ConnConfig.Tracer = newTimer()
 	if config.PingTimeout == 0 {
 		config.PingTimeout = time.Second // an idle connection to a silent server is dropped
 	}
-	db := &DB{pooler: pooler{modeIsSet: strings.Contains(url, "default_query_exec_mode")}}
+	db := &DB{pooler: pooler{modeIsSet: strings.Contains(url, "default_query_exec_mode")}, timer: newTimer()}
+	config.ConnConfig.Tracer = struct {
+		timer
+		*shares
+	}{db.timer, &db.shares}
 	servers := &timelines{of: map[net.Conn]string{}}
 	config.BeforeConnect, config.BeforeClose = db.pooler.adapt, servers.forget
 	config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {

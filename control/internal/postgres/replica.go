@@ -89,6 +89,7 @@ func (r *Replica) Watch(ctx context.Context) {
 		return
 	}
 	defer r.Close()
+	ctx = As(ctx, Edges)
 	trouble := pace.Trouble{What: "reading --replica-url"}
 	for ctx.Err() == nil {
 		asking, cancel := context.WithTimeout(ctx, time.Second)

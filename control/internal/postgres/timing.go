@@ -21,7 +21,7 @@ func newTimer() timer {
 }
 
 // QueryTimes returns the histogram of the pool's statements.
-func (db *DB) QueryTimes() prometheus.Collector { return db.Config().ConnConfig.Tracer.(timer).seconds }
+func (db *DB) QueryTimes() prometheus.Collector { return db.timer.seconds }
 
 func (timer) begin(ctx context.Context) context.Context {
 	return context.WithValue(ctx, beganKey{}, time.Now())

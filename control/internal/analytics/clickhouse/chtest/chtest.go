@@ -9,7 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -60,14 +60,16 @@ func (e *Engine) Kill() { e.process.End(syscall.SIGKILL) }
 // Revive starts a private engine on the data that it has.
 func (e *Engine) Revive(t testing.TB) {
 	t.Helper()
-	_, source, _, _ := runtime.Caller(0)
-	here := filepath.Dir(source)
+	folder, err := exec.Command("go", "list", "-f", "{{.Dir}}", "pipit/control/internal/analytics/clickhouse/chtest").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	here := strings.TrimSpace(string(folder))
 	chdb := filepath.Join(here, "../../../../../.tools/chdb/node_modules/chdb")
 	if _, err := os.Stat(chdb); err != nil {
 		t.Skip("chdb, ClickHouse's engine, is not in .tools; `make test` installs it")
 	}
 	_, port, _ := net.SplitHostPort(e.server.Host)
-	var err error
 	e.process, err = localserver.Start(exec.Command("node", filepath.Join(here, "front.cjs"), chdb, e.dir, port), filepath.Join(e.dir, "log"), syscall.SIGKILL)
 	if err == nil {
 		err = e.process.Await(t.Context(), func() bool { return localserver.Accepts(e.server.Host) })

@@ -1,0 +1,106 @@
+package postgres
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+)
+
+// Share is a kind of work, which has connections that no other kind can take. A context carries it.
+type Share int
+
+// The shares of a pool.
+const (
+	Writes  Share = iota // and whatever names no share
+	Reads                // of the API and the dashboard
+	Reports              // stats, top links and single clicks
+	Edges                // look-ups, the feed and admissions, for which visitors wait
+	Spends               // of limited links' clicks, which can wait for locks
+	Clicks               // from the edges' spools
+	Chores
+)
+
+// twentieths is how much of a pool each share has to itself, rounded down. The rest is common.
+var twentieths = [...]int32{Writes: 3, Reads: 2, Reports: 3, Edges: 3, Spends: 1, Clicks: 1, Chores: 2}
+
+type shareKey struct{}
+
+// As returns a context whose statements use a share.
+func As(ctx context.Context, share Share) context.Context {
+	return context.WithValue(ctx, shareKey{}, share)
+}
+
+// Divide keeps each kind of work from taking the connections of another. Call it before the first statement.
+func (db *DB) Divide() {
+	left := db.Config().MaxConns
+	for share, part := range twentieths {
+		db.shares.own[share] = make(seats, db.Config().MaxConns*part/20)
+		left -= int32(cap(db.shares.own[share]))
+	}
+	db.shares.common = make(seats, left)
+	if db.Replica != nil {
+		db.Replica.Divide()
+	}
+}
+
+// seats holds a value for each connection in use.
+type seats chan struct{}
+
+// shares has a caller take a seat before it gets a connection. It is the pool's tracer, so nothing goes around it.
+type shares struct {
+	own    [len(twentieths)]seats
+	common seats // nil until the pool is divided
+}
+
+// take returns nil only if ctx has ended.
+func (s *shares) take(ctx context.Context) seats {
+	share, _ := ctx.Value(shareKey{}).(Share)
+	own, common := s.own[share], s.common
+	select {
+	case own <- struct{}{}:
+		return own
+	default:
+	}
+	if share == Reports && cap(own) > 0 { // more at once would only take the database's cores from the rest
+		common = nil
+	}
+	select {
+	case own <- struct{}{}:
+		return own
+	case common <- struct{}{}:
+		return common
+	case <-ctx.Done():
+		return nil
+	}
+}
+
+type seatKey struct{}
+
+const seatName = "seat"
+
+// TraceAcquireStart cannot fail. It returns with no seat only when ctx has ended, which the pool then refuses.
+func (s *shares) TraceAcquireStart(ctx context.Context, _ *pgxpool.Pool, _ pgxpool.TraceAcquireStartData) context.Context {
+	if s.common == nil {
+		return ctx
+	}
+	return context.WithValue(ctx, seatKey{}, s.take(ctx))
+}
+
+func (s *shares) TraceAcquireEnd(ctx context.Context, _ *pgxpool.Pool, data pgxpool.TraceAcquireEndData) {
+	seat, _ := ctx.Value(seatKey{}).(seats)
+	if data.Conn == nil {
+		seat.leave()
+		return
+	}
+	data.Conn.PgConn().CustomData()[seatName] = seat
+}
+
+func (s *shares) TraceRelease(_ *pgxpool.Pool, data pgxpool.TraceReleaseData) {
+	data.Conn.PgConn().CustomData()[seatName].(seats).leave()
+}
+
+func (s seats) leave() {
+	if s != nil {
+		<-s
+	}
+}
