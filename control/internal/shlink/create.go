@@ -3,6 +3,7 @@ package shlink
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"net/http"
 	"slices"
 	"time"
@@ -19,11 +20,10 @@ const maxCandidates = 1000
 
 type creation struct {
 	edition
-	CustomSlug      string `json:"customSlug"`
-	PathPrefix      string `json:"pathPrefix"`
-	Domain          string `json:"domain"`
-	FindIfExists    bool   `json:"findIfExists"`
-	ShortCodeLength int    `json:"shortCodeLength"`
+	CustomSlug      string      `json:"customSlug"`
+	PathPrefix      string      `json:"pathPrefix"`
+	FindIfExists    bool        `json:"findIfExists"`
+	ShortCodeLength json.Number `json:"shortCodeLength"` // the web client sends a string
 }
 
 func (w *creation) draft() (d links.Draft, err error) {
@@ -32,7 +32,7 @@ func (w *creation) draft() (d links.Draft, err error) {
 		return d, problem.Invalid("longUrl", "is required")
 	case w.CustomSlug == "" && w.PathPrefix != "":
 		return d, problem.Invalid("pathPrefix", "is supported only together with customSlug")
-	case w.CustomSlug == "" && w.ShortCodeLength != 0:
+	case w.CustomSlug == "" && w.ShortCodeLength != "" && w.ShortCodeLength != "0":
 		return d, problem.Invalid("shortCodeLength", "is not supported: the operator sets the length of all generated codes")
 	}
 	d = links.Draft{Code: w.PathPrefix + w.CustomSlug, Domain: w.Domain, Reuse: new(false)}
@@ -54,7 +54,8 @@ func (c *call) shorten(ctx context.Context) (reply, error) {
 	if _, err := c.either("format", "json", "txt"); err != nil {
 		return reply{}, err
 	}
-	made, err := c.create(ctx, &creation{edition: edition{LongURL: orNull(c.query.Get("longUrl"))}, Domain: c.query.Get("domain")})
+	wanted := edition{LongURL: orNull(c.query.Get("longUrl")), Domain: c.query.Get("domain")}
+	made, err := c.create(ctx, &creation{edition: wanted})
 	if c.wantsText() {
 		return asText(http.StatusOK, made.ShortURL), err
 	}

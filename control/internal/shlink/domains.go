@@ -70,10 +70,11 @@ func (c *call) setRedirects(ctx context.Context) (redirects, error) {
 		if wanted.BaseURL.set {
 			s.RootURL = wanted.BaseURL.orZero()
 		}
+		before := s.NotFoundURL // which the web client sends again for a field that its user left alone
 		if wanted.InvalidShortURL.set {
 			s.NotFoundURL = wanted.InvalidShortURL.orZero()
 		}
-		if wanted.Regular404.set && wanted.Regular404.orZero() != s.NotFoundURL {
+		if other := wanted.Regular404.orZero(); wanted.Regular404.set && other != s.NotFoundURL && other != before {
 			return problem.Invalid("regular404Redirect", "must be the same as invalidShortUrlRedirect: Pipit has one redirect for all unknown paths")
 		}
 		return nil

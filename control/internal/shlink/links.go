@@ -69,6 +69,8 @@ type edition struct {
 	Tags         given[[]string] `json:"tags"`
 	Title        given[string]   `json:"title"`
 	ForwardQuery *bool           `json:"forwardQuery"`
+	// The web client sends the link's own with every edit.
+	Domain string `json:"domain"`
 	// Clients of Shlink 3 send this, mostly with nulls.
 	DeviceLongURLs map[string]string `json:"deviceLongUrls"`
 	// These two change no redirect, and have no effect.
@@ -93,6 +95,9 @@ func (c *call) editLink(ctx context.Context) (shortURL, error) {
 	if err = cmp.Or(err, e.check()); err != nil {
 		return shortURL{}, err
 	}
+	if err := c.staysOn(ctx, e.Domain); err != nil {
+		return shortURL{}, err
+	}
 	v, err := patch(ctx, c, struct {
 		URL          *string         `json:"url,omitzero"`
 		StartsAt     given[moment]   `json:"starts_at,omitzero"`
@@ -103,4 +108,20 @@ func (c *call) editLink(ctx context.Context) (shortURL, error) {
 		ForwardQuery *bool           `json:"forward_query,omitzero"`
 	}{e.LongURL, e.ValidSince, e.ValidUntil, e.MaxVisits, e.Tags, e.Title, e.ForwardQuery})
 	return c.show(ctx, v, err)
+}
+
+// staysOn refuses a domain in an edit's body that is not the one of the route's link.
+func (c *call) staysOn(ctx context.Context, domain string) error {
+	if domain == "" {
+		return nil
+	}
+	own, err := c.domainName(ctx, c.link().Domain)
+	if err != nil {
+		return err
+	}
+	named, err := c.domainName(ctx, domain)
+	if problem.Is(err, problem.KindNotFound) || err == nil && named != own {
+		return problem.Invalid("domain", "cannot be changed; the query's domain says which link is meant")
+	}
+	return err
 }

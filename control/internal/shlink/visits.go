@@ -75,7 +75,7 @@ func showVisit(click reports.LinkClick) visit {
 }
 
 func (c *call) allVisits(ctx context.Context) (visitList, error) {
-	return c.visits(ctx, reports.Scope{})
+	return c.visitsOnDomain(ctx, reports.Scope{})
 }
 
 func (c *call) linkVisits(ctx context.Context) (visitList, error) {
@@ -104,10 +104,15 @@ func (c *call) tagVisits(ctx context.Context) (visitList, error) {
 		f.Tag = c.name
 		return visitList{}, f
 	}
-	scope := reports.Scope{Tag: c.name}
+	return c.visitsOnDomain(ctx, reports.Scope{Tag: c.name})
+}
+
+// visitsOnDomain narrows the scope to the query's domain, if it has one.
+func (c *call) visitsOnDomain(ctx context.Context, scope reports.Scope) (answer visitList, err error) {
 	if domain := c.query.Get("domain"); domain != "" {
-		if scope.Domain, err = c.domainName(ctx, domain); err != nil {
-			return visitList{}, err
+		scope.Domain, err = c.domainName(ctx, domain)
+		if err != nil {
+			return answer, err
 		}
 	}
 	return c.visits(ctx, scope)
