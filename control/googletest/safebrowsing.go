@@ -22,6 +22,7 @@ type threatEntry struct {
 }
 
 type findResponse struct {
+	inJSON
 	Matches []threatMatch `json:"matches,omitempty"`
 }
 

@@ -1,4 +1,4 @@
-// Package googletest is a local stand-in for Google's Safe Browsing (v4) and Web Risk (v1)
+// Package googletest is a local stand-in for Google's Safe Browsing (v4 and v5) and Web Risk (v1)
 // Lookup APIs. It refuses requests that stray from their published shape.
 package googletest
 
@@ -28,6 +28,8 @@ type Server struct {
 	requests atomic.Int64
 	mu       sync.Mutex
 	threats  map[string]string
+	answered map[string]int
+	quota    int
 }
 
 // New starts a server that accepts only key. It panics if there is no port to listen on.
@@ -36,16 +38,21 @@ func New(key string) *Server {
 	if err != nil {
 		panic(fmt.Errorf("googletest: %w", err))
 	}
-	s := &Server{URL: "http://" + listener.Addr().String(), key: key, threats: map[string]string{}}
+	s := &Server{URL: "http://" + listener.Addr().String(), key: key, threats: map[string]string{}, answered: map[string]int{}, quota: -1}
 	mux := http.NewServeMux()
 	mux.Handle("POST /v4/threatMatches:find", handle(s, s.find))
+	mux.Handle("GET /v5/urls:search", handle(s, s.searchURLs))
 	mux.Handle("GET /v1/uris:search", handle(s, s.search))
-	s.http = &http.Server{Handler: mux, ReadHeaderTimeout: time.Minute}
+	s.http = &http.Server{Handler: mux, ReadHeaderTimeout: time.Minute, MaxHeaderBytes: 16 << 10}
 	go func() { _ = s.http.Serve(listener) }()
 	return s
 }
 
+// Invalid, given to Flag as a threat, makes the server refuse every request that has the URL with 400.
+const Invalid = "invalid"
+
 // Flag lists exactly this URL under a threat type such as MALWARE or SOCIAL_ENGINEERING. "" clears it.
+// For Safe Browsing v5, a host and path with no scheme, such as a.example/kit/, lists all that is below it.
 func (s *Server) Flag(url, threat string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -55,6 +62,30 @@ func (s *Server) Flag(url, threat string) {
 // SetDown makes every answer a 503, or ends that.
 func (s *Server) SetDown(down bool) { s.down.Store(down) }
 
+// SetQuota lets so many more calls through, and answers the rest with 429. A negative number ends that.
+func (s *Server) SetQuota(calls int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.quota = calls
+}
+
+func (s *Server) takeQuota() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.quota > 0 {
+		s.quota--
+		return true
+	}
+	return s.quota < 0
+}
+
+// Asked counts the calls within the quota that had the URL.
+func (s *Server) Asked(url string) int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.answered[url]
+}
+
 // Requests counts the calls to either API.
 func (s *Server) Requests() int { return int(s.requests.Load()) }
 
@@ -63,36 +94,41 @@ func (s *Server) Close() { _ = s.http.Close() }
 
 // threat reports a URL only to a caller who asked about its threat type.
 func (s *Server) threat(raw string, asked []string) (string, error) {
-	if raw == "" {
-		return "", errors.New("a URL is required")
-	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if raw == "" || s.threats[raw] == Invalid {
+		return "", errors.New("a valid URL is required")
+	}
+	s.answered[raw]++
 	if threat := s.threats[raw]; slices.Contains(asked, threat) {
 		return threat, nil
 	}
 	return "", nil
 }
 
-func handle[A findResponse | searchResponse](s *Server, serve func(*http.Request, url.Values) (A, error)) http.HandlerFunc {
+func handle[A response](s *Server, serve func(*http.Request, url.Values) (A, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		s.requests.Add(1)
 		query := r.URL.Query()
 		key := cmp.Or(r.Header.Get("X-Goog-Api-Key"), query.Get("key"))
 		query.Del("key")
+		var answer A
 		switch {
 		case s.down.Load():
-			refuse(w, http.StatusServiceUnavailable, "UNAVAILABLE", "the service is unavailable")
+			answer.refuse(w, unavailable, "the service is unavailable")
 		case key == "":
-			refuse(w, http.StatusForbidden, "PERMISSION_DENIED", "an API key is required")
+			answer.refuse(w, permissionDenied, "an API key is required")
 		case key != s.key:
-			refuse(w, http.StatusBadRequest, "INVALID_ARGUMENT", "API key not valid")
+			answer.refuse(w, invalidArgument, "API key not valid")
+		case !s.takeQuota():
+			answer.refuse(w, resourceExhausted, "Quota exceeded")
 		default:
-			if answer, err := serve(r, query); err != nil {
-				refuse(w, http.StatusBadRequest, "INVALID_ARGUMENT", err.Error())
-			} else {
-				reply(w, http.StatusOK, answer)
+			answer, err := serve(r, query)
+			if err != nil {
+				answer.refuse(w, invalidArgument, err.Error())
+				return
 			}
+			reply(w, answer)
 		}
 	}
 }

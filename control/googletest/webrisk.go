@@ -8,6 +8,7 @@ import (
 )
 
 type searchResponse struct {
+	inJSON
 	Threat *threatURI `json:"threat,omitempty"`
 }
 

@@ -101,6 +101,17 @@ groups:
         labels: {severity: page}
         annotations: {summary: "Over 1% of an instance's API requests fail."}
 
+      - alert: PipitCheckerOverQuota
+        expr: increase(pipit_checker_calls_total{result="over_quota"}[15m]) > 0
+        labels: {severity: ticket}
+        annotations: {summary: "Google refuses checks of destinations: the quota is used up."}
+
+      - alert: PipitDestinationsUnchecked
+        expr: increase(pipit_checker_outages_total[5m]) > 0 or increase(pipit_checker_rejected_total[1h]) > 0
+        for: 15m
+        labels: {severity: ticket}
+        annotations: {summary: "Destinations are not being checked for harm."}
+
       - alert: PipitProxyUntrusted
         expr: |
           increase(pipit_edge_untrusted_forwards_total[10m])

@@ -207,6 +207,34 @@ tests:
 
   - interval: 1m
     input_series:
+      - {series: 'pipit_checker_calls_total{instance="bad",result="over_quota"}', values: 0x19 8x10}
+      - {series: 'pipit_checker_calls_total{instance="good",result="over_quota"}', values: 0x30}
+      - {series: 'pipit_checker_calls_total{instance="good",result="ok"}', values: 0+3000x30}
+    alert_rule_test:
+      - {alertname: PipitCheckerOverQuota, eval_time: 15m, exp_alerts: []}
+      - alertname: PipitCheckerOverQuota
+        eval_time: 25m
+        exp_alerts:
+          - exp_labels: {severity: ticket, instance: bad, result: over_quota}
+            exp_annotations: {summary: "Google refuses checks of destinations: the quota is used up."}
+
+  - interval: 1m
+    input_series:
+      - {series: 'pipit_checker_outages_total{instance="stalled"}', values: 0+4x30}
+      - {series: 'pipit_checker_outages_total{instance="blip"}', values: 0 1x29}
+      - {series: 'pipit_checker_rejected_total{instance="rejected"}', values: 0 1x29}
+    alert_rule_test:
+      - {alertname: PipitDestinationsUnchecked, eval_time: 10m, exp_alerts: []}
+      - alertname: PipitDestinationsUnchecked
+        eval_time: 25m
+        exp_alerts:
+          - exp_labels: {severity: ticket, instance: stalled}
+            exp_annotations: {summary: "Destinations are not being checked for harm."}
+          - exp_labels: {severity: ticket, instance: rejected}
+            exp_annotations: {summary: "Destinations are not being checked for harm."}
+
+  - interval: 1m
+    input_series:
       - {series: 'pipit_edge_untrusted_forwards_total{instance="bad"}', values: 0+100x30}
       - {series: 'pipit_edge_untrusted_forwards_total{instance="good"}', values: 0+2x30}
       - {series: 'pipit_edge_answer_seconds_count{instance="bad"}', values: 0+100x30}

@@ -27,8 +27,8 @@ type lap struct {
 // finding is why a link must be blocked. If location is set, only while it still leads there.
 type finding struct{ reason, location string }
 
-// Rescan is a step of the chore that checks stored links: after a list or a
-// workspace's policy has changed, and once in each period.
+// Rescan is a step of the chore that checks stored links against the lists and
+// their workspace's policy: after either has changed, and once in each period.
 func (s *Service) Rescan(ctx context.Context, period time.Duration, place string) (next string, err error) {
 	at, err := page.Decode(place, lap{})
 	actor, checks := access.System(at.Workspace), s.Links.Safety
@@ -53,7 +53,12 @@ func (s *Service) Rescan(ctx context.Context, period time.Duration, place string
 		return s.lapAfter(ctx, period, at.Workspace)
 	}
 	at.After = batch[len(batch)-1].Place()
-	return page.Encode(at), s.scan(ctx, actor, batch, at.Scheduled)
+	uses, owners := destinations(batch)
+	reasons, err := checks.Harm(ctx, at.Workspace, uses)
+	if err != nil {
+		return "", err
+	}
+	return page.Encode(at), s.blockFor(ctx, actor, uses, owners, reasons)
 }
 
 func (s *Service) lapAfter(ctx context.Context, period time.Duration, workspace int32) (string, error) {
@@ -69,11 +74,8 @@ func (s *Service) lapAfter(ctx context.Context, period time.Duration, workspace 
 	return page.Encode(next), err
 }
 
-func (s *Service) scan(ctx context.Context, actor access.Actor, batch []*links.Link, thorough bool) error {
-	var (
-		uses   []safety.Use
-		owners []linkkey.Key
-	)
+// destinations lists the uses of the links that are not blocked yet, and whose each is.
+func destinations(batch []*links.Link) (uses []safety.Use, owners []linkkey.Key) {
 	for _, l := range batch {
 		if l.Blocked == "" {
 			for _, use := range l.Destinations() {
@@ -81,10 +83,13 @@ func (s *Service) scan(ctx context.Context, actor access.Actor, batch []*links.L
 			}
 		}
 	}
-	reasons, err := s.Links.Safety.Harm(ctx, actor.Workspace, uses, thorough)
-	if err != nil {
-		return err
-	}
+	return uses, owners
+}
+
+// blockFor blocks the owner of each use that has a reason, unless an admin has released it.
+func (s *Service) blockFor(
+	ctx context.Context, actor access.Actor, uses []safety.Use, owners []linkkey.Key, reasons []string,
+) error {
 	var hit []linkkey.Key
 	for i, reason := range reasons {
 		if reason != "" {

@@ -37,6 +37,7 @@ type Config struct {
 	SafeBrowsingKey  string        `help:"Check destinations with Google Safe Browsing."`
 	WebRiskKey       string        `help:"Check destinations with Google Web Risk."`
 	CheckerURL       string        `help:"Another address for Google's API, such as a proxy."`
+	CheckerRate      int           `default:"3000" help:"Calls a minute that a rescan makes to Google."`
 	CheckerOutage    string        `default:"allow" enum:"allow,refuse" help:"While a checker or a list is unavailable: allow new destinations, which the next rescan checks, or refuse them with 503."`
 }
 
@@ -49,7 +50,9 @@ type Service struct {
 	lists        *blocklist.Lists
 	google       *google.Client
 	breaker      *breaker.Breaker
+	ticks        <-chan time.Time // pace the rescan's calls
 	unchecked    prometheus.Counter
+	rejected     prometheus.Counter
 }
 
 // New checks the configuration. Its errors name the flag.
@@ -83,6 +86,18 @@ func New(db *postgres.DB, config Config, registry prometheus.Registerer) (s *Ser
 	case config.WebRiskKey != "":
 		s.google = google.WebRisk(config.CheckerURL, config.WebRiskKey)
 	}
+	calls := promauto.With(registry).NewCounterVec(prometheus.CounterOpts{
+		Name: "pipit_checker_calls_total", Help: "Calls to Google's checker."}, []string{"result"})
+	calls.WithLabelValues("over_quota") // an alert must see it rise from 0
+	if s.google != nil {
+		if config.CheckerRate < 1 || config.CheckerRate > 1_000_000 {
+			return nil, errors.New("--checker-rate: must be from 1 to 1000000")
+		}
+		s.ticks = time.Tick(time.Minute / time.Duration(config.CheckerRate))
+		s.google.Observe = func(result string) { calls.WithLabelValues(result).Inc() }
+	}
+	s.rejected = promauto.With(registry).NewCounter(prometheus.CounterOpts{
+		Name: "pipit_checker_rejected_total", Help: "Stored destinations that Google would not check."})
 	s.unchecked = promauto.With(registry).NewCounter(prometheus.CounterOpts{
 		Name: "pipit_checker_outages_total", Help: "Checks that met an unavailable checker or list."})
 	promauto.With(registry).NewGaugeFunc(prometheus.GaugeOpts{Name: "pipit_blocklist_entries", Help: "Entries in the loaded blocklists."},
@@ -142,9 +157,8 @@ func (s *Service) CheckEach(ctx context.Context, workspace int32, uses []Use) ([
 	return refusals, nil
 }
 
-// Harm says, for each use that a stored link makes, why it must be blocked, or "".
-// Google is asked only if thorough is set, since its quota is limited.
-func (s *Service) Harm(ctx context.Context, workspace int32, uses []Use, thorough bool) ([]string, error) {
+// Harm says, for each use that a stored link makes, why the policies or the lists block it, or "".
+func (s *Service) Harm(ctx context.Context, workspace int32, uses []Use) ([]string, error) {
 	own, err := s.loadPolicy(ctx, workspace)
 	if err != nil {
 		return nil, err
@@ -153,16 +167,12 @@ func (s *Service) Harm(ctx context.Context, workspace int32, uses []Use, thoroug
 	for i, use := range uses {
 		reasons[i] = cmp.Or(s.installation.block(use.URL), own.block(use.URL), s.listed(use.URL))
 	}
-	if thorough && s.askGoogle(ctx, uses, reasons) != nil {
-		s.unchecked.Inc() // the lists' findings must not wait for Google
-	}
 	return reasons, nil
 }
 
-// Fingerprint changes when the installation's lists do. It is empty if there is
-// nothing to check links against.
+// Fingerprint changes when the installation's lists do. It is empty if there are none.
 func (s *Service) Fingerprint() string {
-	if s.lists.Len() == 0 && len(s.config.BlockedHosts) == 0 && s.google == nil {
+	if s.lists.Len() == 0 && len(s.config.BlockedHosts) == 0 {
 		return ""
 	}
 	return fmt.Sprintf("%.8x", sha256.Sum256(fmt.Append(nil, s.lists.Fingerprint(), s.config.BlockedHosts)))
@@ -196,7 +206,7 @@ func (s *Service) askGoogle(ctx context.Context, uses []Use, reasons []string) e
 		threats, err := s.google.Check(ctx, urls)
 		for i, threat := range threats {
 			if threat != "" {
-				reasons[asked[i]] = "is listed as harmful by Google: " + threat
+				reasons[asked[i]] = listedByGoogle + threat
 			}
 		}
 		return err

@@ -8,21 +8,21 @@ import (
 
 const maxCached = 10_000
 
-// cache holds only matches: neither API gives a lifetime for a clean answer.
+// cache holds answers for the lifetime that Google gives them.
 type cache struct {
 	mu       sync.Mutex
 	verdicts map[[sha256.Size]byte]verdict
 }
 
-func (c *cache) get(url string, now time.Time) (threat string) {
+func (c *cache) get(url string, now time.Time) (threat string, ok bool) {
 	key := sha256.Sum256([]byte(url))
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if v := c.verdicts[key]; now.Before(v.expires) {
-		return v.threat
+		return v.threat, true
 	}
 	delete(c.verdicts, key)
-	return ""
+	return "", false
 }
 
 func (c *cache) put(url string, v verdict) {

@@ -1,7 +1,7 @@
 package google
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 )
 
@@ -23,45 +24,67 @@ func newHTTPClient() *http.Client {
 	}
 }
 
-func call[Answer findResponse | searchResponse](ctx context.Context, c *Client, method, path string, body []byte) (answer Answer, err error) {
+var (
+	errShape   = errors.New("the answer is not what the API describes")
+	errQuota   = errors.New("the quota is used up")
+	errInvalid = errors.New("the key or a URL is invalid")
+)
+
+type answer struct {
+	body     []byte
+	protobuf bool
+}
+
+func (c *Client) get(ctx context.Context, path string, query url.Values) (answer, error) {
 	select {
 	case c.slots <- struct{}{}:
 		defer func() { <-c.slots }()
 	case <-ctx.Done():
-		return answer, ctx.Err()
+		return answer{}, ctx.Err()
 	}
-	request, err := http.NewRequestWithContext(ctx, method, c.baseURL+path, bytes.NewReader(body))
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, c.baseURL+path+"?"+query.Encode(), nil)
 	if err != nil {
-		return answer, c.redact(err)
+		return answer{}, c.redact(err)
 	}
 	request.Header.Set("X-Goog-Api-Key", c.key) // not in the query, which proxies log
-	if body != nil {
-		request.Header.Set("Content-Type", "application/json")
-	}
 	response, err := c.http.Do(request)
 	if err != nil {
-		return answer, c.redact(err)
+		return answer{}, c.redact(err)
 	}
 	defer func() { _ = response.Body.Close() }()
-	data, err := io.ReadAll(io.LimitReader(response.Body, maxResponseBytes))
+	body, err := io.ReadAll(io.LimitReader(response.Body, maxResponseBytes))
 	if err != nil {
-		return answer, c.redact(err)
+		return answer{}, c.redact(err)
 	}
+	got := answer{body, strings.Contains(response.Header.Get("Content-Type"), "protobuf")}
 	if response.StatusCode != http.StatusOK {
-		return answer, c.refusal(response.StatusCode, data)
+		return answer{}, c.refusal(response.StatusCode, got)
 	}
-	if json.Unmarshal(data, &answer) != nil {
-		return answer, errors.New("the answer is not the JSON that the API describes")
-	}
-	return answer, nil
+	return got, nil
 }
 
-func (c *Client) refusal(status int, body []byte) error {
-	var answer struct{ Error struct{ Message string } }
-	if json.Unmarshal(body, &answer) != nil || answer.Error.Message == "" {
-		answer.Error.Message = http.StatusText(status)
+func (c *Client) refusal(status int, got answer) error {
+	message := c.redact(errors.New(cmp.Or(got.message(), http.StatusText(status))))
+	err := fmt.Errorf("answered %d: %.300q", status, message.Error())
+	switch status {
+	case http.StatusTooManyRequests:
+		return fmt.Errorf("%w: %w", errQuota, err)
+	case http.StatusBadRequest:
+		return fmt.Errorf("%w: %w", errInvalid, err)
 	}
-	return fmt.Errorf("answered %d: %.300q", status, c.redact(errors.New(answer.Error.Message)).Error())
+	return err
+}
+
+// message returns the text of a google.rpc.Status, if the answer is one.
+func (a answer) message() string {
+	if a.protobuf {
+		const messageField = 2
+		status, _ := fields(a.body)
+		return string(slices.Concat(status[messageField]...))
+	}
+	var refusal struct{ Error struct{ Message string } }
+	_ = json.Unmarshal(a.body, &refusal)
+	return refusal.Error.Message
 }
 
 // redact removes the request's URL, which holds a destination, and the key, which a refusal may quote.

@@ -40,19 +40,21 @@ func TestEachURLGetsItsOwnAnswer(t *testing.T) {
 		if got, err := c.Check(t.Context(), urls); err != nil || !slices.Equal(got, want) {
 			t.Errorf("%q, %v", got, err)
 		}
-		if want := map[int]int{1: 502, 500: 2}[c.api.batch]; server.Requests() != want {
-			t.Errorf("%d requests, want %d", server.Requests(), want)
+		// 11 batches of Safe Browsing, two of which are halved down to their match.
+		if most := map[int]int{1: 502, 50: 11 + 2*12}[c.api.batch]; server.Requests() > most {
+			t.Errorf("%d requests, want at most %d", server.Requests(), most)
 		}
 	})
 }
 
-func TestOnlyAMatchIsCachedAndOnlyForItsLifetime(t *testing.T) {
+func TestAnAnswerIsCachedOnlyForItsLifetime(t *testing.T) {
 	eachAPI(t, func(t *testing.T, server *googletest.Server, c *Client) {
 		if _, err := c.Check(t.Context(), []string{bad, good}); err != nil {
 			t.Fatal(err)
 		}
 		server.SetDown(true)
-		if got, err := c.Check(t.Context(), []string{bad, good}); err == nil || got[0] != "MALWARE" {
+		got, err := c.Check(t.Context(), []string{bad, good})
+		if cachesClean := c.api.name == "Safe Browsing"; (err == nil) != cachesClean || got[0] != "MALWARE" {
 			t.Errorf("in an outage: %q, %v", got, err)
 		}
 		server.SetDown(false)
@@ -77,7 +79,7 @@ func TestTheCacheIsBounded(t *testing.T) {
 func TestAFailureIsAnErrorWithoutTheKey(t *testing.T) {
 	for body, status := range map[string]int{
 		`{"error":{"message":"api_key:` + key + ` is suspended"}}`: 403, "<html>" + key: 200, "": 200, "moved": 302,
-		`{"matches":[{"threatType":"MALWARE","threat":{"url":"other"}}],"threat":1}`: 200,
+		`{"threats":1,"threat":1}`: 200,
 	} {
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 			w.WriteHeader(status)

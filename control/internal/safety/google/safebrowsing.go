@@ -3,65 +3,101 @@ package google
 import (
 	"context"
 	"encoding/json"
-	"errors"
-	"net/http"
+	"net/url"
 	"slices"
 	"time"
+
+	"google.golang.org/protobuf/encoding/protowire"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/durationpb"
 )
 
-// SafeBrowsing returns a client of threatMatches.find, which Google offers for
+// SafeBrowsing returns a client of urls.search, which Google offers for
 // non-commercial use. An empty baseURL means Google's.
 func SafeBrowsing(baseURL, key string) *Client {
-	return newClient(api{"Safe Browsing", "https://safebrowsing.googleapis.com", 500, (*Client).find}, baseURL, key)
+	return newClient(api{"Safe Browsing", "https://safebrowsing.googleapis.com", 50, (*Client).searchURLs}, baseURL, key)
 }
 
-type findRequest struct {
-	Client struct {
-		ID      string `json:"clientId"`
-		Version string `json:"clientVersion"`
-	} `json:"client"`
-	ThreatInfo struct {
-		ThreatTypes      []string      `json:"threatTypes"`
-		PlatformTypes    []string      `json:"platformTypes"`
-		ThreatEntryTypes []string      `json:"threatEntryTypes"`
-		ThreatEntries    []threatEntry `json:"threatEntries"`
-	} `json:"threatInfo"`
-}
+// threatTypes are in the order of their numbers, from 1. Google says to disregard any other.
+var threatTypes = []string{"MALWARE", "SOCIAL_ENGINEERING", "UNWANTED_SOFTWARE", "POTENTIALLY_HARMFUL_APPLICATION"}
 
-type threatEntry struct {
-	URL string `json:"url"`
-}
-
-type findResponse struct {
-	Matches []struct {
-		ThreatType    string      `json:"threatType"`
-		Threat        threatEntry `json:"threat"`
-		CacheDuration string      `json:"cacheDuration"`
-	} `json:"matches"`
-}
-
-func (c *Client) find(ctx context.Context, urls []string) (map[string]verdict, error) {
-	var request findRequest
-	request.Client.ID, request.Client.Version = "pipit", "1"
-	info := &request.ThreatInfo
-	info.ThreatTypes = []string{"MALWARE", "SOCIAL_ENGINEERING", "UNWANTED_SOFTWARE", "POTENTIALLY_HARMFUL_APPLICATION"}
-	info.PlatformTypes, info.ThreatEntryTypes = []string{"ANY_PLATFORM"}, []string{"URL"}
-	for _, url := range urls {
-		info.ThreatEntries = append(info.ThreatEntries, threatEntry{url})
-	}
-	body, err := json.Marshal(request)
+func (c *Client) searchURLs(ctx context.Context, urls []string) (verdict, error) {
+	answer, err := c.get(ctx, "/v5/urls:search", url.Values{"urls": urls})
 	if err != nil {
-		return nil, err
+		return verdict{}, err
 	}
-	answer, err := call[findResponse](ctx, c, http.MethodPost, "/v4/threatMatches:find", body)
-	found := map[string]verdict{}
-	for _, match := range answer.Matches {
-		if match.ThreatType == "" || !slices.Contains(urls, match.Threat.URL) {
-			err = errors.New("the answer has a match with no threat type, or for a URL that was not sent")
-			continue
+	// The service answers in protobuf, though its reference shows JSON.
+	read := threatsInJSON
+	if answer.protobuf {
+		read = threatsInProtobuf
+	}
+	threats, lifetime, err := read(answer.body)
+	if err != nil {
+		return verdict{}, errShape
+	}
+	v := verdict{expires: c.now().Add(lifetime)}
+	if i := slices.IndexFunc(threatTypes, func(known string) bool { return slices.Contains(threats, known) }); i >= 0 {
+		v.threat = threatTypes[i]
+	}
+	return v, nil
+}
+
+func threatsInJSON(body []byte) (threats []string, lifetime time.Duration, err error) {
+	var answer struct {
+		Threats       []struct{ ThreatTypes []string }
+		CacheDuration string
+	}
+	err = json.Unmarshal(body, &answer)
+	for _, match := range answer.Threats {
+		threats = append(threats, match.ThreatTypes...)
+	}
+	lifetime, _ = time.ParseDuration(answer.CacheDuration) // without one, the answer is not reused
+	return threats, lifetime, err
+}
+
+// threatsInProtobuf reads a SearchUrlsResponse.
+func threatsInProtobuf(body []byte) (threats []string, lifetime time.Duration, err error) {
+	const threatsField, cacheDurationField, threatTypesField = 1, 2, 2
+	answer, err := fields(body)
+	if err != nil {
+		return nil, 0, err
+	}
+	for _, entry := range answer[threatsField] {
+		match, err := fields(entry)
+		if err != nil {
+			return nil, 0, err
 		}
-		lifetime, _ := time.ParseDuration(match.CacheDuration) // without one, the match is not reused
-		found[match.Threat.URL] = verdict{match.ThreatType, c.now().Add(lifetime)}
+		for packed := slices.Concat(match[threatTypesField]...); len(packed) > 0; {
+			number, size := protowire.ConsumeVarint(packed)
+			if size < 0 {
+				return nil, 0, protowire.ParseError(size)
+			}
+			if number >= 1 && number <= uint64(len(threatTypes)) {
+				threats = append(threats, threatTypes[number-1])
+			}
+			packed = packed[size:]
+		}
 	}
-	return found, err
+	var duration durationpb.Duration
+	err = proto.Unmarshal(slices.Concat(answer[cacheDurationField]...), &duration)
+	return threats, duration.AsDuration(), err
+}
+
+// fields splits a protobuf message into the values of each field.
+func fields(message []byte) (map[protowire.Number][][]byte, error) {
+	all := map[protowire.Number][][]byte{}
+	for len(message) > 0 {
+		number, kind, size := protowire.ConsumeField(message)
+		if size < 0 {
+			return nil, protowire.ParseError(size)
+		}
+		_, _, tagSize := protowire.ConsumeTag(message)
+		value := message[tagSize:size]
+		if kind == protowire.BytesType {
+			value, _ = protowire.ConsumeBytes(value)
+		}
+		all[number] = append(all[number], value)
+		message = message[size:]
+	}
+	return all, nil
 }
