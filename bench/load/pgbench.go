@@ -25,8 +25,11 @@ func Pgbench(ctx context.Context, database, script string, length time.Duration)
 	cmd.Stdin = strings.NewReader(script)
 	output, err := cmd.CombinedOutput()
 	found := pgbenchRate.FindSubmatch(output)
-	if err != nil || found == nil {
+	if err != nil {
 		return r, fmt.Errorf("pgbench: %w: %s", err, output)
+	}
+	if found == nil {
+		return r, fmt.Errorf("pgbench was still connecting when its time ran out: %s", output)
 	}
 	r.Requests, _ = strconv.Atoi(string(found[1]))
 	rate, err := strconv.ParseFloat(string(found[2]), 64) // without the time to connect

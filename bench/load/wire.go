@@ -62,7 +62,7 @@ func (w *Wire) Lay(ctx context.Context, roundTrip time.Duration) error {
 	return raise(ctx, w.processes[2], w.Beyond, tap, hostAt(2))
 }
 
-// join starts the three with pipes between them. wirefilter carries one direction on its
+// join starts the three with pipes between them. wirefilter has one side on its
 // standard input and output, and the other on the descriptors that two variables name.
 func (w *Wire) join(near, filter, far *exec.Cmd) (err error) {
 	var from, to [4]*os.File
@@ -75,8 +75,8 @@ func (w *Wire) join(near, filter, far *exec.Cmd) (err error) {
 		defer to[i].Close()
 	}
 	near.Stdout, filter.Stdin = to[0], from[0]
-	filter.Stdout, far.Stdin = to[1], from[1]
-	far.Stdout, near.Stdin = to[2], from[3]
+	filter.Stdout, near.Stdin = to[1], from[1]
+	far.Stdout, far.Stdin = to[2], from[3]
 	filter.ExtraFiles = []*os.File{from[2], to[3]}
 	filter.Env = append(os.Environ(), "ALTERNATE_STDIN=3", "ALTERNATE_STDOUT=4")
 	for _, cmd := range []*exec.Cmd{near, filter, far} {

@@ -111,16 +111,16 @@ func (b *Suite) history(ctx context.Context, s *installation, busiest string, cl
 	link := "/v1/links/" + busiest + "/stats"
 	for _, ask := range []struct{ what, path string }{
 		{"stats of the busiest link", link},
-		{"the same, of one country", link + "?country=DE"},
+		{"that link in one country", link + "?country=DE"},
 		{"stats of the workspace", "/v1/stats"},
-		{"the same by hour in Asia/Kolkata", "/v1/stats?interval=hour&tz=Asia/Kolkata"},
-		{"the same, of one country", "/v1/stats?country=DE"},
+		{"the workspace by hour in Asia/Kolkata", "/v1/stats?interval=hour&tz=Asia/Kolkata"},
+		{"the workspace in one country", "/v1/stats?country=DE"},
 		{"stats of a campaign", "/v1/stats?campaign=campaign-0"},
-		{"the same, of one country and device", "/v1/stats?campaign=campaign-0&country=DE&device=mobile"},
+		{"a campaign by country and device", "/v1/stats?campaign=campaign-0&country=DE&device=mobile"},
 		{"stats of a tag", "/v1/stats?tag=region-0"},
-		{"the same, within a campaign", "/v1/stats?tag=region-0&campaign=campaign-0"},
+		{"a tag within a campaign", "/v1/stats?tag=region-0&campaign=campaign-0"},
 		{"top links", "/v1/stats/top"},
-		{"the same, of one country", "/v1/stats/top?country=DE"},
+		{"top links in one country", "/v1/stats/top?country=DE"},
 	} {
 		if err := b.quick(ctx, s.API, ask.what+at, ask.path, 200*time.Millisecond); err != nil {
 			return err

@@ -16,8 +16,8 @@ type Part struct {
 }
 
 var parts = []Part{
-	{"hot", "table", (*Suite).hot},
 	{"tls", "table", (*Suite).handshakes},
+	{"hot", "table", (*Suite).hot},
 	{"connections", "table", (*Suite).connections},
 	{"first", "table", (*Suite).first},
 	{"latency", "table", (*Suite).latency},
@@ -78,7 +78,7 @@ func (b *Suite) Run(ctx context.Context, chosen []Part) (failures error) {
 		warn()
 		b.Figure(part.name+" took", "%s", time.Since(began).Round(time.Second))
 		if i+1 == len(chosen) || chosen[i+1].group != part.group {
-			b.Recap(fmt.Sprintf("Results: median (least–most) of %d rounds; ratios to a peer are per CPU second", b.Rounds))
+			b.Recap(fmt.Sprintf("Results: median (least–most) of %d rounds", b.Rounds))
 		}
 	}
 	return failures

@@ -94,7 +94,7 @@ type pair struct{ own, wrk *contender }
 func (b *Suite) lowerAtLeast(what string, edge, peer pair, least float64) {
 	own := edge.own.against(peer.own, load.Round.PerCPUSecond)
 	wrk := edge.wrk.against(peer.wrk, load.Round.PerCPUSecond)
-	b.Figure(what, "our driver %s, wrk %s", measure.Spread("%.2f", own), measure.Spread("%.2f", wrk))
+	b.Figure(what, "under our driver %s, under wrk %s; the lower:", measure.Spread("%.2f", own), measure.Spread("%.2f", wrk))
 	lower := own
 	if measure.Median(wrk) < measure.Median(own) {
 		lower = wrk

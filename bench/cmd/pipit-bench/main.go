@@ -17,7 +17,7 @@ import (
 )
 
 type grammar struct {
-	Parts        []string `arg:"" optional:"" default:"table,short" help:"Parts, or groups of them: table, short, long."`
+	Parts        []string `arg:"" optional:"" help:"Parts or groups (table, short, long). table and short unless given."`
 	Bin          string   `default:"bin" env:"-" help:"The folder of the built programs."`
 	CurrentNginx string   `type:"existingfile" env:"-" help:"An nginx with OpenSSL 3.5 or later, for the rows of TLS."`
 	Rounds       int      `default:"9" env:"-" help:"Rounds of each comparison."`
@@ -30,6 +30,9 @@ func (g *grammar) Run(ctx context.Context) error {
 	if g.Rounds < 1 || g.Seconds < 0.01 || g.Scale < 0.001 {
 		return fmt.Errorf("--rounds, --seconds and --scale: must be at least 1, 0.01 and 0.001, not %d, %g and %g",
 			g.Rounds, g.Seconds, g.Scale)
+	}
+	if len(g.Parts) == 0 {
+		g.Parts = []string{"table", "short"}
 	}
 	parts, err := suite.Choose(g.Parts)
 	if err != nil {
