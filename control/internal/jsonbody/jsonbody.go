@@ -26,6 +26,9 @@ func Decode[T any](text []byte) (T, error) {
 	if len(text) == 0 || text[0] != '{' {
 		return value, problem.Invalid("body", "must be a JSON object")
 	}
+	if err := CheckLimits(text); err != nil {
+		return value, err
+	}
 	err := strictly(text, &value)
 	if err == nil {
 		return value, nil

@@ -61,7 +61,10 @@ type UTM struct {
 // DecodeDraft reads a caller's JSON.
 func DecodeDraft(text []byte) (Draft, error) {
 	draft, err := jsonbody.Decode[Draft](text)
-	return draft, cmp.Or(err, refuseZeroLimit(text))
+	if err != nil {
+		return draft, err
+	}
+	return draft, refuseZeroLimit(text)
 }
 
 // refuseZeroLimit keeps "nobody may pass" from being taken for "no limit".
