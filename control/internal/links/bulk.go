@@ -41,7 +41,9 @@ type Result struct {
 type BulkOptions struct {
 	// IdempotencyKey, with a row's line, is that row's key.
 	IdempotencyKey string
-	DryRun         bool
+	// Renew gives a new link to a row whose key belongs to a deleted one. Without it, the row is refused.
+	Renew  bool
+	DryRun bool
 }
 
 // BulkStream is where a job's rows come from and its results go.
@@ -124,7 +126,7 @@ func (p *drafter) readRows(ctx context.Context, options BulkOptions, next func()
 		if err != nil {
 			c = &creation{outcome: outcome{err: err}}
 		}
-		c.line = row.Line
+		c.line, c.renew = row.Line, options.Renew
 		into.put(c, row.Bytes)
 	}
 	return ctx.Err()

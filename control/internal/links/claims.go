@@ -125,10 +125,40 @@ func (a *attempt) claimKeys(ctx context.Context) (err error) {
 		return errAgain
 	}
 	links, err := load(ctx, a.tx, column(held, func(e earlier) linkkey.Key { return e.Key }))
+	if err != nil {
+		return err
+	}
+	var (
+		heirs  []*creation
+		former []string
+	)
 	for i, c := range lost {
-		if c.result, c.reused = links[held[i].Key], held[i].Reused; held[i].Fingerprint != c.fingerprint {
-			c.outcome = outcome{err: errOtherRequest}
+		switch l := links[held[i].Key]; {
+		case held[i].Fingerprint != c.fingerprint:
+			c.err = errOtherRequest
+		case c.renew && l != nil && l.Deleted && !c.link.Deleted:
+			heirs, former = append(heirs, c), append(former, l.Code)
+		default:
+			c.result, c.reused = l, held[i].Reused
 		}
+	}
+	return a.renewKeys(ctx, heirs, former)
+}
+
+// renewKeys moves keys from their former links to the heirs', for another 24 hours.
+func (a *attempt) renewKeys(ctx context.Context, heirs []*creation, former []string) error {
+	if len(heirs) == 0 {
+		return nil
+	}
+	a.claimed = append(a.claimed, heirs...)
+	moved, err := a.tx.Exec(ctx, `
+		UPDATE idempotency_keys i SET code = k.code, domain_id = k.domain_id, reused = false, created_at = now()
+		FROM unnest($1::uuid[], $2::uuid[], $3::text[], $4::integer[], $5::text[])
+			AS k(digest, fingerprint, code, domain_id, former)
+		WHERE i.digest = k.digest AND i.fingerprint = k.fingerprint AND i.code = k.former`,
+		append(keyArguments(heirs), former)...)
+	if err == nil && int(moved.RowsAffected()) != len(heirs) { // another transaction was first
+		return errAgain
 	}
 	return err
 }

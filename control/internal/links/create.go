@@ -21,6 +21,11 @@ type creation struct {
 	generated, random bool
 	// adopt takes a link of the same code and URL for this one, so that an import can run again.
 	adopt bool
+	// renew moves its idempotency key from a link that has been deleted to a new one.
+	renew bool
+	// Of the draft, for comparing it with a link that was there before.
+	password  string
+	temporary bool
 	// Digests that it claims. Zero means none.
 	reuse, idempotency, fingerprint digest
 
@@ -89,6 +94,7 @@ func (p *drafter) start(ctx context.Context, draft *Draft, idempotencyKey string
 	if err != nil {
 		return nil, err
 	}
+	c.password, c.temporary = draft.Password, draft.Lifetime == "temporary"
 	l, workspace := c.link, strconv.Itoa(int(p.actor.Workspace))
 	if idempotencyKey != "" {
 		c.idempotency, c.fingerprint = digestOf(workspace, idempotencyKey), fingerprint
@@ -134,7 +140,10 @@ func (s *Service) describe(ctx context.Context, all []*creation, results []Resul
 		switch results[i].Line, results[i].Err = c.line, c.err; {
 		case c.err != nil:
 		case c.result != c.link:
-			old, at = append(old, c.result), append(at, i)
+			results[i].Differs, results[i].Err = c.checkMatch(ctx)
+			if results[i].Err == nil {
+				old, at = append(old, c.result), append(at, i)
+			}
 		default:
 			if results[i].View, err = s.uncounted(ctx, c.link); err != nil {
 				return err
@@ -143,7 +152,7 @@ func (s *Service) describe(ctx context.Context, all []*creation, results []Resul
 	}
 	views, err := s.Views(ctx, old)
 	for i, view := range views {
-		view.Reused = all[at[i]].reused
+		view.Reused, view.Differs = all[at[i]].reused, results[at[i]].Differs
 		results[at[i]].View = view
 	}
 	return err

@@ -44,6 +44,8 @@ type View struct {
 	CreatedAt      time.Time            `json:"created_at"`
 	UpdatedAt      time.Time            `json:"updated_at"`
 	Reused         bool                 `json:"reused,omitempty" doc:"In the answer to a create: the link was there already."`
+	// Differs is set by creates alone.
+	Differs []string `json:"differs,omitempty" doc:"Where a link that was there already is not as the create asks."`
 }
 
 // Views describes links, with their clicks.

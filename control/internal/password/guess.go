@@ -79,7 +79,7 @@ func (c *Checker) Check(ctx context.Context, g Guess) (right bool, err error) {
 	if subtle.ConstantTimeCompare(digest[:], q.proven[:]) == 1 {
 		return true, nil
 	}
-	right, err = matches(ctx, g.Hash, g.Password)
+	right, err = Matches(ctx, g.Hash, g.Password)
 	if right {
 		q.proven = digest
 	}

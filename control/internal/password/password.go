@@ -59,8 +59,8 @@ func IsHash(text string) bool {
 	return ok
 }
 
-// matches reports whether the password is the hashed one. It takes as long when there is no hash.
-func matches(ctx context.Context, hash, password string) (bool, error) {
+// Matches reports whether the password is the hashed one. It takes as long when there is no hash.
+func Matches(ctx context.Context, hash, password string) (bool, error) {
 	salt, want, ok := split(hash)
 	got, err := derive(ctx, password, salt)
 	return ok && err == nil && subtle.ConstantTimeCompare(got, want) == 1, err
