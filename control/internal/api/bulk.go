@@ -24,24 +24,27 @@ const maxRowBytes = 64 << 10
 
 // RowError stands in a bulk answer for a row that has no link.
 type RowError struct {
-	Line   int    `json:"line"`
-	Error  string `json:"error"`
-	Status int    `json:"status" doc:"What a single create would have answered. 503 ends the stream; send the request again."`
+	Line    int      `json:"line"`
+	Error   string   `json:"error"`
+	Status  int      `json:"status" doc:"What a single create would have answered. 503 ends the stream; send the request again."`
+	Differs []string `json:"differs,omitempty" doc:"With 409: where the link that the row matches is not as it asks."`
 }
 
 // BriefLink is the least that a sender needs of a new link.
 type BriefLink struct {
-	ShortURL string `json:"short_url"`
-	Domain   string `json:"domain"`
-	Code     string `json:"code"`
-	Reused   bool   `json:"reused,omitempty"`
+	ShortURL string   `json:"short_url"`
+	Domain   string   `json:"domain"`
+	Code     string   `json:"code"`
+	Reused   bool     `json:"reused,omitempty"`
+	Differs  []string `json:"differs,omitempty" doc:"Where a link that was there already is not as the row asks."`
 }
 
 type bulkRequest struct {
 	Domain         string `query:"domain" doc:"For rows that have none."`
 	Campaign       string `query:"campaign" doc:"For rows that have none."`
 	DryRun         bool   `query:"dry_run" doc:"Check every row, and store nothing."`
-	Brief          bool   `query:"brief" doc:"Answer with short_url, domain, code and reused alone."`
+	Brief          bool   `query:"brief" doc:"Answer with short_url, domain, code, reused and differs alone."`
+	Renew          bool   `query:"renew" doc:"Make a new link where the Idempotency-Key has a deleted one."`
 	IdempotencyKey string `header:"Idempotency-Key" doc:"For 24 hours, the same row on the same line gives the same link."`
 }
 
@@ -54,18 +57,22 @@ func (a *API) bulk(_ context.Context, actor access.Actor, in *bulkRequest) (*hum
 		w.Header().Set("X-Accel-Buffering", "no")
 
 		// Many clients read nothing until they have sent everything, so results wait in a backlog.
-		results := backlog.New()
+		body, results := newBulkBody(w, r), backlog.New()
 		var sending sync.WaitGroup
 		sending.Go(func() {
-			results.Send(func(p []byte) error {
+			<-body.mayAnswer
+			_ = results.Send(func(p []byte) error { // a failure reaches the job through its next write
 				_, err := w.Write(p)
 				return errors.Join(err, control.Flush())
 			})
 		})
-		rows := &rowReader{in: bufio.NewReaderSize(patientReader{r.Body, control}, maxRowBytes+2), defaults: in}
-		err := a.Links.Bulk(r.Context(), actor, links.BulkOptions{IdempotencyKey: in.IdempotencyKey, DryRun: in.DryRun}, links.BulkStream{
-			Next: rows.next, Interrupt: func() { _ = control.SetReadDeadline(time.Now()) }, Emit: func(done []links.Result) error { return writeResults(results, done, in.Brief) },
+		rows := &rowReader{in: bufio.NewReaderSize(body, maxRowBytes+2), defaults: in}
+		options := links.BulkOptions{IdempotencyKey: in.IdempotencyKey, Renew: in.Renew, DryRun: in.DryRun}
+		err := a.Links.Bulk(r.Context(), actor, options, links.BulkStream{
+			Next: rows.next, Interrupt: body.interrupt,
+			Emit: func(done []links.Result) error { return writeResults(results, done, in.Brief) },
 		})
+		body.close()
 		results.Close(func() { _ = control.SetWriteDeadline(time.Now().Add(stallTimeout)) })
 		sending.Wait()
 		_ = control.SetWriteDeadline(time.Time{})
@@ -89,9 +96,9 @@ func writeResults(w io.Writer, results []links.Result, brief bool) error {
 			if !errors.Is(r.Err, last) { // an outage is logged once, not for each row
 				last, p = r.Err, problemOf(r.Err)
 			}
-			err = out.Encode(RowError{r.Line, p.Detail, p.Status})
+			err = out.Encode(RowError{r.Line, p.Detail, p.Status, r.Differs})
 		case brief:
-			err = out.Encode(BriefLink{r.ShortURL, r.Domain, r.Code, r.Reused})
+			err = out.Encode(BriefLink{r.ShortURL, r.Domain, r.Code, r.Reused, r.Differs})
 		default:
 			err = out.Encode(&r.View)
 		}
@@ -134,16 +141,4 @@ func (r *rowReader) next() (links.Row, error) {
 			return row, err
 		}
 	}
-}
-
-// patientReader gives each read of a long request its own deadline.
-type patientReader struct {
-	body    io.Reader
-	control *http.ResponseController
-}
-
-func (r patientReader) Read(p []byte) (int, error) {
-	_ = r.control.SetReadDeadline(time.Now().Add(stallTimeout))
-	defer func() { _ = r.control.SetReadDeadline(time.Time{}) }()
-	return r.body.Read(p)
 }

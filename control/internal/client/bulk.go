@@ -22,13 +22,57 @@ import (
 // bulkSilence is how long a bulk stream may give no result before it counts as broken.
 const bulkSilence = time.Minute
 
-// CreateLinks is a transfer.CreateLinks.
+var rowTooLarge = transfer.Result{
+	Status: http.StatusRequestEntityTooLarge, Error: "the row is larger than the proxy in front of Pipit allows",
+}
+
+// CreateLinks is a transfer.CreateLinks. Where a proxy refuses a batch as too large, it sends smaller pieces.
 func (c *Client) CreateLinks(ctx context.Context, batch transfer.Batch, each func(transfer.Result) error) error {
+	for rest, sent := batch.Rows, 0; len(rest) > 0; {
+		rows := firstLines(rest, int(c.maxBulkBytes.Load()))
+		count, answered := bytes.Count(rows, newline), 0
+		// The server knows a row by its key and line. Blank lines keep that line, however a batch is cut.
+		piece := batch
+		piece.Rows = append(bytes.Repeat(newline, sent), rows...)
+		err := c.sendRows(ctx, piece, func(result transfer.Result) error {
+			answered++
+			return each(result)
+		})
+		refusal, refused := errors.AsType[*Error](err)
+		tooLarge := refused && refusal.Status == http.StatusRequestEntityTooLarge
+		switch {
+		case tooLarge && count > 1:
+			c.maxBulkBytes.Store(int64(len(rows) / 2))
+			continue
+		case tooLarge:
+			err = each(rowTooLarge)
+		case err == nil && answered != count: // the next piece's results would go to the wrong rows
+			err = problem.Unavailable(nil, "the server's answer ended early")
+		}
+		if err != nil {
+			return err
+		}
+		rest, sent = rest[len(rows):], sent+count
+	}
+	return nil
+}
+
+var newline = []byte("\n")
+
+// firstLines returns the lines that fit in limit, and at least one. A limit of zero is none.
+func firstLines(text []byte, limit int) []byte {
+	if limit == 0 || len(text) <= limit {
+		return text
+	}
+	return text[:max(bytes.LastIndex(text[:limit], newline), bytes.Index(text, newline))+1]
+}
+
+func (c *Client) sendRows(ctx context.Context, batch transfer.Batch, each func(transfer.Result) error) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	silence := time.AfterFunc(bulkSilence, cancel)
 	defer silence.Stop()
-	query := url.Values{"brief": {"true"}, "dry_run": {strconv.FormatBool(batch.DryRun)}}
+	query := url.Values{"brief": {"true"}, "renew": {"true"}, "dry_run": {strconv.FormatBool(batch.DryRun)}}
 	request, err := c.NewRequest(ctx, http.MethodPost, "/v1/links/bulk", query, bytes.NewReader(batch.Rows))
 	if err != nil {
 		return err

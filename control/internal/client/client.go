@@ -13,6 +13,7 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"pipit/control/internal/display"
 	"pipit/control/internal/home"
@@ -31,12 +32,15 @@ type Flags struct {
 type Client struct {
 	base, key string
 	workspace int32
+	// maxBulkBytes is the size to which bulk requests are cut, once one has been refused as too large.
+	maxBulkBytes atomic.Int64
 }
 
 // Client returns a client for the flags. The local installation's key goes to no other server.
 func (f *Flags) Client() (*Client, error) {
 	local, _ := home.Read(cmp.Or(f.DataDir, home.Default())) // there may be none
-	c := &Client{strings.TrimSuffix(cmp.Or(f.Server, local.URL, "http://127.0.0.1:8081"), "/"), f.APIKey, f.WorkspaceID}
+	base := strings.TrimSuffix(cmp.Or(f.Server, local.URL, "http://127.0.0.1:8081"), "/")
+	c := &Client{base: base, key: f.APIKey, workspace: f.WorkspaceID}
 	if u, err := url.Parse(c.base); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
 		return nil, errors.New("PIPIT_URL: must be an address such as https://pipit.example.com")
 	}

@@ -6,12 +6,14 @@ import (
 	"errors"
 	"os"
 	"sync"
+
+	"pipit/control/internal/scratch"
 )
 
 const (
 	memoryBytes = 4 << 20
-	// maxFileBytes is some ten million unread results.
-	maxFileBytes = 8 << 30
+	// MaxBytes is the most that may wait: some ten million results.
+	MaxBytes = 8 << 30
 )
 
 // Backlog has one writer and one reader.
@@ -42,7 +44,7 @@ func (b *Backlog) Write(p []byte) (int, error) {
 	case b.err != nil:
 	case b.written == 0 && len(b.memory) < memoryBytes:
 		b.memory = append(b.memory, p...)
-	case b.written > maxFileBytes:
+	case b.written > MaxBytes:
 		b.err = errors.New("too much of the answer is unread")
 	default:
 		b.err = b.spill(p)
@@ -52,10 +54,10 @@ func (b *Backlog) Write(p []byte) (int, error) {
 
 func (b *Backlog) spill(p []byte) (err error) {
 	if b.file == nil {
-		if b.file, err = os.CreateTemp("", "pipit-backlog-"); err != nil {
+		b.file, err = scratch.New()
+		if err != nil {
 			return err
 		}
-		_ = os.Remove(b.file.Name()) // it lives until it is closed
 	}
 	n, err := b.file.WriteAt(p, b.written)
 	b.written += int64(n)
@@ -73,7 +75,7 @@ func (b *Backlog) Close(deadline func()) {
 }
 
 // Send hands over all that is written, in order, until the backlog is closed and empty or send fails.
-func (b *Backlog) Send(send func([]byte) error) {
+func (b *Backlog) Send(send func([]byte) error) error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for b.err == nil {
@@ -96,6 +98,7 @@ func (b *Backlog) Send(send func([]byte) error) {
 	if b.file != nil {
 		_ = b.file.Close()
 	}
+	return b.err
 }
 
 func (b *Backlog) take() []byte {
