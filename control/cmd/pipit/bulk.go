@@ -43,6 +43,7 @@ type bulkCommand struct {
 
 func (*bulkCommand) Help() string {
 	return `Rows that share a URL still get a link each. The same file and flags give the same links for 24 hours, so an interrupted run can be repeated.
+A row whose link has been deleted gets a new one.
 
 Examples:
 
@@ -77,7 +78,7 @@ func (c *bulkCommand) Run(ctx context.Context) error {
 	}
 	meter := progress.New(os.Stderr)
 	job := transfer.Bulk{
-		Path: input.Path, Table: c.table(), Link: c.link(), Run: c.Label,
+		File: input, Table: c.table(), Link: c.link(), Run: c.Label,
 		Columns: transfer.BulkColumns{Template: c.Template, URL: c.URLColumn, Code: c.CodeColumn, Title: c.TitleColumn, ID: c.IDColumn},
 		Out:     out, Format: format, OutColumn: c.OutColumn, Refused: refused,
 		Create: api.CreateLinks, Progress: meter.Report,
@@ -139,6 +140,10 @@ func (c *bulkCommand) report(summary transfer.BulkSummary, out, refused *disk.Ou
 	} else {
 		_, err = fmt.Fprintf(to, "Wrote %s for %s to %s.\n", counted(summary.Links, "link"), counted(summary.Rows, "row"), outputName(out))
 		printFindings(to, summary.Refused)
+		if summary.Notes.Count > 0 {
+			fmt.Fprintf(to, "Not as asked: %s.\n", counted(summary.Notes.Count, "link"))
+			printFindings(to, summary.Notes)
+		}
 	}
 	if summary.Refused.Count > 0 {
 		return fmt.Errorf("%s got no link; see %s", counted(summary.Refused.Count, "row"), outputName(refused))

@@ -63,7 +63,7 @@ func (f sourceFlags) open(ctx context.Context, path string, progress transfer.Pr
 	if err != nil {
 		return transfer.Source{}, nil, err
 	}
-	return transfer.Source{Path: input.Path, Domain: f.Domain, Options: layout.Options{
+	return transfer.Source{File: input, Domain: f.Domain, Options: layout.Options{
 		Table: f.table(), Dates: table.Dates{Order: table.DateOrder(f.DateOrder), Zone: zone}, URLColumn: f.URLColumn, CodeColumn: f.CodeColumn,
 	}}, input, nil
 }

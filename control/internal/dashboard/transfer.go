@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"io"
-	"net/http"
 	"os"
 	"path"
 	"strings"
@@ -16,6 +15,7 @@ import (
 	"pipit/control/internal/services"
 	"pipit/control/internal/transfer"
 	"pipit/control/internal/transfer/table"
+	"pipit/shared/ops"
 )
 
 func (d *Dashboard) transferRoutes() {
@@ -31,7 +31,7 @@ func (d *Dashboard) transferRoutes() {
 	}))
 	d.stream("GET /uploads/{id}/result", access.Editor, d.withUpload(sendResult))
 	d.stream("GET /uploads/{id}/refused", access.Editor, d.withUpload(func(v *visit, u *uploads.Upload) error {
-		return v.sendFile(u, u.RefusedPath(), "-refused.csv")
+		return v.sendFile(u, uploads.Refused, "-refused.csv")
 	}))
 }
 
@@ -58,17 +58,15 @@ func (d *Dashboard) transferPage(v *visit) error {
 // UploadLimit is the size of the largest upload.
 func (*visit) UploadLimit() int64 { return uploads.MaxBytes }
 
-// patientBody gives each read of an upload its own deadline.
-type patientBody struct {
-	io.Reader
-	control *http.ResponseController
-}
+// uploadedFile words the failures of an upload for its form.
+type uploadedFile struct{ io.Reader }
 
-func (b patientBody) Read(p []byte) (int, error) {
-	_ = b.control.SetReadDeadline(time.Now().Add(stallTimeout))
-	defer func() { _ = b.control.SetReadDeadline(time.Time{}) }()
-	n, err := b.Reader.Read(p)
-	if err != nil && !errors.Is(err, io.EOF) {
+func (f uploadedFile) Read(p []byte) (int, error) {
+	n, err := f.Reader.Read(p)
+	switch {
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		err = problem.Invalid("file", "the upload paused for longer than the limit of 2 minutes; try again")
+	case err != nil && !errors.Is(err, io.EOF):
 		err = problem.Invalid("file", "the upload was cut short; try again")
 	}
 	return n, err
@@ -76,6 +74,7 @@ func (b patientBody) Read(p []byte) (int, error) {
 
 // receive streams a form's one file to disk.
 func (d *Dashboard) receive(v *visit, campaign string) error {
+	ops.AllowPauses(v.w, v.r, stallTimeout)
 	missing := problem.Invalid("file", "is missing; choose a file first")
 	form, err := v.r.MultipartReader()
 	if err != nil {
@@ -88,7 +87,7 @@ func (d *Dashboard) receive(v *visit, campaign string) error {
 	if err := problem.CheckText("file", file.FileName(), 255); err != nil {
 		return err
 	}
-	u, err := d.options.Uploads.Add(v.Actor, cmp.Or(file.FileName(), "upload"), campaign, patientBody{file, http.NewResponseController(v.w)})
+	u, err := d.options.Uploads.Add(v.Actor, cmp.Or(file.FileName(), "upload"), campaign, uploadedFile{file})
 	if err != nil {
 		return err
 	}
@@ -99,22 +98,18 @@ func (d *Dashboard) receive(v *visit, campaign string) error {
 }
 
 func sendResult(v *visit, u *uploads.Upload) error {
-	workbook, err := table.IsWorkbook(u.Path())
+	workbook, err := table.IsWorkbook(u.File)
 	if err != nil {
 		return err
 	}
-	return v.sendFile(u, u.ResultPath(), map[bool]string{true: "-links.xlsx", false: "-links.csv"}[workbook])
+	return v.sendFile(u, uploads.Result, map[bool]string{true: "-links.xlsx", false: "-links.csv"}[workbook])
 }
 
-func (v *visit) sendFile(u *uploads.Upload, stored, suffix string) error {
-	if u.State().Outcome == (uploads.Outcome{}) {
-		return problem.NotFound("the job has not finished")
-	}
-	file, err := os.Open(stored)
+func (v *visit) sendFile(u *uploads.Upload, output uploads.Output, suffix string) error {
+	file, err := u.Read(output)
 	if err != nil {
 		return err
 	}
-	defer file.Close()
 	return v.download(strings.TrimSuffix(u.Name, path.Ext(u.Name))+suffix, "application/octet-stream", func(w io.Writer) error {
 		_, err := io.Copy(w, file)
 		return err

@@ -41,7 +41,7 @@ func (d *Dashboard) uploadPage(v *visit, u *uploads.Upload) (err error) {
 	}
 	v.section = "/campaigns"
 	if !p.Job.Running && p.Job.Bulk == nil {
-		if preview, err := u.Preview(v.tableOptions()); err != nil {
+		if preview, err := u.Preview(v.ctx, v.tableOptions()); err != nil {
 			v.fault = uploads.Explain(err)
 		} else if p.Preview = &preview; !v.Sent("url-column") {
 			v.prefill("url-column", url.Values{"url-column": {preview.URL}, "id-column": {preview.ID}})
@@ -61,7 +61,7 @@ func (d *Dashboard) startUpload(v *visit, u *uploads.Upload) error {
 
 func (d *Dashboard) startBulk(v *visit, u *uploads.Upload) error {
 	job := transfer.Bulk{
-		Path: u.Path(), Table: v.tableOptions(), OutColumn: v.text("out-column"), Create: uploads.Local{Services: d.Services, Actor: v.Actor}.CreateLinks,
+		File: u.File, Table: v.tableOptions(), OutColumn: v.text("out-column"), Create: uploads.Local{Services: d.Services, Actor: v.Actor}.CreateLinks,
 		Columns: transfer.BulkColumns{Template: v.text("template"), Code: v.text("code-column"), Title: v.text("title-column"), ID: v.text("id-column")},
 		Link: links.Draft{
 			Settings: links.Settings{Campaign: u.Campaign, Tags: v.reader().list("tags")}, Domain: v.text("domain"), Lifetime: v.text("lifetime"), CodeStyle: v.text("code_style"),
@@ -88,7 +88,7 @@ func (d *Dashboard) startBulk(v *visit, u *uploads.Upload) error {
 func (d *Dashboard) startImport(v *visit, u *uploads.Upload, dryRun bool) {
 	server := uploads.Local{Services: d.Services, Actor: v.Actor}
 	job := transfer.Import{
-		Source: transfer.Source{Path: u.Path(), Domain: v.text("domain"), Options: layout.Options{
+		Source: transfer.Source{File: u.File, Domain: v.text("domain"), Options: layout.Options{
 			Table: v.tableOptions(), URLColumn: v.text("url-column"), CodeColumn: v.text("code-column"), Dates: table.Dates{Order: table.DateOrder(v.text("date-order"))},
 		}},
 		DryRun: dryRun, Create: server.CreateLinks, Registry: server,

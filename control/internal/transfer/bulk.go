@@ -13,9 +13,12 @@ import (
 	"pipit/control/internal/transfer/table"
 )
 
+// maxPadding bounds the empty cells that short rows gain, since the new column stands after the widest row.
+const maxPadding = 100_000_000
+
 // Bulk gives each row of a spreadsheet its own link.
 type Bulk struct {
-	Path    string
+	File    table.File
 	Table   table.Options
 	Columns BulkColumns
 	// Link holds what all the links share, such as the domain and the campaign.
@@ -38,12 +41,15 @@ type BulkSummary struct {
 	Rows    int64    `json:"rows"`
 	Links   int64    `json:"links"`
 	Refused Findings `json:"refused"`
+	// Notes are the rows whose link was there already, with other settings.
+	Notes Findings `json:"notes"`
 }
 
 // Do writes the file to Out with a column of short URLs. A refused row stays in
 // its place, without one.
 func (b Bulk) Do(ctx context.Context) (summary BulkSummary, err error) {
 	b.OutColumn = cmp.Or(b.OutColumn, "short_url")
+	b.File = table.Until(ctx, b.File)
 	t, maker, err := b.open()
 	if err != nil {
 		return summary, err
@@ -57,7 +63,7 @@ func (b Bulk) Do(ctx context.Context) (summary BulkSummary, err error) {
 	if err != nil {
 		return summary, err
 	}
-	key, err := runKey(b.Path, fmt.Sprintf("bulk %s %q %q %q", settings, b.Table, b.Columns, b.Run))
+	key, err := runKey(b.File, fmt.Sprintf("bulk %s %q %q %q", settings, b.Table, b.Columns, b.Run))
 	if err != nil {
 		return summary, err
 	}
@@ -83,6 +89,9 @@ func (b Bulk) Do(ctx context.Context) (summary BulkSummary, err error) {
 		} else if it.sent {
 			summary.Links++
 		}
+		if result.Error == "" && len(result.Differs) > 0 {
+			summary.Notes.add(it.row.Line, result.difference())
+		}
 		b.Progress.report("shortening", summary.Links+refused.Count, summary.Rows)
 		return out.Write(it.row, result.ShortURL)
 	}
@@ -96,7 +105,7 @@ func (b Bulk) open() (*table.Table, *linkMaker, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	t, err := table.Open(b.Path, b.Table, maker.score)
+	t, err := table.Open(b.File, b.Table, maker.score)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -121,6 +130,7 @@ func (b Bulk) survey(ctx context.Context, summary *BulkSummary) (width int, err 
 	}
 	defer t.Close()
 	width = t.Header.Width()
+	var cells int64
 	for lines := len(t.Above) + min(t.Header.Line, 1); ctx.Err() == nil; lines++ {
 		row, err := t.Next()
 		switch {
@@ -137,6 +147,11 @@ func (b Bulk) survey(ctx context.Context, summary *BulkSummary) (width int, err 
 		}
 		if !row.Blank() {
 			summary.Rows++
+			cells += int64(len(row.Cells))
+			if summary.Rows*int64(width)-cells > maxPadding {
+				return 0, fmt.Errorf("line %d: filling the rows up to %d columns takes more than the limit of %d empty cells",
+					row.Line, width, maxPadding)
+			}
 			b.Progress.report("reading", summary.Rows, 0)
 		}
 	}

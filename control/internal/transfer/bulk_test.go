@@ -14,7 +14,7 @@ func TestBulkKeepsEveryRowInItsPlace(t *testing.T) {
 	s := newServer()
 	var out, refused strings.Builder
 	summary, err := Bulk{
-		Path:    save(t, "Spring list\nPhone;Customer ID;code\n+1202;a&b;X\n\n+1203;;Y\n+1204;1,23E+15;Z\n+1205;a&b;X\n"),
+		File:    fileOf("Spring list\nPhone;Customer ID;code\n+1202;a&b;X\n\n+1203;;Y\n+1204;1,23E+15;Z\n+1205;a&b;X\n"),
 		Columns: BulkColumns{Template: "https://example.com/?u={customer_id}"},
 		Out:     &out, Refused: &refused, Create: s.create,
 	}.Do(t.Context())
@@ -47,7 +47,7 @@ func TestBulkRepeatsNoLinkAfterAnOutageOrAStop(t *testing.T) {
 	s.lose = func(rows int) error {
 		return map[int]error{100: problem.Unavailable(nil, "down"), batchRows + 300: errors.New("stopped"), 2*batchRows + 400: problem.Unavailable(nil, "down")}[rows]
 	}
-	job := Bulk{Path: save(t, file.String()), Out: io.Discard, Create: s.create}
+	job := Bulk{File: fileOf(file.String()), Out: io.Discard, Create: s.create}
 	_, err := job.Do(t.Context())
 	wantError(t, err, "stopped")
 
@@ -64,7 +64,7 @@ func TestBulkRepeatsNoLinkAfterAnOutageOrAStop(t *testing.T) {
 
 func TestBulkFindsTheDestinationsByTheirValues(t *testing.T) {
 	s := newServer()
-	_, err := Bulk{Path: save(t, "Destination,Page\n+1202,https://example.com/a\n"), Out: io.Discard, Create: s.create}.Do(t.Context())
+	_, err := Bulk{File: fileOf("Destination,Page\n+1202,https://example.com/a\n"), Out: io.Discard, Create: s.create}.Do(t.Context())
 	if err != nil || s.links["/1"].URL != "https://example.com/a" {
 		t.Errorf("got %v and %v", s.links, err)
 	}
@@ -73,7 +73,7 @@ func TestBulkFindsTheDestinationsByTheirValues(t *testing.T) {
 func TestValuesThatLookAlikeGiveTheSameURL(t *testing.T) {
 	s := newServer()
 	_, err := Bulk{
-		Path: save(t, "name\nZoe\u0308\u00a0Lee\n"), Columns: BulkColumns{Template: "https://example.com/{name}"}, Out: io.Discard, Create: s.create,
+		File: fileOf("name\nZoe\u0308\u00a0Lee\n"), Columns: BulkColumns{Template: "https://example.com/{name}"}, Out: io.Discard, Create: s.create,
 	}.Do(t.Context())
 	if got := s.links["/1"].URL; err != nil || got != "https://example.com/Zo%C3%AB%20Lee" {
 		t.Errorf("got %s and %v", got, err)
@@ -89,7 +89,7 @@ func TestBulkChecksTheWholeFileFirst(t *testing.T) {
 		"line 20002: a quote":                   {"url\n" + strings.Repeat("https://example.com/\n", 2*batchRows) + "\"open\n", ""},
 	} {
 		s := newServer()
-		_, err := Bulk{Path: save(t, c.content), Columns: BulkColumns{Template: c.template}, Out: io.Discard, Create: s.create}.Do(t.Context())
+		_, err := Bulk{File: fileOf(c.content), Columns: BulkColumns{Template: c.template}, Out: io.Discard, Create: s.create}.Do(t.Context())
 		if wantError(t, err, want); s.rows > 0 {
 			t.Errorf("%d rows were sent before %q", s.rows, want)
 		}

@@ -52,11 +52,11 @@ func (m Import) Do(ctx context.Context) (summary ImportSummary, err error) {
 		settings := fmt.Sprintf("import %q %q", m.Options.Table, []string{
 			m.Domain, m.Options.URLColumn, m.Options.CodeColumn, string(m.Options.Dates.Order), m.Options.Dates.Zone.String(),
 		})
-		if s.key, err = runKey(m.Path, settings); err != nil {
+		if s.key, err = runKey(table.Until(ctx, m.File), settings); err != nil {
 			return summary, err
 		}
 	}
-	file, err := m.open()
+	file, err := m.open(ctx)
 	if err != nil {
 		return summary, err
 	}
@@ -108,6 +108,10 @@ func (r *importRun) done(it item, result Result) error {
 		}
 	}
 	switch {
+	case len(result.Differs) > 0: // an import overwrites nothing, so this is no failure
+		r.summary.Existing++
+		r.summary.Notes.add(record.Line, result.difference())
+		return nil
 	case result.Error != "" && record.SecondName:
 		return r.refused.refuse(it.row, fmt.Sprintf("second name %s: %s", record.Link.Code, result.Error))
 	case result.Error != "":

@@ -11,7 +11,7 @@ import (
 func runImport(t *testing.T, s *server, job Import, content string) (ImportSummary, string) {
 	t.Helper()
 	var refused strings.Builder
-	job.Path, job.Create, job.Registry, job.Refused = save(t, content), s.create, s, &refused
+	job.File, job.Create, job.Registry, job.Refused = fileOf(content), s.create, s, &refused
 	summary, err := job.Do(t.Context())
 	if err != nil {
 		t.Fatal(err)
@@ -109,6 +109,6 @@ func TestARowTooLongForTheServerFailsAlone(t *testing.T) {
 }
 
 func TestAFileWithoutLinksIsAnError(t *testing.T) {
-	_, err := Import{Source: Source{Path: save(t, "code,url\n")}}.Do(t.Context())
+	_, err := Import{Source: Source{File: fileOf("code,url\n")}}.Do(t.Context())
 	wantError(t, err, "no links")
 }

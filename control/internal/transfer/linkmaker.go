@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"pipit/control/internal/destination"
 	"pipit/control/internal/transfer/layout"
 	"pipit/control/internal/transfer/table"
 	"pipit/control/internal/transfer/urltemplate"
@@ -41,6 +42,9 @@ func newLinkMaker(names BulkColumns) (*linkMaker, error) {
 	}
 	if names.URL != "" {
 		return nil, errors.New("give --template or --url-column, not both")
+	}
+	if len(names.Template) > destination.MaxBytes {
+		return nil, errors.New("--template: is longer than the limit of 16 KiB")
 	}
 	var err error
 	if m.template, err = urltemplate.Parse(names.Template); err != nil {
@@ -110,7 +114,12 @@ func (m *linkMaker) link(row table.Row, shared layout.Link) (*layout.Link, error
 	fault := cmp.Or(checkValue("url", link.URL), checkValue("code", link.Code), checkValue("external_id", link.ExternalID))
 	if m.template != nil {
 		values := make([]string, len(m.gaps))
+		size := 0
 		for i, column := range m.gaps {
+			size += len(row.Cell(column))
+			if size > table.MaxRowBytes { // a template can name one column many times
+				return nil, table.ErrRowTooLong
+			}
 			// Cells that look alike give the same URL, whichever program saved them.
 			values[i] = norm.NFC.String(strings.ReplaceAll(row.Cell(column), "\u00a0", " "))
 			fault = cmp.Or(fault, checkValue(m.gapNames[i], values[i]))

@@ -11,7 +11,6 @@ import (
 	"io"
 	"log/slog"
 	"net/http"
-	"os"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -179,14 +178,9 @@ func (s *sender) deliver(ctx context.Context, b batch) error {
 }
 
 // runKey names a run by its file and settings, so that running it again repeats no link.
-func runKey(path, settings string) (string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
+func runKey(file table.File, settings string) (string, error) {
 	digest := sha256.New()
 	_, _ = fmt.Fprintf(digest, "%q", settings)
-	_, err = io.Copy(digest, file)
+	_, err := io.Copy(digest, table.FromStart(file))
 	return hex.EncodeToString(digest.Sum(nil)[:16]), err
 }

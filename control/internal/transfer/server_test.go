@@ -6,14 +6,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"pipit/control/internal/problem"
 	"pipit/control/internal/transfer/layout"
+	"pipit/control/internal/transfer/table"
 )
 
 // server keeps links in memory by the rules of the bulk API.
@@ -100,14 +99,7 @@ func (s *server) CreateCampaign(_ context.Context, campaign layout.Campaign) err
 	return nil
 }
 
-func save(t *testing.T, content string) string {
-	t.Helper()
-	path := filepath.Join(t.TempDir(), "file")
-	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	return path
-}
+func fileOf(content string) table.File { return strings.NewReader(content) }
 
 func wantError(t *testing.T, err error, part string) {
 	t.Helper()

@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"pipit/control/internal/transfer/layout"
+	"pipit/control/internal/transfer/table"
 )
 
 // maxNamed bounds the domains and campaigns of one file.
@@ -15,7 +17,7 @@ const maxNamed = 100_000
 
 // Source is a file of links in any layout.
 type Source struct {
-	Path    string
+	File    table.File
 	Options layout.Options
 	// Domain is for the links that name none; the default domain if empty.
 	Domain string
@@ -27,12 +29,12 @@ type sourceReader struct {
 	domain string
 }
 
-func (s Source) open() (layout.Reader, error) {
+func (s Source) open(ctx context.Context) (layout.Reader, error) {
 	domain, err := layout.DomainName(s.Domain)
 	if err != nil {
 		return nil, fmt.Errorf("--domain: %w", err)
 	}
-	file, err := layout.Open(s.Path, s.Options)
+	file, err := layout.Open(table.Until(ctx, s.File), s.Options)
 	if err != nil {
 		return nil, err
 	}
@@ -54,7 +56,7 @@ type contents struct {
 	info     layout.Info
 	links    int64
 	codeless bool
-	// domains has the record that defines each, or else the first link that names it.
+	// domains has the record that defines each, or else the line of the first link that names it, with an empty Link.
 	domains []layout.Record
 	// campaigns has those that are defined. The server makes the others on first use.
 	campaigns []layout.Record
@@ -62,12 +64,12 @@ type contents struct {
 
 func (s Source) survey(ctx context.Context, progress Progress) (contents, error) {
 	var found contents
-	file, err := s.open()
+	file, err := s.open(ctx)
 	if err != nil {
 		return found, err
 	}
 	defer file.Close()
-	domains := map[string]bool{}
+	domains, anyLink := map[string]bool{}, &layout.Link{}
 	for empty := true; ctx.Err() == nil; empty = false {
 		record, err := file.Next()
 		if errors.Is(err, io.EOF) {
@@ -81,7 +83,9 @@ func (s Source) survey(ctx context.Context, progress Progress) (contents, error)
 		if link := record.Link; link != nil {
 			found.links++
 			found.codeless = found.codeless || link.Code == ""
-			record.Domain = &layout.Domain{Name: link.Domain}
+			// Only the name is kept, since the rest of a row can be large.
+			domain := &layout.Domain{Name: strings.Clone(link.Domain)}
+			record = layout.Record{Line: record.Line, Domain: domain, Link: anyLink}
 			progress.report("reading", found.links, 0)
 		}
 		if d := record.Domain; d != nil && !domains[d.Name] {

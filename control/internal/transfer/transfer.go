@@ -12,12 +12,13 @@ package transfer
 
 import (
 	"context"
+	"strings"
 
 	"pipit/control/internal/transfer/layout"
 )
 
 // CreateLinks runs a batch and calls each with one result a row, in order. An
-// error of problem.KindUnavailable has the batch sent again.
+// error of problem.KindUnavailable has the batch sent again. A row whose key belongs to a deleted link gets a new one.
 type CreateLinks func(ctx context.Context, batch Batch, each func(Result) error) error
 
 // Batch is one bulk request.
@@ -33,6 +34,12 @@ type Result struct {
 	Reused   bool   `json:"reused"`
 	Error    string `json:"error"`
 	Status   int    `json:"status"`
+	// Differs names where a link that was there already is not as the row asks. It can come with an Error.
+	Differs []string `json:"differs"`
+}
+
+func (r Result) difference() string {
+	return "the link was there already and is left as it is; it differs in " + strings.Join(r.Differs, ", ")
 }
 
 // Registry is where an import finds and registers domains and campaigns. Its

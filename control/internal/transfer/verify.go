@@ -74,7 +74,7 @@ func (v Verify) Do(ctx context.Context) (VerifySummary, error) {
 	if err != nil {
 		return VerifySummary{}, err
 	}
-	file, err := v.open()
+	file, err := v.open(ctx)
 	if err != nil {
 		return VerifySummary{}, err
 	}

@@ -39,7 +39,7 @@ func TestVerifyReportsEachLinkThatDiffers(t *testing.T) {
 		Token:  func(context.Context) (string, error) { return "token", nil },
 		Report: func(d Difference) error { lines = append(lines, d.Line); return nil },
 	}
-	job.Path = save(t, `{"pipit_export":1}
+	job.File = fileOf(`{"pipit_export":1}
 {"type":"link","domain":"go.example","code":"café","url":"bücher.example"}
 {"type":"link","domain":"go.example","code":"moved","url":"https://example.com/"}
 {"type":"link","domain":"go.example","code":"missing","url":"https://example.com/"}
@@ -55,7 +55,7 @@ func TestVerifyReportsEachLinkThatDiffers(t *testing.T) {
 	if err != nil || summary.Same != 5 || !slices.Equal(lines, []int{3, 4, 5, 7, 11}) {
 		t.Errorf("got %+v, the lines %v and %v", summary, lines, err)
 	}
-	job.Path = save(t, "url\nhttps://example.com/\n")
+	job.File = fileOf("url\nhttps://example.com/\n")
 	_, err = job.Do(t.Context())
 	wantError(t, err, "nothing to verify")
 }

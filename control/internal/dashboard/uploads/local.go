@@ -25,7 +25,8 @@ type Local struct {
 // CreateLinks is a transfer.CreateLinks.
 func (l Local) CreateLinks(ctx context.Context, batch transfer.Batch, each func(transfer.Result) error) error {
 	rest, line := batch.Rows, 0
-	return l.Services.Links.Bulk(ctx, l.Actor, links.BulkOptions{IdempotencyKey: batch.Key, DryRun: batch.DryRun}, links.BulkStream{
+	options := links.BulkOptions{IdempotencyKey: batch.Key, Renew: true, DryRun: batch.DryRun}
+	return l.Services.Links.Bulk(ctx, l.Actor, options, links.BulkStream{
 		Next: func() (row links.Row, err error) {
 			if len(rest) == 0 {
 				return row, io.EOF
@@ -50,13 +51,13 @@ func (l Local) CreateLinks(ctx context.Context, batch transfer.Batch, each func(
 
 func resultOf(r *links.Result) transfer.Result {
 	if r.Err == nil {
-		return transfer.Result{ShortURL: r.ShortURL, Reused: r.Reused}
+		return transfer.Result{ShortURL: r.ShortURL, Reused: r.Reused, Differs: r.Differs}
 	}
 	status, field, message := services.Public(r.Err)
 	if field != "" {
 		message = field + ": " + message
 	}
-	return transfer.Result{Status: status, Error: message}
+	return transfer.Result{Status: status, Error: message, Differs: r.Differs}
 }
 
 // overlay copies what is set in one value onto another. A file's types and the server's share their JSON.

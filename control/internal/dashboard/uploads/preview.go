@@ -2,6 +2,9 @@ package uploads
 
 import (
 	"cmp"
+	"context"
+	"errors"
+	"io"
 	"slices"
 	"strconv"
 
@@ -23,11 +26,12 @@ type Preview struct {
 }
 
 // Preview reads the first rows of the upload. A file with no URL in it has its first row for a header.
-func (u *Upload) Preview(options table.Options) (p Preview, err error) {
-	t, err := table.Open(u.Path(), options, layout.ScoreHeader)
+func (u *Upload) Preview(ctx context.Context, options table.Options) (p Preview, err error) {
+	file := table.Until(ctx, u.File)
+	t, err := table.Open(file, options, layout.ScoreHeader)
 	if err == nil && t.Header.Line == 0 && len(t.URLColumns) == 0 {
 		_ = t.Close()
-		t, err = table.Open(u.Path(), options, func(keys []string) int { return min(len(keys), 2) })
+		t, err = table.Open(file, options, func(keys []string) int { return min(len(keys), 2) })
 	}
 	if err != nil {
 		return p, err
@@ -35,7 +39,13 @@ func (u *Upload) Preview(options table.Options) (p Preview, err error) {
 	defer t.Close()
 	var rows []table.Row
 	width := t.Header.Width()
-	for row, err := t.Next(); err == nil && len(rows) < previewRows; row, err = t.Next() {
+	for len(rows) < previewRows {
+		row, err := t.Next()
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return p, err
+		}
 		if !row.Blank() {
 			rows, width = append(rows, row), max(width, row.Width())
 		}
@@ -58,6 +68,6 @@ func (u *Upload) Preview(options table.Options) (p Preview, err error) {
 			p.ID = name
 		}
 	}
-	p.Workbook, err = table.IsWorkbook(u.Path())
+	p.Workbook, err = table.IsWorkbook(file)
 	return p, err
 }

@@ -1,11 +1,11 @@
 // Package uploads holds the files that people upload, and runs transfer's jobs
 // on them. Both live in the instance that took the upload, for a day at most.
+// The files have no names, so they end with the process.
 package uploads
 
 import (
 	"context"
 	"crypto/rand"
-	"errors"
 	"io"
 	"os"
 	"path/filepath"
@@ -16,6 +16,7 @@ import (
 
 	"pipit/control/internal/access"
 	"pipit/control/internal/problem"
+	"pipit/control/internal/transfer/disk"
 )
 
 const (
@@ -34,28 +35,24 @@ type Store struct {
 
 // Add keeps a file for the actor's workspace. campaign is empty for an import.
 func (s *Store) Add(actor access.Actor, name, campaign string, content io.Reader) (*Upload, error) {
-	dir, err := os.MkdirTemp("", "pipit-upload-")
+	file, err := disk.Spool(name, func(out io.Writer) error { return receive(out, content) })
 	if err != nil {
 		return nil, err
 	}
-	u := &Upload{ID: strings.ToLower(rand.Text()), Name: name, Campaign: campaign, At: time.Now(), workspace: actor.Workspace, dir: dir}
-	if err = u.receive(content); err == nil {
-		err = s.keep(u)
+	u := &Upload{
+		ID: strings.ToLower(rand.Text()), Name: name, Campaign: campaign, At: time.Now(),
+		File: file, workspace: actor.Workspace,
 	}
-	if err != nil {
+	if err := s.keep(u); err != nil {
 		u.discard()
 		return nil, err
 	}
 	return u, nil
 }
 
-func (u *Upload) receive(content io.Reader) error {
-	file, err := os.Create(u.Path())
-	if err != nil {
-		return err
-	}
-	size, err := io.Copy(file, io.LimitReader(content, MaxBytes+1))
-	switch err = errors.Join(err, file.Close()); {
+func receive(out io.Writer, content io.Reader) error {
+	size, err := io.Copy(out, io.LimitReader(content, MaxBytes+1))
+	switch {
 	case size > MaxBytes:
 		return problem.Invalid("file", "is larger than the limit of %d MiB; the pipit command takes files of any size", MaxBytes>>20)
 	case err == nil && size == 0:
@@ -116,6 +113,7 @@ func (s *Store) Find(actor access.Actor, id string) (*Upload, error) {
 // Run drops old uploads, and all of them once ctx ends.
 func (s *Store) Run(ctx context.Context) {
 	for ended := false; !ended; {
+		removeAbandoned()
 		select {
 		case <-time.After(time.Minute):
 		case <-ctx.Done():
@@ -127,11 +125,13 @@ func (s *Store) Run(ctx context.Context) {
 	}
 }
 
-// Path is where the uploaded file is.
-func (u *Upload) Path() string { return filepath.Join(u.dir, "upload") }
-
-// ResultPath is where a spreadsheet with its short links is written.
-func (u *Upload) ResultPath() string { return filepath.Join(u.dir, "result") }
-
-// RefusedPath is where the refused rows are written.
-func (u *Upload) RefusedPath() string { return filepath.Join(u.dir, "refused") }
+// removeAbandoned removes the folders in which older releases kept uploads, and which outlived a killed
+// control. A folder that is younger than an upload's lifetime may belong to an instance that still runs.
+func removeAbandoned() {
+	folders, _ := filepath.Glob(filepath.Join(os.TempDir(), "pipit-upload-*"))
+	for _, folder := range folders {
+		if info, err := os.Lstat(folder); err == nil && time.Since(info.ModTime()) > lifetime {
+			_ = os.RemoveAll(folder) // it may be another account's
+		}
+	}
+}

@@ -15,24 +15,36 @@ import (
 
 	"pipit/control/internal/postgres"
 	"pipit/control/internal/problem"
+	"pipit/control/internal/scratch"
 	"pipit/control/internal/services"
 	"pipit/control/internal/transfer"
+	"pipit/control/internal/transfer/disk"
 )
 
 // Upload is a file with the latest job on it.
 type Upload struct {
 	ID, Name, Campaign string
 	At                 time.Time
+	File               *disk.Input
 
 	workspace int32
-	dir       string
 	job       sync.WaitGroup
 
 	mu        sync.Mutex
 	state     State
 	cancel    context.CancelFunc
 	discarded bool
+	outputs   map[Output]*os.File // of the latest job
 }
+
+// Output is a file that a job writes.
+type Output int
+
+// The outputs: the spreadsheet with its short links, and the rows that were refused.
+const (
+	Result Output = iota
+	Refused
+)
 
 // State says how far the job has come. Before the first job it is zero.
 type State struct {
@@ -88,20 +100,39 @@ func (u *Upload) run(ctx context.Context, work Work) (outcome Outcome, err error
 			err = problem.Unavailable(fmt.Errorf("panic: %v", cause), "the file could not be read; the log has the cause")
 		}
 	}()
-	result, err := os.Create(u.ResultPath())
+	result, err := scratch.New()
 	if err != nil {
 		return outcome, err
 	}
-	refused, err := os.Create(u.RefusedPath())
+	refused, err := scratch.New()
 	if err != nil {
 		return outcome, errors.Join(err, result.Close())
 	}
-	outcome, err = work(ctx, result, refused, func(stage string, done, total int64) {
+	u.replaceOutputs(map[Output]*os.File{Result: result, Refused: refused})
+	return work(ctx, result, refused, func(stage string, done, total int64) {
 		u.mu.Lock()
 		defer u.mu.Unlock()
 		u.state.Stage, u.state.Done, u.state.Total = stage, done, total
 	})
-	return outcome, errors.Join(err, result.Close(), refused.Close())
+}
+
+func (u *Upload) replaceOutputs(outputs map[Output]*os.File) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	for _, file := range u.outputs {
+		_ = file.Close()
+	}
+	u.outputs = outputs
+}
+
+// Read returns an output of the finished job. Reading fails once another job starts.
+func (u *Upload) Read(output Output) (io.Reader, error) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if u.state.Outcome == (Outcome{}) || u.discarded {
+		return nil, problem.NotFound("the job has not finished")
+	}
+	return scratch.Content(u.outputs[output])
 }
 
 // Stop ends the job, and waits for it. The links that it has made stay.
@@ -119,7 +150,8 @@ func (u *Upload) discard() {
 	u.discarded = true
 	u.mu.Unlock()
 	u.Stop()
-	_ = os.RemoveAll(u.dir) // in the system's temporary directory
+	u.replaceOutputs(nil)
+	u.File.Close()
 }
 
 // transfer's errors name the flags of the pipit command. A form's controls have the same names.

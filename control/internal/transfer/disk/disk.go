@@ -9,14 +9,24 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"pipit/control/internal/scratch"
 )
 
-// Input is a regular file.
+// Input is the content of a regular file.
 type Input struct {
-	Path string
+	*io.SectionReader
 	// Stem starts the names of the files that are made from it.
-	Stem      string
-	temporary bool
+	Stem string
+	file *os.File
+}
+
+func newInput(file *os.File, stem string) (*Input, error) {
+	content, err := scratch.Content(file)
+	if err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return &Input{content, stem, file}, nil
 }
 
 // OpenInput copies standard input ("-") and pipes to a temporary file.
@@ -31,11 +41,13 @@ func OpenInput(path string) (*Input, error) {
 			return nil, err
 		case info.IsDir():
 			return nil, fmt.Errorf("%s is a folder, not a file", path)
-		case info.Mode().IsRegular():
-			return &Input{Path: path, Stem: strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))}, nil
 		}
-		if source, err = os.Open(path); err != nil {
+		source, err = os.Open(path)
+		if err != nil {
 			return nil, err
+		}
+		if info.Mode().IsRegular() {
+			return newInput(source, strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)))
 		}
 		defer source.Close()
 	}
@@ -47,28 +59,22 @@ func OpenInput(path string) (*Input, error) {
 
 // Spool makes an Input of what fill writes.
 func Spool(stem string, fill func(io.Writer) error) (*Input, error) {
-	file, err := os.CreateTemp("", "pipit-input-")
+	file, err := scratch.New()
 	if err != nil {
 		return nil, err
 	}
-	input := &Input{Path: file.Name(), Stem: stem, temporary: true}
-	if err := errors.Join(fill(file), file.Close()); err != nil {
-		input.Close()
-		return nil, err
+	if err := fill(file); err != nil {
+		return nil, errors.Join(err, file.Close())
 	}
-	return input, nil
+	return newInput(file, stem)
 }
 
-// Close removes the file if it was a temporary one.
-func (i *Input) Close() {
-	if i.temporary {
-		_ = os.Remove(i.Path)
-	}
-}
+// Close releases the file. A temporary one is then gone.
+func (i *Input) Close() { _ = i.file.Close() }
 
 // Is reports whether path is another name of the input.
 func (i *Input) Is(path string) bool {
-	ours, err1 := os.Stat(i.Path)
+	ours, err1 := i.file.Stat()
 	theirs, err2 := os.Stat(path)
 	return err1 == nil && err2 == nil && os.SameFile(ours, theirs)
 }

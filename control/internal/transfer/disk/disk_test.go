@@ -32,20 +32,20 @@ func TestAnOutputReplacesTheOldFileOnlyWhenKept(t *testing.T) {
 	}
 }
 
-func TestClosingRemovesOnlyATemporaryInput(t *testing.T) {
-	spooled, err := Spool("links", func(io.Writer) error { return nil })
+func TestASpooledInputHasNoNameToLeaveBehind(t *testing.T) {
+	dir := t.TempDir()
+	t.Setenv("TMPDIR", dir)
+	spooled, err := Spool("links", func(out io.Writer) error {
+		_, err := io.WriteString(out, "url")
+		return err
+	})
 	if err != nil {
 		t.Fatal(err)
 	}
-	given, err := OpenInput(spooled.Path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	if given.Close(); !given.Is(spooled.Path) {
-		t.Error("the user's file is gone")
-	}
-	spooled.Close()
-	if _, err := OpenInput(spooled.Path); err == nil {
-		t.Error("the temporary file is still there")
+	defer spooled.Close()
+	content, err := io.ReadAll(spooled)
+	files, _ := os.ReadDir(dir)
+	if string(content) != "url" || err != nil || len(files) > 0 {
+		t.Errorf("read %q and %v, and the folder has %v", content, err, files)
 	}
 }

@@ -82,22 +82,21 @@ type Reader interface {
 }
 
 // Open recognises a file by its content.
-func Open(path string, options Options) (Reader, error) {
-	workbook, err := table.IsWorkbook(path)
+func Open(file table.File, options Options) (Reader, error) {
+	workbook, err := table.IsWorkbook(file)
 	if err != nil {
 		return nil, err
 	}
 	if !workbook {
-		text, err := table.OpenText(path, options.Table.Encoding)
+		text, err := table.OpenText(file, options.Table.Encoding)
 		if err != nil {
 			return nil, err
 		}
 		if entries := newEntries(text); entries != nil {
 			return newJSONReader(entries, options), nil
 		}
-		_ = text.Close()
 	}
-	return openTable(path, options)
+	return openTable(file, options)
 }
 
 // queue holds the records of a row that has more than one name.

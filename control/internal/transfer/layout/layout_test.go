@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -15,11 +13,7 @@ import (
 
 func read(t testing.TB, content string, options Options) (records []Record, info Info, err error) {
 	t.Helper()
-	path := filepath.Join(t.TempDir(), "file")
-	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	file, err := Open(path, options)
+	file, err := Open(strings.NewReader(content), options)
 	if err != nil {
 		return nil, info, err
 	}

@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"slices"
 
+	"pipit/control/internal/jsonbody"
 	"pipit/control/internal/transfer/table"
 )
 
@@ -30,6 +31,8 @@ func newJSONReader(source *entries, options Options) *jsonReader {
 }
 
 func (r *jsonReader) Info() Info { return r.info }
+
+func (*jsonReader) Close() error { return nil }
 
 // partialList is how Sink marks one page of a longer export.
 var partialList = regexp.MustCompile(`"list_complete"\s*:\s*false`)
@@ -51,8 +54,9 @@ func (r *jsonReader) Next() (Record, error) {
 		if r.waiting, err = r.decode(e); err != nil {
 			return Record{}, fmt.Errorf("line %d: %w", e.line, err)
 		}
+		cells := []string{string(e.text)}
 		for i := range r.waiting {
-			r.waiting[i].Line, r.waiting[i].Cells = e.line, []string{string(e.text)}
+			r.waiting[i].Line, r.waiting[i].Cells = e.line, cells
 		}
 	}
 	return r.waiting.pop(), nil
@@ -63,6 +67,9 @@ func (r *jsonReader) decode(e entry) ([]Record, error) {
 		return r.export.decode(e)
 	}
 	var object map[string]json.RawMessage
+	if e.fault == nil {
+		e.fault = jsonbody.CheckLimits(e.text)
+	}
 	if e.fault == nil {
 		e.fault = describeJSON(json.Unmarshal(e.text, &object))
 	}

@@ -15,6 +15,9 @@ import (
 	"pipit/control/internal/transfer/table"
 )
 
+// maxSecondNames bounds the links that one row makes.
+const maxSecondNames = 100
+
 // rowReader turns one row into a link. It keeps the first fault that it meets.
 type rowReader struct {
 	*columns
@@ -41,7 +44,12 @@ func (c *columns) records(row table.Row, dates table.Dates) []Record {
 	record.Note = r.state(link)
 	record.Link = link
 	records := []Record{record}
-	for _, name := range strings.FieldsFunc(r.text(fieldSecondNames), isNameSeparator) {
+	names := strings.FieldsFunc(r.text(fieldSecondNames), isNameSeparator)
+	if len(names) > maxSecondNames {
+		r.check(fieldSecondNames, fmt.Errorf("has more than the limit of %d names", maxSecondNames))
+		names = nil
+	}
+	for _, name := range names {
 		second := *link
 		second.Clicks, second.ExternalID = 0, "" // the total belongs to the first name alone
 		domain, code, err := splitShortURL(name)

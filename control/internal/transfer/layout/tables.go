@@ -11,14 +11,14 @@ import (
 // tableReader reads a CSV or xlsx file in any layout.
 type tableReader struct {
 	*table.Table
-	path    string
+	file    table.File
 	options Options
 	columns *columns
 	waiting queue
 }
 
-func openTable(path string, options Options) (Reader, error) {
-	t, err := table.Open(path, options.Table, options.score)
+func openTable(file table.File, options Options) (Reader, error) {
+	t, err := table.Open(file, options.Table, options.score)
 	if err != nil {
 		return nil, err
 	}
@@ -27,7 +27,7 @@ func openTable(path string, options Options) (Reader, error) {
 		_ = t.Close()
 		return nil, err
 	}
-	return &tableReader{Table: t, path: path, options: options, columns: c}, nil
+	return &tableReader{Table: t, file: file, options: options, columns: c}, nil
 }
 
 // score lets the column that the user named stand for the destination.
@@ -70,7 +70,7 @@ func isAmbiguous(fault error) bool {
 // provenOrder reads the whole file for dates such as 31/01/2024, which settle
 // the others. It returns none if they disagree.
 func (r *tableReader) provenOrder() (table.DateOrder, error) {
-	t, err := table.Open(r.path, r.options.Table, r.options.score)
+	t, err := table.Open(r.file, r.options.Table, r.options.score)
 	if err != nil {
 		return "", err
 	}

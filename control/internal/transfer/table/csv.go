@@ -14,8 +14,7 @@ var errNotText = errors.New("the row has bytes that are not text in the file's e
 // csvRows parses CSV. Unlike encoding/csv it bounds a row's size, takes a lone
 // CR as a line's end, and never lets a stray quote swallow the rows below.
 type csvRows struct {
-	in *bufio.Reader
-	io.Closer
+	in        *bufio.Reader
 	delimiter byte
 	line      int // the lines read so far
 
@@ -31,12 +30,15 @@ func (c *csvRows) next() (Row, error) {
 	c.line++
 	row := Row{Line: c.line}
 	c.text, c.ends, c.size = c.text[:0], c.ends[:0], 0
+	cells := 0
 	for more := true; more; {
 		var err error
 		if more, err = c.cell(); err != nil {
 			return Row{}, err
 		}
-		if c.size++; c.size <= maxKeptBytes || !more {
+		c.size++
+		cells++
+		if cells < maxColumns || !more {
 			c.ends = append(c.ends, len(c.text))
 		}
 	}
@@ -45,13 +47,18 @@ func (c *csvRows) next() (Row, error) {
 	for i, end := range c.ends {
 		row.Cells[i], start = text[start:end], end
 	}
-	if c.size-1 > MaxRowBytes {
+	switch {
+	case c.size-1 > MaxRowBytes:
 		row.Fault = ErrRowTooLong
-	} else if !utf8.Valid(c.text) {
+	case cells > maxColumns:
+		row.Fault = errRowTooWide
+	case !utf8.Valid(c.text):
 		row.Fault = errNotText
 	}
 	return row, nil
 }
+
+func (*csvRows) Close() error { return nil }
 
 // cell reads one cell, and reports whether the row has another.
 func (c *csvRows) cell() (more bool, err error) {

@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"os"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -19,14 +17,7 @@ import (
 	"pgregory.net/rapid"
 )
 
-func save(t testing.TB, content string) string {
-	t.Helper()
-	path := filepath.Join(t.TempDir(), "file")
-	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	return path
-}
+func fileOf(content string) File { return strings.NewReader(content) }
 
 func hasURL(keys []string) int {
 	if slices.Contains(keys, "url") {
@@ -36,8 +27,8 @@ func hasURL(keys []string) int {
 }
 
 // readAll returns the header and the rows that are not blank.
-func readAll(path string, options Options) ([]Row, error) {
-	t, err := Open(path, options, hasURL)
+func readAll(file File, options Options) ([]Row, error) {
+	t, err := Open(file, options, hasURL)
 	if err != nil {
 		return nil, err
 	}
@@ -55,9 +46,9 @@ func readAll(path string, options Options) ([]Row, error) {
 	}
 }
 
-func wantCells(t *testing.T, path string, options Options, want ...[]string) {
+func wantCells(t *testing.T, file File, options Options, want ...[]string) {
 	t.Helper()
-	rows, err := readAll(path, options)
+	rows, err := readAll(file, options)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -109,14 +100,14 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"space before quotes": "url,name\nhttps://example.com/a, \"Zoë, Größe\" \n",
 	} {
 		t.Run(name, func(t *testing.T) {
-			wantCells(t, save(t, content), Options{}, []string{"url", "name"}, []string{"https://example.com/a", "Zoë, Größe"})
+			wantCells(t, fileOf(content), Options{}, []string{"url", "name"}, []string{"https://example.com/a", "Zoë, Größe"})
 		})
 	}
 }
 
 func TestTheOnlyAccentMayBeInTheLastRow(t *testing.T) {
 	content := "url,name\n" + strings.Repeat("https://example.com/a,Ann\n", 30_000) + "https://example.com/z,春季促销\n"
-	rows, err := readAll(save(t, encode(t, simplifiedchinese.GB18030, content)), Options{})
+	rows, err := readAll(fileOf(encode(t, simplifiedchinese.GB18030, content)), Options{})
 	if err != nil || rows[len(rows)-1].Cell(1) != "春季促销" {
 		t.Fatalf("the last row is wrong, or: %v", err)
 	}
@@ -131,10 +122,10 @@ func TestOtherEncodingsNeedTheFlag(t *testing.T) {
 		"shift_jis":    {japanese.ShiftJIS, "春のセール"},
 		"euc-kr":       {korean.EUCKR, "봄맞이 할인"},
 	} {
-		path := save(t, encode(t, c.encoding, "url,name\nx,"+c.name+"\n"))
-		_, err := readAll(path, Options{})
+		file := fileOf(encode(t, c.encoding, "url,name\nx,"+c.name+"\n"))
+		_, err := readAll(file, Options{})
 		wantError(t, err, "line 2 is not UTF-8, and the encoding cannot be told; name it with --encoding")
-		wantCells(t, path, Options{Encoding: label}, []string{"url", "name"}, []string{"x", c.name})
+		wantCells(t, file, Options{Encoding: label}, []string{"url", "name"}, []string{"x", c.name})
 	}
 }
 
@@ -149,14 +140,14 @@ func TestUnreadableFilesNameTheCause(t *testing.T) {
 		"\x1f\x8b\x08\x00":                "gzip",
 		"PK\x03\x04 and the rest is gone": "damaged",
 	} {
-		_, err := readAll(save(t, content), Options{})
+		_, err := readAll(fileOf(content), Options{})
 		wantError(t, err, want)
 	}
 }
 
 func TestABadRowFailsAlone(t *testing.T) {
 	atLimit := "a," + strings.Repeat("x", MaxRowBytes-2)
-	rows, err := readAll(save(t, "url,name\n"+atLimit+"\n"+atLimit+"x\n"+strings.Repeat(atLimit, 40)+
+	rows, err := readAll(fileOf("url,name\n"+atLimit+"\n"+atLimit+"x\n"+strings.Repeat(atLimit, 40)+
 		"\nb,Lee, Ann\nc,\"two\r\nlines\"\nd,\"Big\" sale\n"), Options{})
 	if err != nil || len(rows) != 7 {
 		t.Fatalf("got %d rows and %v", len(rows), err)
@@ -171,10 +162,10 @@ func TestABadRowFailsAlone(t *testing.T) {
 
 func TestAListOfURLsKeepsItsCommas(t *testing.T) {
 	const first, second = "https://example.com/@48.1,11.5", "https://example.com/b"
-	wantCells(t, save(t, "Seite\n"+first+"\n"+second), Options{}, []string{"Seite"}, []string{first}, []string{second})
-	wantCells(t, save(t, first+"\n"+second), Options{}, nil, []string{first}, []string{second})
-	wantCells(t, save(t, first), Options{}, nil, []string{first})
-	wantCells(t, save(t, "example.com/a\n"+second), Options{}, nil, []string{"example.com/a"}, []string{second})
+	wantCells(t, fileOf("Seite\n"+first+"\n"+second), Options{}, []string{"Seite"}, []string{first}, []string{second})
+	wantCells(t, fileOf(first+"\n"+second), Options{}, nil, []string{first}, []string{second})
+	wantCells(t, fileOf(first), Options{}, nil, []string{first})
+	wantCells(t, fileOf("example.com/a\n"+second), Options{}, nil, []string{"example.com/a"}, []string{second})
 }
 
 func TestWrittenCellsComeBack(t *testing.T) {
@@ -185,7 +176,7 @@ func TestWrittenCellsComeBack(t *testing.T) {
 		if err := errors.Join(w.Write([]string{"url", "a", "b"}), w.Write([]string{"x", Defuse(cells[0]), Defuse(cells[1])}), w.Close()); err != nil {
 			r.Fatal(err)
 		}
-		rows, err := readAll(save(t, out.String()), Options{})
+		rows, err := readAll(fileOf(out.String()), Options{})
 		if err != nil || len(rows) != 2 {
 			r.Fatalf("got %v and %v", rows, err)
 		}

@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"regexp"
 	"slices"
 	"strings"
@@ -24,7 +23,7 @@ var (
 	lineEndPattern = regexp.MustCompile(`\r\n|\r|\n`)
 )
 
-func openCSV(path string, options Options, score Scorer) (rows, dialect, error) {
+func openCSV(file File, options Options, score Scorer) (rows, dialect, error) {
 	if options.Sheet != "" {
 		return nil, dialect{}, errors.New("--sheet: the file is not an xlsx workbook")
 	}
@@ -35,7 +34,7 @@ func openCSV(path string, options Options, score Scorer) (rows, dialect, error) 
 	if len(given) > 1 || strings.ContainsAny(given, "\"\r\n") {
 		return nil, dialect{}, fmt.Errorf("--delimiter: %q is not one character such as ';', nor the word tab", given)
 	}
-	text, err := OpenText(path, options.Encoding)
+	text, err := OpenText(file, options.Encoding)
 	if err != nil {
 		return nil, dialect{}, err
 	}
@@ -44,7 +43,7 @@ func openCSV(path string, options Options, score Scorer) (rows, dialect, error) 
 	if end := lineEndPattern.Find(start); end != nil {
 		d.lineEnd = string(end)
 	}
-	source := &csvRows{in: text.Reader, Closer: text}
+	source := &csvRows{in: text.Reader}
 	sep := sepLinePattern.FindSubmatch(start)
 	if sep != nil {
 		d.sepLine, source.line = string(sep[0]), 1
@@ -68,7 +67,7 @@ func sniffDelimiter(start []byte, score Scorer) byte {
 	var best byte
 	var bestRank []int
 	for _, delimiter := range []byte(",;\t") {
-		top, _ := readTop(&csvRows{in: bufio.NewReader(bytes.NewReader(start)), Closer: io.NopCloser(nil), delimiter: delimiter})
+		top, _ := readTop(&csvRows{in: bufio.NewReader(bytes.NewReader(start)), delimiter: delimiter})
 		rank := []int{0, 0, 0}
 		if len(top) > 0 {
 			rank = rankSplit(top, score)

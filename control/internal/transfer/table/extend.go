@@ -49,7 +49,7 @@ func (t *Table) newExtender(out io.Writer, format Format, column int) (Extender,
 	var err error
 	switch workbook := t.part != ""; {
 	case workbook && format != CSV:
-		return newSheetPatcher(out, t.path, t.part, column+1)
+		return newSheetPatcher(out, t.file, t.part, column+1)
 	case workbook:
 		copier.Writer = newCSVWriter(out, dialect{delimiter: ',', lineEnd: "\r\n"})
 	case format == XLSX:

@@ -13,9 +13,9 @@ import (
 )
 
 // extend adds a column in which each row with content has "s&" and its line.
-func extend(t testing.TB, path string, format Format, column int) string {
+func extend(t testing.TB, file File, format Format, column int) string {
 	t.Helper()
-	source, err := Open(path, Options{}, hasURL)
+	source, err := Open(file, Options{}, hasURL)
 	must(t, err)
 	defer source.Close()
 	var out bytes.Buffer
@@ -44,7 +44,7 @@ func TestACSVCopyIsSavedLikeItsSource(t *testing.T) {
 		func(text string) string { return encode(t, utf16LE, "\ufeff"+text) },
 		func(text string) string { return encode(t, charmap.Windows1252, text) },
 	} {
-		if got := extend(t, save(t, saved(source)), Same, 2); got != saved(want) {
+		if got := extend(t, fileOf(saved(source)), Same, 2); got != saved(want) {
 			t.Errorf("got %q, want %q", got, saved(want))
 		}
 	}
@@ -69,7 +69,7 @@ func TestAWorkbookCopyKeepsStylesFormulasAndSheets(t *testing.T) {
 }
 
 func TestACopyInTheOtherFormat(t *testing.T) {
-	wantCells(t, save(t, extend(t, save(t, "url,id\n=1+1,007\n"), XLSX, 2)), Options{},
+	wantCells(t, fileOf(extend(t, fileOf("url,id\n=1+1,007\n"), XLSX, 2)), Options{},
 		[]string{"url", "id", "short"}, []string{"=1+1", "007", "s&2"})
 	if got, want := extend(t, bareBook(t, bareSheet), CSV, 2), "url,,short\r\n\r\n\"a\nb\",12025550100,s&3\r\n"; got != want {
 		t.Errorf("got %q, want %q", got, want)

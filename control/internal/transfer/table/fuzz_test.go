@@ -11,7 +11,7 @@ func FuzzCSV(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, content string) {
-		rows, _ := readAll(save(t, content), Options{})
+		rows, _ := readAll(fileOf(content), Options{})
 		for i := 1; i < len(rows); i++ {
 			if rows[i].Line <= rows[i-1].Line {
 				t.Fatalf("line %d follows line %d", rows[i].Line, rows[i-1].Line)
@@ -25,8 +25,8 @@ func FuzzSheet(f *testing.F) {
 	f.Add(bareSheet)
 	f.Add(`<worksheet><dimension ref="A1"/><sheetData><row r="2"><c r="B2" t="b"><v>1</v></c><c r="D2" s="1"/></row></sheetData></worksheet>`)
 	f.Fuzz(func(t *testing.T, sheet string) {
-		path := bareBook(t, sheet)
-		rows, err := readAll(path, Options{})
+		file := bareBook(t, sheet)
+		rows, err := readAll(file, Options{})
 		if err != nil {
 			return
 		}
@@ -37,7 +37,7 @@ func FuzzSheet(f *testing.F) {
 		if width >= 1<<14 {
 			return
 		}
-		copied, err := readAll(save(t, extend(t, path, Same, width)), Options{})
+		copied, err := readAll(fileOf(extend(t, file, Same, width)), Options{})
 		must(t, err)
 		for _, row := range copied[1:] {
 			if row.Line > rows[0].Line && row.Cell(width) != "s&"+strconv.Itoa(row.Line) {

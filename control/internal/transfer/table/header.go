@@ -41,10 +41,11 @@ func Keys(names []string) []string {
 // Column finds a column by its name, or else by its number from 1.
 func (t *Table) Column(name string) (int, error) {
 	var exact, loose []int
+	wanted := Key(name)
 	for i := range t.Header.Cells {
 		if cell := t.Header.Cell(i); cell == name {
 			exact = append(exact, i)
-		} else if key := Key(cell); key != "" && key == Key(name) {
+		} else if key := Key(cell); key != "" && key == wanted {
 			loose = append(loose, i)
 		}
 	}
@@ -137,11 +138,11 @@ func urlColumns(data []Row) []int {
 	var columns []int
 	for _, row := range data {
 		for i, cell := range row.Cells {
-			if isURL(cell) && !slices.Contains(columns, i) {
+			if isURL(cell) {
 				columns = append(columns, i)
 			}
 		}
 	}
 	slices.Sort(columns)
-	return columns
+	return slices.Compact(columns)
 }

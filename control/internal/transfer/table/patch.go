@@ -13,7 +13,7 @@ import (
 
 // sheetPatcher copies a workbook byte for byte, and adds cells to one sheet as it passes.
 type sheetPatcher struct {
-	source  *zip.ReadCloser
+	source  *zip.Reader
 	content io.ReadCloser
 	in      *tokens
 	archive *zip.Writer
@@ -23,18 +23,17 @@ type sheetPatcher struct {
 	line    int
 }
 
-func newSheetPatcher(out io.Writer, path, part string, column int) (*sheetPatcher, error) {
+func newSheetPatcher(out io.Writer, file File, part string, column int) (*sheetPatcher, error) {
 	letters, err := excelize.ColumnNumberToName(column)
 	if err != nil {
 		return nil, errors.New("the sheet has no room for another column")
 	}
-	source, err := zip.OpenReader(path)
+	source, err := zip.NewReader(file, file.Size())
 	if err != nil {
 		return nil, damaged(err)
 	}
 	p := &sheetPatcher{source: source, archive: zip.NewWriter(out), column: column, letters: letters}
-	if err := p.start(findPart(&source.Reader, part)); err != nil {
-		_ = source.Close()
+	if err := p.start(findPart(source, part)); err != nil {
 		return nil, err
 	}
 	return p, nil
@@ -114,5 +113,5 @@ func (p *sheetPatcher) cell(prefix, value string) {
 func (p *sheetPatcher) Close() error {
 	_, _ = p.out.Write(p.in.pending[p.in.length:])
 	_, err := io.Copy(p.out, p.in.in)
-	return errors.Join(err, p.out.Flush(), p.archive.Close(), p.content.Close(), p.source.Close())
+	return errors.Join(err, p.out.Flush(), p.archive.Close(), p.content.Close())
 }

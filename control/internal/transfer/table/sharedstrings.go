@@ -10,6 +10,8 @@ import (
 	"os"
 	"strconv"
 	"strings"
+
+	"pipit/control/internal/scratch"
 )
 
 // sharedStrings holds a workbook's texts, which cells name by number. They stay
@@ -29,10 +31,10 @@ func (s *sharedStrings) load(book *workbook, part string) error {
 		return err
 	}
 	defer func() { _ = content.Close() }()
-	if s.texts, err = scratchFile(); err != nil {
+	if s.texts, err = scratch.New(); err != nil {
 		return err
 	}
-	if s.offsets, err = scratchFile(); err != nil {
+	if s.offsets, err = scratch.New(); err != nil {
 		return err
 	}
 	texts, offsets := bufio.NewWriter(s.texts), bufio.NewWriter(s.offsets) // Flush reports their errors
@@ -78,17 +80,7 @@ func (s *sharedStrings) Close() error {
 	for _, file := range []*os.File{s.texts, s.offsets} {
 		if file != nil {
 			err = errors.Join(err, file.Close())
-			_ = os.Remove(file.Name()) // gone already, except on Windows
 		}
 	}
 	return err
-}
-
-// scratchFile is unlinked at once, so that a killed run leaves no personal data behind.
-func scratchFile() (*os.File, error) {
-	file, err := os.CreateTemp("", "pipit-xlsx-")
-	if err == nil {
-		_ = os.Remove(file.Name())
-	}
-	return file, err
 }

@@ -21,12 +21,12 @@ type sheetRows struct {
 	ended   bool
 }
 
-func openSheet(path, name string, score Scorer) (rows, string, error) {
-	book, err := openWorkbook(path)
+func openSheet(file File, name string, score Scorer, forTops *allowance) (rows, string, error) {
+	book, err := openWorkbook(file)
 	if err != nil {
 		return nil, "", err
 	}
-	part, err := book.choose(name, score)
+	part, err := book.choose(name, score, forTops)
 	var source *sheetRows
 	if err == nil {
 		source, err = book.rows(part)
@@ -39,7 +39,7 @@ func openSheet(path, name string, score Scorer) (rows, string, error) {
 }
 
 // choose returns the named sheet, or else the only visible one with the wanted table.
-func (w *workbook) choose(name string, score Scorer) (string, error) {
+func (w *workbook) choose(name string, score Scorer, forTops *allowance) (string, error) {
 	var names []string
 	var best []sheetEntry
 	bestRank := 0
@@ -50,7 +50,7 @@ func (w *workbook) choose(name string, score Scorer) (string, error) {
 		if names = append(names, sheet.Name); name != "" || strings.HasSuffix(strings.ToLower(sheet.State), "hidden") {
 			continue
 		}
-		rank, err := w.rank(sheet.part, score)
+		rank, err := w.rank(sheet.part, score, forTops)
 		if err != nil {
 			return "", err
 		}
@@ -73,13 +73,13 @@ func (w *workbook) choose(name string, score Scorer) (string, error) {
 }
 
 // rank orders sheets: empty, with anything, with URLs, with the wanted header.
-func (w *workbook) rank(part string, score Scorer) (int, error) {
+func (w *workbook) rank(part string, score Scorer, forTops *allowance) (int, error) {
 	source, err := w.rows(part)
 	if err != nil {
 		return 0, err
 	}
 	defer func() { _ = source.content.Close() }()
-	top, err := readTop(source)
+	top, err := readTop(limitedRows{source, forTops})
 	if err != nil || !slices.ContainsFunc(top, func(r Row) bool { return !r.Blank() }) {
 		return 0, err
 	}
@@ -113,10 +113,12 @@ func (s *sheetRows) next() (Row, error) {
 				s.line, err = rowNumber(element, s.line)
 			} else if element.Name.Local == "c" && !s.ended {
 				var text string
-				if column, err = columnNumber(element, column); err == nil {
+				column, err = columnNumber(element, column)
+				if err == nil && size <= maxKeptBytes { // past that, no shared text is fetched only to be dropped
 					text, err = s.cell(element)
 				}
-				if size += len(text); text != "" && size <= maxKeptBytes {
+				size += len(text)
+				if text != "" {
 					row.Cells = append(append(row.Cells, make([]string, column-1-len(row.Cells))...), text)
 				}
 			}
@@ -171,7 +173,7 @@ func columnNumber(element xml.StartElement, previous int) (int, error) {
 	if reference != "" {
 		n, _ = excelize.ColumnNameToNumber(strings.TrimRight(reference, "0123456789"))
 	}
-	if n <= previous || n > excelize.MaxColumns {
+	if n <= previous || n > maxColumns {
 		return 0, damaged(fmt.Errorf("the cell %.20q is out of place", reference))
 	}
 	return n, nil

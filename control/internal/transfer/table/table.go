@@ -12,16 +12,6 @@ import (
 	"unicode"
 )
 
-const (
-	// MaxRowBytes is the size of the largest row.
-	MaxRowBytes = 64 << 10
-	// maxKeptBytes is how much of a larger row is kept, so that it can be written back.
-	maxKeptBytes = 1 << 20
-)
-
-// ErrRowTooLong is the fault of a row over MaxRowBytes.
-var ErrRowTooLong = errors.New("the row is over the limit of 64 KiB")
-
 // Options settle what cannot be told from a file. Each is optional.
 type Options struct {
 	Encoding  string // a WHATWG label, such as windows-1252
@@ -79,7 +69,7 @@ type Table struct {
 	// URLColumns are the columns in which the first rows have URLs.
 	URLColumns []int
 
-	path    string
+	file    File
 	dialect dialect // of a CSV file
 	part    string  // of a workbook: the sheet's name in the archive
 	rows    rows
@@ -88,21 +78,25 @@ type Table struct {
 
 // Open reads a file up to its header: the row near the top to which score gives
 // the most. If none scores, it is the row above the first URL.
-func Open(path string, options Options, score Scorer) (*Table, error) {
-	workbook, err := IsWorkbook(path)
+func Open(file File, options Options, score Scorer) (*Table, error) {
+	workbook, err := IsWorkbook(file)
 	if err != nil {
 		return nil, err
 	}
-	t := &Table{path: path}
+	t := &Table{file: file}
+	forTops := &allowance{maxTopBytes, errTopTooLarge}
 	if workbook {
-		t.rows, t.part, err = openSheet(path, options.Sheet, score)
+		t.rows, t.part, err = openSheet(file, options.Sheet, score, forTops)
 	} else {
-		t.rows, t.dialect, err = openCSV(path, options, score)
+		t.rows, t.dialect, err = openCSV(file, options, score)
 	}
 	if err != nil {
 		return nil, err
 	}
-	top, err := readTop(t.rows)
+	if workbook {
+		t.rows = limitedRows{t.rows, &allowance{MaxUnpackedBytes, errCellsTooLarge}}
+	}
+	top, err := readTop(limitedRows{t.rows, forTops})
 	if err == nil && !slices.ContainsFunc(top, func(r Row) bool { return !r.Blank() }) {
 		err = errors.New("the file is empty")
 	}
@@ -138,5 +132,5 @@ func (t *Table) Next() (row Row, err error) {
 	return row, nil
 }
 
-// Close releases the file.
+// Close releases what reading took. The file stays open.
 func (t *Table) Close() error { return t.rows.Close() }

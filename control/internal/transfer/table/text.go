@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
@@ -18,7 +17,6 @@ import (
 // Text is a text file, decoded to UTF-8 and without its byte-order mark.
 type Text struct {
 	*bufio.Reader
-	io.Closer
 	charset charset
 }
 
@@ -44,27 +42,20 @@ var (
 const textBuffer = 256 << 10
 
 // OpenText opens a text file. Without a label, it works out the encoding.
-func OpenText(path, label string) (*Text, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
+func OpenText(file File, label string) (*Text, error) {
 	set, err := findCharset(file, label)
-	if err == nil {
-		_, err = file.Seek(int64(len(set.mark)), io.SeekStart)
-	}
 	if err != nil {
-		_ = file.Close()
 		return nil, err
 	}
-	var decoded io.Reader = file
+	mark := int64(len(set.mark))
+	var decoded io.Reader = io.NewSectionReader(file, mark, file.Size()-mark)
 	if set.encoding != nil {
-		decoded = transform.NewReader(file, set.encoding.NewDecoder())
+		decoded = transform.NewReader(decoded, set.encoding.NewDecoder())
 	}
-	return &Text{bufio.NewReaderSize(decoded, textBuffer), file, set}, nil
+	return &Text{bufio.NewReaderSize(decoded, textBuffer), set}, nil
 }
 
-func findCharset(file *os.File, label string) (charset, error) {
+func findCharset(file File, label string) (charset, error) {
 	start := make([]byte, 512)
 	n, err := file.ReadAt(start, 0)
 	if err != nil && !errors.Is(err, io.EOF) {
@@ -97,6 +88,6 @@ func findCharset(file *os.File, label string) (charset, error) {
 	case zeros[0] > n/8 && zeros[1] <= zeros[0]/4:
 		return charset{encoding: utf16BE}, nil
 	}
-	guessed, err := guessEncoding(file)
+	guessed, err := guessEncoding(FromStart(file))
 	return charset{encoding: guessed}, err
 }

@@ -3,7 +3,6 @@ package table
 import (
 	"bufio"
 	"encoding/xml"
-	"errors"
 	"io"
 	"regexp"
 	"strconv"
@@ -11,7 +10,7 @@ import (
 )
 
 // maxTokenBytes bounds what encoding/xml holds at once.
-const maxTokenBytes = 8 << 20
+const maxTokenBytes = 2 << 20
 
 // tokens reads a workbook's XML, and keeps the bytes of the latest token.
 type tokens struct {
@@ -32,7 +31,7 @@ func (t *tokens) Read(p []byte) (int, error) { return t.in.Read(p) }
 
 func (t *tokens) ReadByte() (byte, error) {
 	if len(t.pending) > maxTokenBytes {
-		return 0, errors.New("a value is larger than any cell can be")
+		return 0, limitError("the workbook has a value over the limit of 2 MiB")
 	}
 	b, err := t.in.ReadByte()
 	if err == nil {

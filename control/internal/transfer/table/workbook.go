@@ -3,31 +3,26 @@ package table
 import (
 	"archive/zip"
 	"bytes"
+	"context"
 	"encoding/xml"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path"
 	"strings"
 )
 
+// Limits on the parts that are read whole: the lists of sheets and styles.
 const (
-	// MaxUnpackedBytes is the most that an xlsx file's parts may add up to.
-	MaxUnpackedBytes = 1 << 30
-	// maxIndexBytes bounds the parts that are read whole: lists of sheets and styles.
-	maxIndexBytes = 16 << 20
+	maxIndexBytes    = 16 << 20
+	maxIndexElements = 500_000
+	maxIndexDepth    = 64
 )
 
 // IsWorkbook tells an xlsx file by its content, whatever its name.
-func IsWorkbook(name string) (bool, error) {
-	file, err := os.Open(name)
-	if err != nil {
-		return false, err
-	}
-	defer func() { _ = file.Close() }()
+func IsWorkbook(file File) (bool, error) {
 	start := make([]byte, 4)
-	if _, err := file.Read(start); err != nil && !errors.Is(err, io.EOF) {
+	if _, err := file.ReadAt(start, 0); err != nil && !errors.Is(err, io.EOF) {
 		return false, err
 	}
 	if bytes.Equal(start, []byte("\xd0\xcf\x11\xe0")) {
@@ -39,7 +34,7 @@ func IsWorkbook(name string) (bool, error) {
 // workbook streams an xlsx file. excelize's own row iterator keeps an index of
 // every shared string in memory, and takes a damaged sheet for a short one.
 type workbook struct {
-	archive  *zip.ReadCloser
+	archive  *zip.Reader
 	sheets   []sheetEntry
 	strings  sharedStrings
 	formats  []numberFormat // by style
@@ -53,10 +48,17 @@ type sheetEntry struct {
 	part     string
 }
 
-func openWorkbook(name string) (*workbook, error) {
-	archive, err := zip.OpenReader(name)
+func openWorkbook(file File) (*workbook, error) {
+	archive, err := zip.NewReader(file, file.Size())
 	if err != nil {
 		return nil, damaged(err)
+	}
+	var unpacked uint64 // archive/zip fails a part that is larger than it says
+	for _, part := range archive.File {
+		unpacked += min(part.UncompressedSize64, MaxUnpackedBytes+1)
+	}
+	if err := checkUnpacked(file.Size(), unpacked); err != nil {
+		return nil, err
 	}
 	book := &workbook{archive: archive}
 	if err := book.load(); err != nil {
@@ -67,12 +69,6 @@ func openWorkbook(name string) (*workbook, error) {
 }
 
 func (w *workbook) load() error {
-	var unpacked uint64 // archive/zip fails a part that is larger than it says
-	for _, file := range w.archive.File {
-		if unpacked += min(file.UncompressedSize64, MaxUnpackedBytes+1); unpacked > MaxUnpackedBytes {
-			return errors.New("the workbook unpacks to more than the limit of 1 GiB; save it as CSV")
-		}
-	}
 	if w.find("xl/workbook.xml") == nil {
 		return errors.New("the file is a zip archive but not an xlsx workbook; unpack it, or save it as .xlsx or CSV")
 	}
@@ -93,6 +89,9 @@ func (w *workbook) load() error {
 	if err != nil {
 		return err
 	}
+	if len(index.Sheets) > maxSheets {
+		return fmt.Errorf("the workbook has more than the limit of %d sheets", maxSheets)
+	}
 	w.date1904 = index.Properties.Date1904
 	worksheets := map[string]string{}
 	for _, relation := range relations.List {
@@ -106,21 +105,29 @@ func (w *workbook) load() error {
 		case "sharedStrings":
 			err = w.strings.load(w, part)
 		case "styles":
-			w.formats, err = loadFormats(w, part)
+			if w.formats == nil {
+				w.formats, err = loadFormats(w, part)
+			}
 		}
 		if err != nil {
 			return err
 		}
 	}
+	taken := map[string]bool{}
 	for _, sheet := range index.Sheets {
-		if sheet.part = worksheets[sheet.Relation]; sheet.part != "" {
+		sheet.part = strings.ToLower(worksheets[sheet.Relation])
+		if taken[sheet.part] { // it would be unpacked once for each
+			return damaged(fmt.Errorf("two sheets are stored as %.100q", sheet.part))
+		}
+		if sheet.part != "" {
+			taken[sheet.part] = true
 			w.sheets = append(w.sheets, sheet)
 		}
 	}
 	return nil
 }
 
-func (w *workbook) find(part string) *zip.File { return findPart(&w.archive.Reader, part) }
+func (w *workbook) find(part string) *zip.File { return findPart(w.archive, part) }
 
 func findPart(archive *zip.Reader, part string) *zip.File {
 	for _, file := range archive.File {
@@ -146,15 +153,39 @@ func decodePart[T any](w *workbook, part string, into *T) error {
 		return err
 	}
 	defer func() { _ = content.Close() }()
-	return damaged(xml.NewDecoder(io.LimitReader(content, maxIndexBytes)).Decode(into))
+	source := &indexTokens{in: newTokens(io.LimitReader(content, maxIndexBytes))}
+	return damaged(xml.NewTokenDecoder(source).Decode(into))
 }
 
-func (w *workbook) Close() error { return errors.Join(w.archive.Close(), w.strings.Close()) }
+// indexTokens is an xml.TokenReader that bounds what a decoder can build.
+type indexTokens struct {
+	in              *tokens
+	elements, depth int
+}
+
+func (t *indexTokens) Token() (xml.Token, error) {
+	token, err := t.in.next()
+	switch token.(type) {
+	case xml.StartElement:
+		t.elements++
+		t.depth++
+	case xml.EndElement:
+		t.depth--
+	}
+	if t.elements > maxIndexElements || t.depth > maxIndexDepth {
+		return nil, limitError(fmt.Sprintf("the workbook's sheets or styles are over the limit of %d elements or %d levels",
+			maxIndexElements, maxIndexDepth))
+	}
+	return token, err
+}
+
+func (w *workbook) Close() error { return w.strings.Close() }
 
 // damaged does not wrap, so that an early end is not taken for the last row.
 func damaged(err error) error {
-	if err == nil {
-		return nil
+	_, overLimit := errors.AsType[limitError](err)
+	if err == nil || overLimit || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
+		return err
 	}
 	return errors.New("the workbook is damaged or incomplete: " + err.Error())
 }

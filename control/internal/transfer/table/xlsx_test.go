@@ -40,14 +40,14 @@ func people(t *testing.T) *excelize.File {
 	return f
 }
 
-func saveBook(t *testing.T, f *excelize.File) string {
+func saveBook(t *testing.T, f *excelize.File) File {
 	content, err := f.WriteToBuffer()
 	must(t, err)
-	return save(t, content.String())
+	return fileOf(content.String())
 }
 
 // bareBook wraps a sheet's XML in as little as makes a workbook.
-func bareBook(t testing.TB, sheet string) string {
+func bareBook(t testing.TB, sheet string) File {
 	var out bytes.Buffer
 	archive := zip.NewWriter(&out)
 	for name, content := range map[string]string{
@@ -63,7 +63,7 @@ func bareBook(t testing.TB, sheet string) string {
 		must(t, err)
 	}
 	must(t, archive.Close())
-	return save(t, out.String())
+	return fileOf(out.String())
 }
 
 const bareSheet = `<x:worksheet><x:sheetData><x:row><x:c t="s"><x:v>0</x:v></x:c></x:row><x:row/>` +
@@ -80,12 +80,12 @@ func TestCellsReadAsTheyAreShown(t *testing.T) {
 func TestTwoTablesNeedTheSheetFlag(t *testing.T) {
 	f := people(t)
 	must(t, f.SetSheetCol("Notes", "A1", &[]string{"url", "https://example.com/n"}))
-	path := saveBook(t, f)
-	_, err := readAll(path, Options{})
+	file := saveBook(t, f)
+	_, err := readAll(file, Options{})
 	wantError(t, err, `"Sheet1" and "Notes" both hold a table; choose one with --sheet`)
-	_, err = readAll(path, Options{Sheet: "Other"})
+	_, err = readAll(file, Options{Sheet: "Other"})
 	wantError(t, err, `no sheet "Other"`)
-	wantCells(t, path, Options{Sheet: "notes"}, []string{"url"}, []string{"https://example.com/n"})
+	wantCells(t, file, Options{Sheet: "notes"}, []string{"url"}, []string{"https://example.com/n"})
 }
 
 func TestASheetCutShortIsNotTakenForAShortOne(t *testing.T) {
@@ -98,6 +98,6 @@ func TestAWorkbookThatUnpacksTooFarIsRefused(t *testing.T) {
 	archive := zip.NewWriter(&out)
 	_, err := archive.CreateRaw(&zip.FileHeader{Name: "xl/s.xml", Method: zip.Deflate, UncompressedSize64: MaxUnpackedBytes + 1})
 	must(t, err, archive.Close())
-	_, err = readAll(save(t, out.String()), Options{})
+	_, err = readAll(fileOf(out.String()), Options{})
 	wantError(t, err, "limit of 1 GiB")
 }
