@@ -120,7 +120,7 @@ func commandsReportClicks(t *testing.T, s *stack.Stack) {
 	}
 	awaitClicks(t, c.Client, "/v1/links/"+link.Code, 3, 1)
 	summary := strings.Join(strings.Fields(c.run("stats --tag t --last 30d --interval hour --tz Asia/Kolkata")), " ")
-	wantWords(t, summary, "PEOPLE BOTS VISITORS 404s RANGE 3 1 1 0", "Asia/Kolkata", "HOURS FROM", "█", "CHANNEL mail 2 67%", link.ShortURL+" 3 1 Counted", "Note: The country")
+	wantWords(t, summary, "PEOPLE BOTS VISITORS 404s 410s RANGE 3 1 1 0 0", "Asia/Kolkata", "HOURS FROM", "█", "CHANNEL mail 2 67%", link.ShortURL+" 3 1 Counted", "Note: The country")
 	wantFields(t, c.object("stats --channel poster --os ios", link.ShortURL), `"clicks": 1, "bots": 0`)
 	c.run("stats --channel mail --clicks csv -o clicks.csv")
 	if text := c.read("clicks.csv"); strings.Count(text, link.Code+",'=7,false") != 2 {
