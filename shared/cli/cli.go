@@ -6,10 +6,8 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
-	"os/signal"
 	"runtime/debug"
 	"strings"
-	"syscall"
 
 	"github.com/alecthomas/kong"
 )
@@ -48,10 +46,9 @@ func (c *Common) AfterApply(command *kong.Context) error {
 }
 
 // Main parses the command line into grammar and runs the chosen command with a
-// context that ends on SIGINT or SIGTERM. A second signal kills the program.
+// context that ends when it is told to stop.
 func Main[Grammar any](name, description string, grammar *Grammar) {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop)
+	ctx := untilStopped()
 	command := kong.Parse(grammar,
 		kong.Name(name),
 		kong.Description(description),
