@@ -122,13 +122,28 @@ func (s *Service) archive(ctx context.Context, links []*Link) error {
 	return nil
 }
 
-// Revive brings the bodies of archived links back into their rows.
+// Revive brings the bodies of archived links back into their rows. It passes over those that another transaction
+// holds, so that the counting of clicks never waits for an edit: the edit revives them, or else their next click.
 func (s *Service) Revive(ctx context.Context, keys []linkkey.Key) error {
 	return s.DB.Tx(ctx, func(tx pgx.Tx) error {
-		links, err := lock(ctx, tx, keys)
-		if links = slices.DeleteFunc(links, func(l *Link) bool { return l.archive == 0 }); err == nil && len(links) > 0 {
-			_, err = tx.Exec(ctx, updateLinks(tx), updateArguments(links)...)
+		together := max(1, len(keys))
+		if postgres.DialectOf(tx).Sharded {
+			together = 1 // Citus takes a locking clause only for one shard
 		}
+		var archived []*Link
+		for some := range slices.Chunk(keys, together) {
+			from, args := matching(tx, some)
+			from += `AND l.archive_id IS NOT NULL FOR NO KEY UPDATE OF l SKIP LOCKED`
+			links, err := query(ctx, tx, from, args...)
+			if err != nil {
+				return err
+			}
+			archived = append(archived, links...)
+		}
+		if len(archived) == 0 {
+			return nil
+		}
+		_, err := tx.Exec(ctx, updateLinks(tx), updateArguments(archived)...)
 		return err
 	})
 }
