@@ -71,8 +71,12 @@ func Run(ctx context.Context, config Config, ready func()) error {
 func (p *parts) ready(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(postgres.As(ctx, postgres.Edges), 2*time.Second)
 	defer cancel()
-	if p.DB.Ping(ctx) != nil {
-		return errors.New("the database is not answering")
+	readOnly, err := p.DB.ReadOnly(ctx)
+	if err != nil {
+		return errors.New(postgres.Outage(err))
+	}
+	if readOnly { // edges still need their look-ups and the feed
+		return ops.Impaired("the database is read-only")
 	}
 	return nil
 }

@@ -36,13 +36,23 @@ func CollectLess() {
 	}
 }
 
+// Impaired is a fault that /readyz tells of, while the program should still get traffic.
+type Impaired string
+
+func (i Impaired) Error() string { return string(i) }
+
 // NewMux serves /healthz, /readyz and /metrics, and /debug/pprof/ if asked to.
 // ready returns why the program should get no traffic.
 func NewMux(registry *prometheus.Registry, ready func(context.Context) error, profiles bool) *http.ServeMux {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
-		if err := ready(r.Context()); err != nil {
+		err := ready(r.Context())
+		if fault, ok := errors.AsType[Impaired](err); ok {
+			_, _ = fmt.Fprintln(w, "ready, but", fault)
+			return
+		}
+		if err != nil {
 			http.Error(w, err.Error(), http.StatusServiceUnavailable)
 			return
 		}

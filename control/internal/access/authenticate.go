@@ -64,17 +64,25 @@ func unauthenticated(message string) error {
 }
 
 func (s *Service) loadGrant(ctx context.Context, hash keyHash) (g grant, err error) {
-	var id int64
+	var (
+		id    int64
+		stale bool
+	)
 	err = s.db.QueryRow(ctx, `
-		WITH found AS (SELECT * FROM api_keys WHERE hash = $1 AND revoked_at IS NULL),
-		used AS (
-			UPDATE api_keys SET last_used_at = now()
-			WHERE id = (SELECT id FROM found WHERE coalesce(expires_at > now(), true) AND coalesce(last_used_at < now() - interval '1 minute', true)))
-		SELECT id, workspace_id, role, expires_at FROM found`, hash[:]).Scan(&id, &g.actor.Workspace, &g.actor.Role, &g.expires)
+		SELECT id, workspace_id, role, expires_at,
+			coalesce(expires_at > now(), true) AND coalesce(last_used_at < now() - interval '1 minute', true)
+		FROM api_keys WHERE hash = $1 AND revoked_at IS NULL`,
+		hash[:]).Scan(&id, &g.actor.Workspace, &g.actor.Role, &g.expires, &stale)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return grant{}, nil
 	}
 	g.actor.Name = keyName(id)
+	if stale {
+		_, err = s.db.Exec(ctx, `UPDATE api_keys SET last_used_at = now() WHERE id = $1`, id)
+		if postgres.IsReadOnly(err) { // the key must still read
+			return g, nil
+		}
+	}
 	return g, err
 }
 

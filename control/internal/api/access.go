@@ -16,13 +16,18 @@ type Caller struct {
 	Role      access.Role      `json:"role" enum:"viewer,editor,admin,operator"`
 	Workspace access.Workspace `json:"workspace"`
 	BaseURL   string           `json:"base_url"`
+	ReadOnly  bool             `json:"read_only,omitempty" doc:"The database takes no writes at present."`
 }
 
 func (a *API) accessRoutes() {
 	handle(a, route{pattern: "GET /v1/me", id: "getCaller", role: access.Viewer, summary: "Say whose key this is"},
 		func(ctx context.Context, actor access.Actor, _ *struct{}) (Caller, error) {
 			workspace, err := a.Access.Workspace(ctx, actor)
-			return Caller{actor.Name, actor.Role, workspace, a.Domains.BaseURL()}, err
+			if err != nil {
+				return Caller{}, err
+			}
+			readOnly, err := a.DB.ReadOnly(ctx)
+			return Caller{actor.Name, actor.Role, workspace, a.Domains.BaseURL(), readOnly}, err
 		})
 
 	type workspaceDraft struct {

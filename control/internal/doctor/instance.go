@@ -42,6 +42,8 @@ func instance(ctx context.Context, r *report, address string) {
 		return
 	case ready.status != http.StatusOK:
 		r.add(Fail, "See its log.", "is not ready: %s", strings.TrimSpace(ready.body))
+	case strings.HasPrefix(ready.body, "ready, but"):
+		r.add(Warn, "See its log.", "is %s", strings.TrimSpace(ready.body))
 	}
 	for line := range strings.Lines(metrics.body) {
 		name := line[:max(0, strings.IndexAny(line, "{ "))]

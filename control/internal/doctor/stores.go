@@ -10,10 +10,12 @@ import (
 	"pipit/control/internal/postgres"
 )
 
+const mendReadOnly = "Turn default_transaction_read_only off. A hosted database sets it when its disk is nearly full."
+
 type postgresState struct {
 	major, connections, limit, standbys             int
 	fsync, fullPages, commit, synchronous, encoding string
-	migrated                                        bool
+	migrated, readOnly                              bool
 }
 
 func (e *examination) postgres(ctx context.Context, r *report) {
@@ -32,8 +34,10 @@ func (e *examination) postgres(ctx context.Context, r *report) {
 		SELECT current_setting('server_version_num')::int / 10000, (SELECT sum(numbackends)::int FROM pg_stat_database),
 			current_setting('max_connections')::int, (SELECT count(*) FROM pg_stat_replication),
 			current_setting('fsync'), current_setting('full_page_writes'), current_setting('synchronous_commit'),
-			current_setting('synchronous_standby_names'), current_setting('server_encoding'), to_regclass('feed_head') IS NOT NULL`,
-	).Scan(&s.major, &s.connections, &s.limit, &s.standbys, &s.fsync, &s.fullPages, &s.commit, &s.synchronous, &s.encoding, &s.migrated); err != nil {
+			current_setting('synchronous_standby_names'), current_setting('server_encoding'), to_regclass('feed_head') IS NOT NULL,
+			current_setting('transaction_read_only')::boolean`,
+	).Scan(&s.major, &s.connections, &s.limit, &s.standbys, &s.fsync, &s.fullPages, &s.commit, &s.synchronous,
+		&s.encoding, &s.migrated, &s.readOnly); err != nil {
 		r.add(Fail, "Start Postgres, or point --database-url at the primary.", "%v", err)
 		return
 	}
@@ -41,6 +45,9 @@ func (e *examination) postgres(ctx context.Context, r *report) {
 }
 
 func judgePostgres(r *report, s postgresState) {
+	if s.readOnly {
+		r.add(Fail, mendReadOnly, "is read-only")
+	}
 	if s.major < 14 {
 		r.add(Fail, "Upgrade to 14 or later.", "is version %d", s.major)
 	}
@@ -74,7 +81,7 @@ func (e *examination) redis(ctx context.Context, r *report) {
 		r.add(Fail, "Mend --redis-url.", "the address is not a URL such as redis://host:6379")
 		return
 	}
-	options.DisableRetry = true
+	options.DisableRetry, options.DisableCache = true, true
 	redis, err := rueidis.NewClient(options)
 	var info string
 	if err == nil {

@@ -25,9 +25,9 @@ func Public(err error) (status int, field, message string) {
 	}
 	if postgres.IsOutage(err) {
 		if now := time.Now().Unix(); !errors.Is(err, context.Canceled) && outageLogged.Swap(now) != now {
-			slog.Warn("the database is not answering", "error", err)
+			slog.Warn(postgres.Outage(err), "error", err)
 		}
-		return http.StatusServiceUnavailable, "", "the database is not answering; try again"
+		return http.StatusServiceUnavailable, "", postgres.Outage(err) + "; try again"
 	}
 	slog.Error("a request failed", "error", err)
 	return http.StatusInternalServerError, "", "something went wrong on our side; the log has the cause"
