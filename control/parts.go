@@ -2,6 +2,7 @@ package control
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -44,7 +45,7 @@ type parts struct {
 
 // assemble wires the parts, and connects to nothing. Its errors name the flag.
 func assemble(ctx context.Context, config *Config) (p *parts, err error) {
-	s := &services.Services{}
+	s := &services.Services{Fleet: &feed.Fleet{}}
 	p = &parts{Services: s, config: config, registry: ops.NewRegistry()}
 	if s.DB, err = openDatabase(ctx, config); err != nil {
 		return nil, err
@@ -52,6 +53,8 @@ func assemble(ctx context.Context, config *Config) (p *parts, err error) {
 	if p.redis, err = redisconn.New(config.RedisURL); err != nil {
 		return nil, fmt.Errorf("--redis-url: %w", err)
 	}
+	p.redis.Installation = func() int64 { return s.Installation }
+	p.redis.CommonInUse = s.Fleet.HasFirstRelease
 	if config.GeoIPDB != "" {
 		if s.Places, err = geo.Open(config.GeoIPDB); err != nil {
 			return nil, fmt.Errorf("--geoip-db: %w", err)
@@ -67,6 +70,7 @@ func assemble(ctx context.Context, config *Config) (p *parts, err error) {
 	if s.Domains, err = domains.New(s.DB, s.Safety, config.BaseURL); err != nil {
 		return nil, err
 	}
+	s.Domains.Fleet = s.Fleet
 	p.segments, config.Codes.Secret = codes.NewSegments(s.DB), config.CodeSecret
 	p.snapshots = &feed.Snapshots{DB: s.DB, MinCapacity: config.FilterCapacity, Retention: config.FeedRetention}
 	clicks, err := p.newClicks()
@@ -77,7 +81,7 @@ func assemble(ctx context.Context, config *Config) (p *parts, err error) {
 	s.Members = newMembers(s, config)
 	s.Links = links.New(links.Parts{
 		DB: s.DB, Domains: s.Domains, Codes: codes.NewGenerator(config.Codes, p.segments), Words: reserved,
-		Safety: s.Safety, Cache: linkcache.New(p.redis), Limiter: s.Limiter, Clicks: clicks,
+		Safety: s.Safety, Cache: linkcache.New(p.redis), Limiter: s.Limiter, Clicks: clicks, Fleet: s.Fleet,
 	})
 	s.Campaigns = &campaigns.Service{DB: s.DB, Links: s.Links}
 	s.Reports = &reports.Service{Links: s.Links, Clicks: clicks}
@@ -102,8 +106,13 @@ func (p *parts) followFeed(ctx context.Context) (err error) {
 		return p.Domains.Reload(ctx)
 	}
 	p.exposeGauges()
-	return p.Domains.Reload(ctx)
+	if p.Installation, err = feed.Installation(ctx, p.DB); err != nil {
+		return err
+	}
+	return errors.Join(p.refreshFleet(ctx), p.Domains.Reload(ctx))
 }
+
+func (p *parts) refreshFleet(ctx context.Context) error { return p.Fleet.Refresh(ctx, p.DB) }
 
 func (p *parts) exposeGauges() {
 	gauge := func(name, help string, value func() int64) {

@@ -26,7 +26,8 @@ func (p *parts) workers() []func(context.Context) {
 		all = append(all, func(ctx context.Context) { chores.Run(ctx, p.DB, name, period, step) })
 	}
 	all = append(all, p.redis.Run, p.Safety.Run, p.uploads.Run, p.Webhooks.Run,
-		func(ctx context.Context) { pace.Every(ctx, links.RepairEvery, "repairing Redis", p.repair) })
+		func(ctx context.Context) { pace.Every(ctx, links.RepairEvery, "repairing Redis", p.repair) },
+		func(ctx context.Context) { pace.Every(ctx, time.Second, "reading the edges' reports", p.refreshFleet) })
 
 	chore("making a snapshot", time.Second, chores.Whole(p.snapshots.Refresh))
 	chore("cutting the feed", min(time.Minute, p.config.FeedRetention), chores.Whole(p.cutFeed))

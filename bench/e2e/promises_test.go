@@ -147,9 +147,14 @@ func TestOutages(t *testing.T) {
 	cold := st.Create(t, s.API, st.Object{"url": "https://example.com/cold"})
 	wantRedirect(t, st.Visit(t, edge, "/"+cold.Code), cold.URL)
 	st.Must(t, s.Redis.Start(t.Context()))
-	st.Eventually(t, "control has taken up repairing Redis", func() bool { return redis(t, s, "EXISTS", "pipit:repaired") == "1" })
+	prefix, err := s.RedisPrefix(t.Context())
+	st.Must(t, err)
+	has := func(key string) func() bool {
+		return func() bool { return redis(t, s, "EXISTS", prefix+key) == "1" }
+	}
+	st.Eventually(t, "control has taken up repairing Redis", has("repaired"))
 	inRedis := st.Create(t, s.API, st.Object{"url": "https://example.com/in-redis"})
-	st.Eventually(t, "the link is in Redis", func() bool { return redis(t, s, "EXISTS", "pipit:link:1:"+inRedis.Code) == "1" })
+	st.Eventually(t, "the link is in Redis", has("1:"+inRedis.Code))
 
 	control.Kill()
 	s.Postgres.Stop()

@@ -63,28 +63,22 @@ func TestTiers(t *testing.T) {
 	edge := s.Edges[0]
 	st.Eventually(t, "the edge has a filter", func() bool { return st.Metric(t, &edge.Part, "pipit_edge_filter_fill") >= 0 })
 
-	t.Run("the client-side cache answers with no command, until the link changes", func(t *testing.T) {
-		// Too large for this edge's memory, so each visit goes on to the next tier.
+	t.Run("Redis answers for a link that memory cannot hold, also after an edit", func(t *testing.T) {
 		rules := make([]st.Object, 50)
 		for i := range rules {
 			rules[i] = st.Object{"query": st.Object{"v": fmt.Sprint(i)}, "url": "https://example.com/" + strings.Repeat("r", 900)}
 		}
 		link := st.Create(t, s.API, st.Object{"url": "https://example.com/one", "rules": rules})
 		wantRedirect(t, st.Visit(t, edge, "/"+link.Code), link.URL)
-		reads := func() string { // each read for the client-side cache says so first
-			_, stats, _ := strings.Cut(redis(t, s, "INFO", "commandstats"), "cmdstat_client|caching:")
-			return strings.Split(stats, ",")[0]
-		}
-		before := reads()
 		wantRedirect(t, st.Visit(t, edge, "/"+link.Code), link.URL)
-		if lookups(t, edge, "redis", "hit") != 1 || lookups(t, edge, "redis_client", "hit") != 1 || before == "" || reads() != before {
-			t.Errorf("Redis hits %v, client-side hits %v, reads %q then %q", lookups(t, edge, "redis", "hit"), lookups(t, edge, "redis_client", "hit"), before, reads())
+		if hits := lookups(t, edge, "redis", "hit"); hits != 2 {
+			t.Errorf("two visits made %v hits in Redis", hits)
 		}
 		st.Call[stack.Link](t, s.API, "PATCH", "/v1/links/"+link.Code, st.Object{"url": "https://example.com/two"})
 		st.Settle(t, s)
 		st.Eventually(t, "the edge reads Redis again", func() bool {
 			wantRedirect(t, st.Visit(t, edge, "/"+link.Code), "https://example.com/two")
-			return lookups(t, edge, "redis", "hit") > 1
+			return lookups(t, edge, "redis", "hit") > 2
 		})
 	})
 
@@ -92,7 +86,7 @@ func TestTiers(t *testing.T) {
 		link := st.Create(t, s.API, st.Object{"url": "https://example.com/before"})
 		awaitInMemory(t, edge, "/"+link.Code)
 		fetched := func() float64 {
-			return lookups(t, edge, "redis", "hit") + lookups(t, edge, "redis_client", "hit") + lookups(t, edge, "control", "hit")
+			return lookups(t, edge, "redis", "hit") + lookups(t, edge, "control", "hit")
 		}
 		fetches, misses := fetched(), lookups(t, edge, "memory", "miss")
 		st.Call[stack.Link](t, s.API, "PATCH", "/v1/links/"+link.Code, st.Object{"url": "https://example.com/after"})

@@ -38,9 +38,11 @@ func reshard(t *trial) {
 			codes = append(codes, link.Code)
 		}
 	})
+	prefix, err := t.RedisPrefix(t.ctx)
+	t.must(err)
 	moved, nodes := map[int]bool{}, t.Cluster.Nodes
 	for _, code := range codes[:min(len(codes), 40)] {
-		answer, err := nodes[0].Tell(t.ctx, "CLUSTER", "KEYSLOT", "pipit:link:1:"+code)
+		answer, err := nodes[0].Tell(t.ctx, "CLUSTER", "KEYSLOT", prefix+"1:"+code)
 		t.must(err)
 		var slot int
 		_, err = fmt.Sscan(answer, &slot)

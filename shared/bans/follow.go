@@ -31,13 +31,13 @@ func (s *Store) Put(ctx context.Context, list []Ban) error {
 		}
 		args = append(args, record)
 	}
-	_, err := s.run(ctx, putScript, args...)
+	_, err := s.run(ctx, s.redis.Prefix(), putScript, args...)
 	return err
 }
 
 // Follow returns up to Batch records that changed after a position.
 func (s *Store) Follow(ctx context.Context, after Position) (Changes, error) {
-	message, err := s.run(ctx, changesScript,
+	message, err := s.run(ctx, s.redis.Prefix(), changesScript,
 		after.epoch, cmp.Or(after.change, "0"), strconv.Itoa(Batch), sortable(s.now().Add(-Memory)))
 	if err != nil {
 		return Changes{}, err

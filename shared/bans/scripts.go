@@ -2,18 +2,24 @@ package bans
 
 import "github.com/redis/rueidis"
 
-// prefix carries the version of every format under it.
-const prefix = "pipit:bans:1"
+// folder follows the installation's prefix, and carries the version of every format under it.
+const folder = "bans:1"
 
-// The braces put the list's keys in one slot of a cluster.
+// The keys of a list.
 const (
-	headKey    = "{" + prefix + "}:head"    // hash: epoch, position, size
-	networkKey = "{" + prefix + "}:network" // hash: network to record
-	endKey     = "{" + prefix + "}:end"     // records, in order of their end
-	changeKey  = "{" + prefix + "}:change"  // records, scored by the position of their change
+	headKey    = iota // hash: epoch, position, size
+	networkKey        // hash: network to record
+	endKey            // records, in order of their end
+	changeKey         // records, scored by the position of their change
 )
 
-var listKeys = []string{headKey, networkKey, endKey, changeKey}
+func listKeys(prefix string) []string {
+	// The braces put them in one slot of a cluster.
+	list := "{" + prefix + folder + "}:"
+	return []string{
+		headKey: list + "head", networkKey: list + "network", endKey: list + "end", changeKey: list + "change",
+	}
+}
 
 // prelude opens each script. ARGV[1] is the epoch to start if the list is gone, or was evicted in part.
 const prelude = `

@@ -6,6 +6,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"net/netip"
+	"slices"
 	"strings"
 	"time"
 
@@ -40,12 +41,7 @@ func (s *Store) List(ctx context.Context, cursor string, limit int) (list []Ban,
 	}
 	now, limit := s.now(), max(limit, 1)
 	for {
-		var records []string
-		err := s.redis.Do(ctx, func(ctx context.Context, client rueidis.Client) (err error) {
-			command := client.B().Zrevrangebylex().Key(endKey).Max(from).Min("("+sortable(now)).Limit(0, Batch)
-			records, err = client.Do(ctx, command.Build()).AsStrSlice()
-			return err
-		})
+		records, err := s.endingBetween(ctx, from, "("+sortable(now))
 		if err != nil {
 			return nil, "", err
 		}
@@ -64,6 +60,25 @@ func (s *Store) List(ctx context.Context, cursor string, limit int) (list []Ban,
 	}
 }
 
+// endingBetween returns up to Batch records, the latest end first, of all lists that the installation's edges use.
+func (s *Store) endingBetween(ctx context.Context, latest, earliest string) (records []string, err error) {
+	err = s.redis.Do(ctx, func(ctx context.Context, client rueidis.Client) error {
+		for _, prefix := range s.redis.Prefixes() {
+			command := client.B().Zrevrangebylex().Key(listKeys(prefix)[endKey]).Max(latest).Min(earliest)
+			some, err := client.Do(ctx, command.Limit(0, Batch).Build()).AsStrSlice()
+			if err != nil {
+				return err
+			}
+			records = append(records, some...)
+		}
+		return nil
+	})
+	slices.Sort(records)
+	slices.Reverse(records)
+	records = slices.Compact(records)
+	return records[:min(len(records), Batch)], err
+}
+
 // parseCursor returns where a page starts, as a bound of a range in Redis.
 func parseCursor(cursor string) (string, error) {
 	if cursor == "" {
@@ -79,16 +94,25 @@ func parseCursor(cursor string) (string, error) {
 
 // Lift ends a network's ban and forgives its strikes. found says whether a ban was in force.
 func (s *Store) Lift(ctx context.Context, network netip.Prefix) (found bool, err error) {
-	reply, err := s.run(ctx, liftScript, network.String(), sortable(s.now()))
-	if err != nil {
-		return false, err
+	for _, prefix := range s.redis.Prefixes() {
+		reply, err := s.run(ctx, prefix, liftScript, network.String(), sortable(s.now()))
+		if err != nil {
+			return false, err
+		}
+		inForce, err := reply.AsBool()
+		if err != nil {
+			return false, err
+		}
+		found = found || inForce
 	}
-	return reply.AsBool()
+	return found, nil
 }
 
-func (s *Store) run(ctx context.Context, script *rueidis.Lua, args ...string) (reply rueidis.RedisMessage, err error) {
+func (s *Store) run(
+	ctx context.Context, prefix string, script *rueidis.Lua, args ...string,
+) (reply rueidis.RedisMessage, err error) {
 	err = s.redis.Do(ctx, func(ctx context.Context, client rueidis.Client) (err error) {
-		reply, err = script.Exec(ctx, client, listKeys, append([]string{rand.Text()}, args...)).ToMessage()
+		reply, err = script.Exec(ctx, client, listKeys(prefix), append([]string{rand.Text()}, args...)).ToMessage()
 		return err
 	})
 	return reply, err

@@ -133,8 +133,9 @@ func TestAFollowerGetsEachChangeOnce(t *testing.T) {
 
 func TestAFollowerLearnsOfEachKindOfLoss(t *testing.T) {
 	s := newStore(t)
-	losses := [][]string{{"FLUSHALL"}, {"HSET", headKey, "position", "1"}}
-	for _, key := range listKeys {
+	keys := listKeys(s.redis.Prefix())
+	losses := [][]string{{"FLUSHALL"}, {"HSET", keys[headKey], "position", "1"}}
+	for _, key := range keys {
 		losses = append(losses, []string{"DEL", key})
 	}
 	for n, loss := range losses {
@@ -153,7 +154,7 @@ func TestMoreMissesDoNotProlongACount(t *testing.T) {
 	}
 	var left int64
 	err := s.redis.Do(t.Context(), func(ctx context.Context, client rueidis.Client) (err error) {
-		left, err = client.Do(ctx, client.B().Ttl().Key(prefix+":misses:a").Build()).AsInt64()
+		left, err = client.Do(ctx, client.B().Ttl().Key("pipit:bans:1:misses:a").Build()).AsInt64()
 		return err
 	})
 	if err != nil || left < 1 || left > 60 {

@@ -55,12 +55,12 @@ func (c *clusterTest) write() error {
 	return New(c.control).Put(c.ctx, c.keys, links)
 }
 
-// read wants every link at the last version, from the client-side cache.
+// read wants every link at the last version.
 func (c *clusterTest) read() error {
 	found, err := New(c.edge).Get(c.ctx, c.keys)
 	for i := 0; err == nil && i < len(found); i++ {
-		if found[i].Link.Version != c.version || !found[i].ClientSide {
-			err = fmt.Errorf("%s is %+v, want version %d from the client's cache", c.keys[i], found[i], c.version)
+		if found[i].Link.Version != c.version {
+			err = fmt.Errorf("%s is %+v, want version %d", c.keys[i], found[i], c.version)
 		}
 	}
 	return err

@@ -4,6 +4,7 @@ package linkcache
 import (
 	"context"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"time"
 
@@ -19,41 +20,70 @@ const (
 	WrittenTTL = 48 * time.Hour
 	// HotTTL is how long one of the most clicked links stays.
 	HotTTL = 14 * 24 * time.Hour
-
-	clientSideTTL = time.Minute
 )
 
 // Cache is safe for concurrent use.
-type Cache struct{ redis *redisconn.Conn }
+type Cache struct {
+	// Fallback, if set, can name an epoch. Get then also takes that epoch's links from the keys of the first
+	// release, which all installations share: the epoch is what shows a link to be this one's.
+	Fallback func() (epoch int64)
+
+	redis *redisconn.Conn
+}
 
 // New returns the link cache in the given Redis.
-func New(redis *redisconn.Conn) *Cache { return &Cache{redis} }
+func New(redis *redisconn.Conn) *Cache { return &Cache{redis: redis} }
 
-// RedisKey returns the name under which a link is kept.
-func RedisKey(k linkkey.Key) string { return "pipit:link:" + k.String() }
+// RedisKey returns the name under which the first release keeps a link.
+func RedisKey(k linkkey.Key) string { return redisconn.CommonPrefix + "link:" + k.String() }
+
+func name(prefix string, k linkkey.Key) string {
+	if prefix == redisconn.CommonPrefix {
+		return RedisKey(k)
+	}
+	return prefix + k.String()
+}
 
 // Found is the outcome of reading one key.
 type Found struct {
 	Link       wire.Link // Missing if Redis has nothing readable
-	ClientSide bool      // answered from the client-side cache, with no command
+	ClientSide bool      // never set, since every read goes to Redis
 }
 
-// Get reads links through the client-side cache.
+// Get reads links.
 func (c *Cache) Get(ctx context.Context, keys []linkkey.Key) ([]Found, error) {
+	found, err := c.get(ctx, c.redis.Prefix(), keys)
+	missing := func(f Found) bool { return f.Link.State == wire.Missing }
+	if err != nil || c.Fallback == nil || !slices.ContainsFunc(found, missing) {
+		return found, err
+	}
+	epoch := c.Fallback()
+	if epoch == 0 {
+		return found, nil
+	}
+	older, err := c.get(ctx, redisconn.CommonPrefix, keys)
+	for i := range found {
+		if missing(found[i]) && older[i].Link.Epoch == epoch {
+			found[i] = older[i]
+		}
+	}
+	return found, err
+}
+
+func (c *Cache) get(ctx context.Context, prefix string, keys []linkkey.Key) ([]Found, error) {
 	found := make([]Found, len(keys))
 	err := c.redis.Do(ctx, func(ctx context.Context, client rueidis.Client) error {
-		commands := make([]rueidis.CacheableTTL, len(keys))
+		commands := make(rueidis.Commands, len(keys))
 		for i, k := range keys {
-			// A static TTL makes a read two commands, where asking for the key's own would make it five.
-			commands[i] = rueidis.CT(client.B().Get().Key(RedisKey(k)).Cache().ToStaticTTL(), clientSideTTL)
+			commands[i] = client.B().Get().Key(name(prefix, k)).Build()
 		}
-		for i, result := range client.DoMultiCache(ctx, commands...) {
+		for i, result := range client.DoMulti(ctx, commands...) {
 			value, err := result.AsBytes()
 			if ignoreNil(err) != nil {
 				return err
 			}
 			if link, err := wire.DecodeLink(value); err == nil {
-				found[i] = Found{link, result.IsCacheHit()}
+				found[i].Link = link
 			}
 		}
 		return nil
@@ -74,44 +104,58 @@ return 1`
 
 // Put stores links, never over a newer version. Missing links are left out.
 func (c *Cache) Put(ctx context.Context, keys []linkkey.Key, links []wire.Link) error {
+	prefixes := c.redis.Prefixes()
+	// A value that the first release has left must not outlive its link's edit.
+	dropCommon := !slices.Contains(prefixes, redisconn.CommonPrefix)
 	return c.redis.Do(ctx, func(ctx context.Context, client rueidis.Client) error {
 		// A link that was never edited is seldom there already, and a plain SET NX costs Redis far less than a script.
+		type entry struct{ key, value string }
 		var (
-			commands, taken rueidis.Commands
-			tried           []int
+			inserts, replacements rueidis.Commands
+			inserted              []entry
 		)
-		compare := func(i int) {
+		replace := func(e entry) {
 			// Not EVALSHA, for which rueidis would first load the script into every node of a cluster, dead ones too.
-			taken = append(taken, client.B().Eval().Script(putNewer).Numkeys(1).Key(RedisKey(keys[i])).
-				Arg(rueidis.BinaryString(links[i].Append(nil)), strconv.FormatInt(jitter(WrittenTTL), 10)).Build())
+			script := client.B().Eval().Script(putNewer).Numkeys(1).Key(e.key)
+			replacements = append(replacements, script.Arg(e.value, strconv.FormatInt(jitter(WrittenTTL), 10)).Build())
 		}
 		for i := range links {
-			switch l := &links[i]; {
-			case l.State == wire.Missing:
-			case l.Version > 1:
-				compare(i)
-			default:
-				value := rueidis.BinaryString(l.Append(make([]byte, 0, 2*wire.LinkHeaderSize+len(l.URL))))
-				commands, tried = append(commands, client.B().Set().Key(RedisKey(keys[i])).Value(value).Nx().ExSeconds(jitter(WrittenTTL)).Build()), append(tried, i)
+			l := &links[i]
+			if l.State == wire.Missing {
+				continue
+			}
+			if l.Version > 1 && dropCommon {
+				replacements = append(replacements, client.B().Del().Key(RedisKey(keys[i])).Build())
+			}
+			value := rueidis.BinaryString(l.Append(make([]byte, 0, 2*wire.LinkHeaderSize+len(l.URL))))
+			for _, prefix := range prefixes {
+				e := entry{name(prefix, keys[i]), value}
+				if l.Version > 1 {
+					replace(e)
+					continue
+				}
+				set := client.B().Set().Key(e.key).Value(value)
+				inserts = append(inserts, set.Nx().ExSeconds(jitter(WrittenTTL)).Build())
+				inserted = append(inserted, e)
 			}
 		}
-		for i, result := range client.DoMulti(ctx, commands...) {
+		for i, result := range client.DoMulti(ctx, inserts...) {
 			if err := result.Error(); rueidis.IsRedisNil(err) {
-				compare(tried[i])
+				replace(inserted[i])
 			} else if err != nil {
 				return err
 			}
 		}
-		return firstError(client.DoMulti(ctx, taken...))
+		return firstError(client.DoMulti(ctx, replacements...))
 	})
 }
 
 // Outdated returns the keys of the changes that Redis does not reflect.
 func (c *Cache) Outdated(ctx context.Context, epoch int64, changes []wire.Change) (outdated []linkkey.Key, err error) {
 	err = c.redis.Do(ctx, func(ctx context.Context, client rueidis.Client) error {
-		commands := make(rueidis.Commands, len(changes))
+		commands, prefix := make(rueidis.Commands, len(changes)), c.redis.Prefix()
 		for i, change := range changes {
-			commands[i] = client.B().Getrange().Key(RedisKey(change.Key)).Start(0).End(wire.LinkHeaderSize - 1).Build()
+			commands[i] = client.B().Getrange().Key(name(prefix, change.Key)).Start(0).End(wire.LinkHeaderSize - 1).Build()
 		}
 		for i, result := range client.DoMulti(ctx, commands...) {
 			header, err := result.AsBytes()
@@ -130,9 +174,9 @@ func (c *Cache) Outdated(ctx context.Context, epoch int64, changes []wire.Change
 // KeepHot gives the links the long TTL.
 func (c *Cache) KeepHot(ctx context.Context, keys []linkkey.Key) error {
 	return c.redis.Do(ctx, func(ctx context.Context, client rueidis.Client) error {
-		commands := make(rueidis.Commands, len(keys))
+		commands, prefix := make(rueidis.Commands, len(keys)), c.redis.Prefix()
 		for i, k := range keys {
-			commands[i] = client.B().Expire().Key(RedisKey(k)).Seconds(jitter(HotTTL)).Build()
+			commands[i] = client.B().Expire().Key(name(prefix, k)).Seconds(jitter(HotTTL)).Build()
 		}
 		return firstError(client.DoMulti(ctx, commands...))
 	})

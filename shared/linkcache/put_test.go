@@ -41,7 +41,7 @@ func get(t *testing.T, c *Cache) Found {
 	return found[0]
 }
 
-// raw runs a command on the link's key, past the client-side cache.
+// raw runs a command on the link's key.
 func raw(t *testing.T, c *Cache, name string, args ...string) (result rueidis.RedisResult) {
 	t.Helper()
 	err := c.redis.Do(t.Context(), func(ctx context.Context, client rueidis.Client) error {

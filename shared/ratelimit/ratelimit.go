@@ -59,7 +59,7 @@ func (l *Limiter) Refund(ctx context.Context, name string, rate Rate) { l.add(ct
 func (l *Limiter) add(ctx context.Context, name string, rate Rate, cost int64) Result {
 	// The rate is part of the name, so that a changed limit starts a new window.
 	limit, window := strconv.FormatInt(rate.Limit, 10), strconv.FormatInt(rate.Window.Milliseconds(), 10)
-	name = "pipit:rate:" + name + ":" + limit + "/" + window
+	name = l.redis.Prefix() + "rate:" + name + ":" + limit + "/" + window
 	var reply []int64
 	err := l.redis.Do(ctx, func(ctx context.Context, client rueidis.Client) (err error) {
 		reply, err = take.Exec(ctx, client, []string{name}, []string{strconv.FormatInt(cost, 10), window, limit}).AsIntSlice()

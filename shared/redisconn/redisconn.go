@@ -29,6 +29,10 @@ var errBusy = errors.New("redis: too many calls in flight")
 
 // Conn is safe for concurrent use.
 type Conn struct {
+	// Installation and CommonInUse decide the names of keys: see Prefixes. Set them before the first call.
+	Installation func() int64
+	CommonInUse  func() bool
+
 	options rueidis.ClientOption
 	client  atomic.Pointer[rueidis.Client]
 	breaker *breaker.Breaker
@@ -47,7 +51,7 @@ func New(address string) (*Conn, error) {
 	options.DisableRetry = true
 	options.AlwaysPipelining = true
 	options.PipelineMultiplex = -1
-	options.CacheSizeEachConn = 8 << 20
+	options.DisableCache = true // it needs CLIENT TRACKING and RESP3, which some managed servers lack
 	options.Sentinel.TopologyRefreshInterval = 5 * time.Second
 	options.ClusterOption.ShardsRefreshInterval = 5 * time.Second
 	if options.Dialer.Timeout == 0 {

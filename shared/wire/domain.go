@@ -18,6 +18,8 @@ type Domain struct {
 	// Values stamped before it are not used.
 	Flushed int64 `json:"flushed,omitempty"`
 	DomainSettings
+	// Unsupported means that the domain came with a setting that this build does not know.
+	Unsupported bool `json:"unsupported,omitempty"`
 }
 
 // DomainSettings are a domain's answers to requests that name no link.

@@ -21,7 +21,8 @@ var (
 	exampleDomain  = Domain{ID: 1, Version: 2, Name: "a.b", DomainSettings: DomainSettings{RootURL: "u:r"}}
 	exampleChanges = Changes{Links: []Change{{exampleKey, 2}}, Domains: []Domain{exampleDomain}}
 	exampleEvent   = Event{Cursor: exampleCursor, Previous: 6, Payload: exampleChanges.Append(nil)}
-	exampleFrames  = []Frame{{Event: &exampleEvent}, {Head: &exampleCursor}, {Reset: &Reset{exampleCursor, []Domain{exampleDomain}}}}
+	exampleFrames  = []Frame{{Event: &exampleEvent}, {Head: &exampleCursor}, {Reset: &exampleReset}}
+	exampleReset   = Reset{Cursor: exampleCursor, Domains: []Domain{exampleDomain}}
 	exampleClicks  = []Click{
 		{UnixMilli: 10, Flags: ClickQR, Addr: netip.MustParseAddr("192.0.2.1"), Domain: 1, Code: []byte("a"), UserAgent: []byte("Browser/1"), Country: []byte("DE")},
 		{UnixMilli: 9, Addr: netip.MustParseAddr("2001:db8::1"), Domain: 1, Code: []byte("b"), UserAgent: []byte("Browser/1")},

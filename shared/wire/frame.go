@@ -20,6 +20,8 @@ const (
 type Reset struct {
 	Cursor  Cursor   `json:"cursor"`
 	Domains []Domain `json:"domains"` // at least as new as Cursor
+	// Installation names the keys in Redis. The first release sends none.
+	Installation int64 `json:"installation,omitempty"`
 }
 
 // Frame is one message of the feed's stream. One field is set.

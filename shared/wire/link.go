@@ -33,11 +33,13 @@ type Stamp struct {
 // Link is what an edge needs to answer for one code.
 type Link struct {
 	Stamp
-	Version   uint32 // of the row: 1 when created, one more with each change
-	State     State
-	Workspace int32
-	URL       string
-	Behaviour *behaviour.Behaviour // nil for a plain link
+	Version uint32 // of the row: 1 when created, one more with each change
+	State   State
+	// Unsupported means that the link came with a setting that this build does not know.
+	Unsupported bool
+	Workspace   int32
+	URL         string
+	Behaviour   *behaviour.Behaviour // nil for a plain link
 }
 
 // Append appends the encoded link.
@@ -78,8 +80,13 @@ func (r *Reader) link() Link {
 	if l.State > Blocked {
 		r.Fail("link state")
 	}
-	if text := r.Bytes(); len(text) > 0 && json.Unmarshal(text, &l.Behaviour) != nil {
-		r.Fail("link behaviour")
+	if text := r.Bytes(); len(text) > 0 {
+		settings := new(behaviour.Behaviour)
+		unknown, err := decodeSettings(text, settings)
+		if err != nil {
+			r.Fail("link behaviour")
+		}
+		l.Behaviour, l.Unsupported = settings, unknown
 	}
 	return l
 }

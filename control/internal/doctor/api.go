@@ -5,11 +5,11 @@ import (
 	"errors"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 
 	"pipit/control/internal/client"
-	"pipit/control/internal/domains"
 	"pipit/control/internal/feed"
 	"pipit/control/internal/page"
 )
@@ -33,7 +33,13 @@ func (e *examination) api(ctx context.Context, r *report) *client.Client {
 		r.add(Fail, "Set PIPIT_URL and PIPIT_API_KEY, or start `pipit up`.", "%v", err)
 		return nil
 	}
-	switch _, err := client.Get[page.Of[domains.View]](ctx, api, "/v1/domains", nil); {
+	type caller struct {
+		ReadOnly bool `json:"read_only"`
+	}
+	switch me, err := client.Get[caller](ctx, api, "/v1/me", nil); {
+	case err == nil && me.ReadOnly:
+		r.add(Fail, mendReadOnly, "takes no writes, since its database is read-only")
+		return nil // nor can the edges' reports be stored, so all would seem away
 	case err == nil:
 		r.add(OK, "", "answers, takes the key and reaches its database")
 		return api
@@ -93,6 +99,9 @@ func judgeEdge(r *report, e feed.Edge, controlVersion string) {
 	}
 	if e.DroppedClicks > 0 {
 		r.add(Warn, "Free its disk, raise --spool-size, and check its --ingest-url.", "has dropped %d clicks since it started", e.DroppedClicks)
+	}
+	if len(e.Lacks) > 0 {
+		r.add(Warn, "Upgrade it.", "is too old for these settings, which are refused: %s", strings.Join(e.Lacks, ", "))
 	}
 	if controlVersion != "" && e.Version != controlVersion {
 		r.add(Warn, "Finish the upgrade.", "runs %s, and control runs %s", e.Version, controlVersion)

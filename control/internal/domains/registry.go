@@ -17,6 +17,7 @@ import (
 
 	"pipit/control/internal/access"
 	"pipit/control/internal/destination"
+	"pipit/control/internal/feed"
 	"pipit/control/internal/postgres"
 	"pipit/control/internal/problem"
 	"pipit/control/internal/safety"
@@ -49,6 +50,7 @@ type Registry struct {
 	base   *url.URL
 	// OnCommit is called after each write, whose event is then in the feed.
 	OnCommit func()
+	Fleet    *feed.Fleet
 
 	loading sync.Mutex
 	table   atomic.Pointer[table]

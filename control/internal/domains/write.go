@@ -30,6 +30,10 @@ func (r *Registry) write(ctx context.Context, work func(pgx.Tx) ([]*Domain, erro
 		}
 		var changes wire.Changes
 		for _, d := range written {
+			before := cmp.Or(r.table.Load().byID[d.ID], &Domain{})
+			if err := r.Fleet.Allow(before.UsedSettings, d.UsedSettings); err != nil {
+				return err
+			}
 			changes.Domains = append(changes.Domains, d.Domain)
 		}
 		_, err = feed.Append(ctx, tx, &changes)

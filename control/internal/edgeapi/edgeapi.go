@@ -84,7 +84,7 @@ func (s *Server) guard(share postgres.Share, timeout time.Duration, serve handle
 		case errors.Is(err, wire.ErrDamaged):
 			http.Error(w, err.Error(), http.StatusUnprocessableEntity)
 		case postgres.IsOutage(err): // the hub logs an outage, once
-			http.Error(w, "the database is not answering", http.StatusServiceUnavailable)
+			http.Error(w, postgres.Outage(err), http.StatusServiceUnavailable)
 		default:
 			status, _, message := services.Public(err)
 			http.Error(w, message, status)
@@ -196,7 +196,7 @@ func (s *Server) status(w http.ResponseWriter, r *http.Request) error {
 	}
 	sent := status.CutOver
 	status.CutOver = nil
-	if err := feed.RecordEdge(r.Context(), s.DB, status); err != nil {
+	if err := s.Fleet.Record(r.Context(), s.DB, status); err != nil {
 		return err
 	}
 	return s.Domains.RecordSent(r.Context(), sent)

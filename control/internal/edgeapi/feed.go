@@ -80,7 +80,7 @@ func (s *Server) reset(ctx context.Context, send func(wire.Frame, bool) error) e
 	if err != nil {
 		return err
 	}
-	return send(wire.Frame{Reset: &wire.Reset{Cursor: head, Domains: domains}}, true)
+	return send(wire.Frame{Reset: &wire.Reset{Cursor: head, Domains: domains, Installation: s.Installation}}, true)
 }
 
 func (s *Server) snapshot(w http.ResponseWriter, r *http.Request) error {

@@ -15,6 +15,7 @@ type Edge struct {
 	ID            string    `json:"id"`
 	Name          string    `json:"name"`
 	Version       string    `json:"version"`
+	Lacks         []string  `json:"lacks,omitempty" doc:"Settings that it is too old to honour, and that are refused."`
 	Connected     bool      `json:"connected" doc:"It has reported within five seconds."`
 	Ready         bool      `json:"ready"`
 	Position      int64     `json:"position" doc:"How far it has applied the change feed."`
@@ -47,6 +48,7 @@ func Edges(ctx context.Context, db *postgres.DB) ([]Edge, error) {
 		err = row.Scan(&s, &e.Lag, &e.LagMS, &e.SeenAt, &e.Connected)
 		e.ID, e.Name, e.Version, e.Ready, e.Position = s.ID, s.Name, s.Version, s.Ready && e.Connected, s.Cursor.Position
 		e.Redirects, e.SpoolBytes, e.DroppedClicks = s.Redirects, s.SpoolBytes, s.DroppedClicks
+		e.Lacks = s.Lacks()
 		e.HitRate = min(1, float64(s.MemoryHits)/float64(max(s.Redirects, 1)))
 		return e, err
 	})

@@ -65,7 +65,11 @@ func (s *Service) applyTogether(ctx context.Context, changes []*Change) (links [
 		}
 		w = rewrite{changedBy: map[*Change][]*Link{}, details: map[*Change]string{}}
 		for _, l := range links {
+			before := *l
 			if err := w.add(changeOf[l.Key], l); err != nil {
+				return err
+			}
+			if err := s.Fleet.Allow(before.edgeSettings, l.edgeSettings); err != nil {
 				return err
 			}
 		}

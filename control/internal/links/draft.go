@@ -135,7 +135,7 @@ func (p *drafter) prepare(ctx context.Context, draft *Draft) (c *creation, err e
 		l.Entomb(true)
 	}
 	c.uses, err = l.check()
-	return c, err
+	return c, cmp.Or(err, p.Fleet.Allow(func() []string { return nil }, l.edgeSettings))
 }
 
 func (p *drafter) setCode(c *creation, draft *Draft) error {

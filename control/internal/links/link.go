@@ -79,6 +79,8 @@ func (l *Link) behaviour() *behaviour.Behaviour {
 	return &behaviour.Behaviour{Limits: l.Limits, Options: l.Options, Protected: l.PasswordHash != ""}
 }
 
+func (l *Link) edgeSettings() []string { return wire.LinkSettings(l.behaviour()) }
+
 // forEdge leaves out all that an edge has no use for. A nil link is a missing one.
 func (l *Link) forEdge(stamp wire.Stamp) wire.Link {
 	if l == nil {

@@ -46,6 +46,7 @@ type Parts struct {
 	Cache   *linkcache.Cache
 	Limiter *ratelimit.Limiter
 	Clicks  *analytics.Store
+	Fleet   *feed.Fleet
 	// OnCommit is called after each write, whose event is then in the feed.
 	OnCommit func()
 }

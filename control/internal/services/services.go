@@ -5,6 +5,7 @@ import (
 	"pipit/control/internal/access"
 	"pipit/control/internal/campaigns"
 	"pipit/control/internal/domains"
+	"pipit/control/internal/feed"
 	"pipit/control/internal/links"
 	"pipit/control/internal/members"
 	"pipit/control/internal/postgres"
@@ -32,4 +33,7 @@ type Services struct {
 	Bans      *bans.Store
 	Limiter   *ratelimit.Limiter
 	Places    *geo.DB
+	Fleet     *feed.Fleet
+	// Installation is set once the database is migrated.
+	Installation int64
 }

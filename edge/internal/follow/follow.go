@@ -11,6 +11,7 @@ package follow
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -38,6 +39,8 @@ type Follower struct {
 	domains   atomic.Pointer[Domains]
 	connected atomic.Bool
 	applied   chan []wire.Change
+	// installation is 0 until a control has named it.
+	installation atomic.Int64
 
 	mu     sync.Mutex // orders the frames of the stream and of checks
 	cursor wire.Cursor
@@ -52,6 +55,7 @@ type Follower struct {
 func New(control *uplink.Client, dir string, registry prometheus.Registerer) *Follower {
 	f := &Follower{control: control, file: openState(dir), kept: kept{path: filepath.Join(dir, "snapshot")}, applied: make(chan []wire.Change, 64)}
 	f.cursor = f.file.saved.Cursor
+	f.installation.Store(f.file.saved.Installation)
 	f.ledger.Store(ledger.New(wire.Stamp{}, ledger.FullSize))
 	f.domains.Store((&Domains{}).with(f.file.saved.Domains))
 	f.checks.wanted = make(chan struct{}, 1)
@@ -192,6 +196,7 @@ func (f *Follower) apply(frame wire.Frame, asked *ledger.Ledger) error {
 }
 
 func (f *Follower) reset(to *wire.Reset) {
+	f.installation.Store(cmp.Or(to.Installation, f.installation.Load()))
 	f.domains.Store((&Domains{}).with(to.Domains))
 	if current := f.Ledger(); current.Epoch() == to.Cursor.Epoch {
 		slog.Warn("fell behind the feed's retention; joining it again", "from", f.cursor.Position, "to", to.Cursor.Position)

@@ -22,6 +22,8 @@ type state struct {
 	ID      string        `json:"id"`
 	Cursor  wire.Cursor   `json:"cursor"`
 	Domains []wire.Domain `json:"domains"`
+
+	Installation int64 `json:"installation,omitempty"`
 }
 
 type stateFile struct {
@@ -44,10 +46,11 @@ func openState(dir string) *stateFile {
 // save replaces the file whole, if the feed has moved or the file is gone.
 func (f *Follower) save() error {
 	f.mu.Lock()
-	next := state{Format: stateFormat, ID: f.file.id, Cursor: f.cursor}
+	next := state{Format: stateFormat, ID: f.file.id, Cursor: f.cursor, Installation: f.installation.Load()}
 	domains := f.Domains()
 	f.mu.Unlock()
-	if _, err := os.Stat(f.file.path); err == nil && next.Cursor == f.file.saved.Cursor {
+	same := next.Cursor == f.file.saved.Cursor && next.Installation == f.file.saved.Installation
+	if _, err := os.Stat(f.file.path); err == nil && same {
 		return nil
 	}
 	for _, d := range domains.byID {

@@ -88,7 +88,12 @@ func (h *Handler) Serve(ctx *fasthttp.RequestCtx) {
 		h.page(&v, pages.Busy, pages.Data{RetryAfter: wait})
 		return
 	}
-	if v.domain = h.Feed.Domains().Find(text(uri.Host())); v.domain != nil && len(v.path) > 1 && !ctx.IsPost() {
+	v.domain = h.Feed.Domains().Find(text(uri.Host()))
+	if v.domain != nil && v.domain.Unsupported {
+		h.page(&v, pages.Unavailable, pages.Data{RetryAfter: 1})
+		return
+	}
+	if v.domain != nil && len(v.path) > 1 && !ctx.IsPost() {
 		if e := h.Resolver.Hot(v.domain, v.path[1:]); e != nil {
 			h.answer(&v, e, "")
 			return

@@ -1,6 +1,7 @@
 package resolve
 
 import (
+	"errors"
 	"unsafe"
 
 	"pipit/edge/internal/ledger"
@@ -18,7 +19,12 @@ type Entry struct {
 	Hash   uint64
 }
 
+var errUnsupported = errors.New("the link has a setting that this edge is too old to honour")
+
 func newEntry(key linkkey.Key, link wire.Link) (*Entry, error) {
+	if link.Unsupported {
+		return nil, errUnsupported
+	}
 	// One allocation for both, so that a hot redirect misses the CPU's cache once less.
 	text := key.Code + link.URL
 	key.Code, link.URL = text[:len(key.Code)], text[len(key.Code):]

@@ -1,0 +1,19 @@
+package follow
+
+// Installation names the installation that the edge belongs to. Until a control has told it, the epoch stands in,
+// which is what the upgrade from the first release makes the installation of.
+func (f *Follower) Installation() int64 {
+	if told := f.installation.Load(); told != 0 {
+		return told
+	}
+	return f.Cursor().Epoch
+}
+
+// UnaidedEpoch returns the last epoch that the edge saw, unless it can count on a control that writes under the
+// installation's name. It is then 0.
+func (f *Follower) UnaidedEpoch() int64 {
+	if f.connected.Load() && f.installation.Load() != 0 {
+		return 0
+	}
+	return f.Cursor().Epoch
+}
