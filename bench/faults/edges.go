@@ -25,7 +25,7 @@ func edgeFaults() []Fault {
 		{Name: "edge-disk-full", inject: fillDisk},
 		{Name: "edge-descriptors-flooded", inject: floodDescriptors},
 		{Name: "edge-descriptors-gone", inject: takeDescriptors},
-		{Name: "rolling-restart", inject: roll, Shape: rig.Shape{Nginx: true, EdgeArgs: []string{"--drain", "1s", "--trusted-proxies", "127.0.0.1"}}},
+		{Name: "rolling-restart", inject: roll, Shape: behindNginx},
 	}
 }
 
@@ -146,9 +146,7 @@ func roll(t *trial) {
 		t.recover()
 	}
 	for _, part := range append(t.controls(), t.Redis) {
-		part.Stop()
-		t.start(part)
-		t.recover()
+		t.restart(part)
 	}
 	end()
 	t.must(t.load.Turns(t.ctx, 1)) // the requests that began before the end

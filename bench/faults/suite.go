@@ -13,7 +13,8 @@ import (
 // All lists every fault. The first is none at all, as a control.
 func All() []Fault {
 	none := Fault{Name: "none", inject: func(t *trial) { t.hold(brief) }}
-	return slices.Concat([]Fault{none}, partFaults(), storeFaults(), scalingFaults(), edgeFaults(), crowdFaults())
+	return slices.Concat([]Fault{none}, partFaults(), storeFaults(), scalingFaults(), edgeFaults(), crowdFaults(),
+		[]Fault{upgrade})
 }
 
 // Choose returns the faults whose names match any of the patterns, or all of them if there is none.

@@ -10,12 +10,14 @@ import (
 	"hash/fnv"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"regexp"
 	"time"
 
 	"pipit/bench/faults/history"
 	"pipit/bench/faults/load"
 	"pipit/bench/faults/rig"
+	"pipit/bench/release"
 )
 
 // Fault is one thing that can go wrong.
@@ -24,6 +26,8 @@ type Fault struct {
 	Shape rig.Shape
 	// Heavy takes much of the machine, and so runs alone.
 	Heavy bool
+	// fromRelease starts the installation on the programs of the latest release.
+	fromRelease bool
 	// inject causes the fault, and removes its cause before it returns.
 	inject func(*trial)
 }
@@ -52,6 +56,7 @@ type trial struct {
 	history *history.History
 	random  *rand.Rand
 	result  *Result
+	today   string // the folder of the programs under test
 }
 
 type abort struct{ error }
@@ -77,12 +82,14 @@ func (f Fault) Try(ctx context.Context, bin, dir string, seed uint64) (result Re
 	name.Write([]byte(f.Name))
 	seed ^= name.Sum64()
 	ctx, cancel := context.WithCancel(ctx)
-	t := &trial{ctx: ctx, random: rand.New(rand.NewPCG(seed, 0)), result: &result}
+	t := &trial{ctx: ctx, random: rand.New(rand.NewPCG(seed, 0)), result: &result, today: bin}
 	defer func() {
 		if cancel(); t.load != nil {
 			t.load.Stop()
 		}
-		t.Stop()
+		if t.Rig != nil {
+			t.Stop()
+		}
 		switch cause := recover().(type) {
 		case nil:
 		case abort:
@@ -91,6 +98,10 @@ func (f Fault) Try(ctx context.Context, bin, dir string, seed uint64) (result Re
 			panic(cause)
 		}
 	}()
+	if f.fromRelease {
+		bin = filepath.Join(dir, "bin")
+		t.must(release.Build(ctx, bin))
+	}
 	var err error
 	t.Rig, err = rig.Start(ctx, bin, dir, f.Shape)
 	t.must(err)
