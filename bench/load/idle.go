@@ -13,12 +13,13 @@ import (
 // Crowd is many connections that stay open.
 type Crowd []net.Conn
 
-// Gather opens n connections. Close the crowd afterwards, even if that fails.
+// Gather opens n connections.
 func Gather(address string, n int) (crowd Crowd, err error) {
 	for range n {
 		conn, err := net.Dial("tcp", address)
 		if err != nil {
-			return crowd, err
+			crowd.Close()
+			return nil, err
 		}
 		crowd = append(crowd, conn)
 	}

@@ -24,13 +24,13 @@ func (b *Suite) cold(ctx context.Context) error {
 func (b *Suite) besidePgbench(ctx context.Context, s *installation, links int) error {
 	ours := b.coldVisits(ctx, "Pipit", s, links)
 	theirs := &contender{name: "pgbench, the same rows by key", run: func(int) (load.Round, error) {
-		return load.Pgbench(ctx, s.DatabaseURL, fmt.Sprintf("\\set n random(0, %d)\nSELECT * FROM links WHERE code = left(md5(:n), 12) AND domain_id = 1", links-1), b.length(3*time.Second))
+		const script = "\\set n random(0, %d)\nSELECT * FROM links WHERE code = left(md5(:n), 12) AND domain_id = 1"
+		return load.Pgbench(ctx, s.DatabaseURL, fmt.Sprintf(script, links-1), b.length(3*time.Second))
 	}}
 	var spent costs
 	ours.run = spent.of(s, ours.run)
-	err := b.race(theirs, ours)
+	err := b.compare(theirs, ours)
 	if err == nil {
-		b.rates(theirs, ours)
 		b.Figure("CPU of a cold redirect", "%s", &spent)
 		b.atLeast("cold redirects, against pgbench", ours.against(theirs, load.Round.Rate), 0.8)
 	}

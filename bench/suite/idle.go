@@ -34,10 +34,10 @@ func (b *Suite) idle(ctx context.Context) error {
 func (a *arena) hold(n int) (float64, error) {
 	before := measure.ResidentMiB(a.edge.pid)
 	crowd, err := load.Gather(a.edge.address, n)
-	defer crowd.Close()
 	if err != nil {
 		return 0, err
 	}
+	defer crowd.Close()
 	if err := crowd.Visit(a.hot); err != nil {
 		return 0, err
 	}

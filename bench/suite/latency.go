@@ -46,7 +46,8 @@ func (b *Suite) latency(ctx context.Context) error {
 			return err
 		}
 		steady := a.paced(steadyRate)
-		edge, nginx, haproxy := a.enter(ctx, a.edge, steady), a.enter(ctx, peers[0], steady), a.enter(ctx, peers[1], steady)
+		edge := a.enter(ctx, a.edge, steady)
+		nginx, haproxy := a.enter(ctx, peers[0], steady), a.enter(ctx, peers[1], steady)
 		err = b.punctually(ctx, append(peers, a.edge), func() error { return b.race(nginx, edge, haproxy) })
 		if err != nil {
 			return err

@@ -94,7 +94,8 @@ type pair struct{ own, wrk *contender }
 func (b *Suite) lowerAtLeast(what string, edge, peer pair, least float64) {
 	own := edge.own.against(peer.own, load.Round.PerCPUSecond)
 	wrk := edge.wrk.against(peer.wrk, load.Round.PerCPUSecond)
-	b.Figure(what, "under our driver %s, under wrk %s; the lower:", measure.Spread("%.2f", own), measure.Spread("%.2f", wrk))
+	b.Figure(what, "under our driver %s, under wrk %s; the lower:",
+		measure.Spread("%.2f", own), measure.Spread("%.2f", wrk))
 	lower := own
 	if measure.Median(wrk) < measure.Median(own) {
 		lower = wrk
@@ -152,7 +153,9 @@ func (s *server) facing(ctx context.Context, name string, plan driver.Plan, leng
 }
 
 // again is drive for a plan that each round repeats. The round that warms goes through all of it.
-func (s *server) again(ctx context.Context, plan driver.Plan, round int, length time.Duration, pinned bool) (load.Round, error) {
+func (s *server) again(
+	ctx context.Context, plan driver.Plan, round int, length time.Duration, pinned bool,
+) (load.Round, error) {
 	if round == 0 && plan.Rate == 0 {
 		plan.Once, length = true, time.Minute
 	}

@@ -66,7 +66,8 @@ func (b *Suite) connections(ctx context.Context) error {
 
 // ruledRow has rules that no request matches, so that all are tried, and then a split.
 func ruledRow(i int) string {
-	return fmt.Sprintf(`{"url":%q,"rules":[{"country":["AQ"],"block":true},{"os":["linux"],"url":"https://shop.example/linux"},`+
+	return fmt.Sprintf(`{"url":%q,"rules":[{"country":["AQ"],"block":true},`+
+		`{"os":["linux"],"url":"https://shop.example/linux"},`+
 		`{"language":["ja"],"url":"https://shop.example/ja"},{"query":{"beta":"*"},"url":"https://shop.example/beta"},`+
 		`{"split":[{"url":%[1]q},{"url":%[1]q}]}]}`, destination(i))
 }

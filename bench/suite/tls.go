@@ -70,15 +70,16 @@ func (b *Suite) protocols(ctx context.Context) error {
 			{"HTTP/3", driver.HTTP3, false},
 			{"HTTP/1.1, resumed", driver.HTTP1, true},
 		} {
-			plan := a.secure(driver.Handshake{Protocol: kind.protocol, Exchange: tls.X25519MLKEM768, Resumed: kind.resumed})
-			all = append(all, a.enter(ctx, a.edge, driven(kind.name, plan)))
+			handshake := driver.Handshake{Protocol: kind.protocol, Exchange: tls.X25519MLKEM768, Resumed: kind.resumed}
+			all = append(all, a.enter(ctx, a.edge, driven(kind.name, a.secure(handshake))))
 		}
 		if err := b.race(all...); err != nil {
 			return err
 		}
 		for _, c := range all {
 			b.Result("CPU of a connection, "+c.name, fmt.Sprintf("%s µs, %s of HTTP/1.1's",
-				measure.Spread("%.0f", c.each(load.Round.Micros)), measure.Spread("%.2f", c.against(all[0], load.Round.Micros))))
+				measure.Spread("%.0f", c.each(load.Round.Micros)),
+				measure.Spread("%.2f", c.against(all[0], load.Round.Micros))))
 		}
 		return nil
 	})

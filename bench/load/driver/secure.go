@@ -180,7 +180,8 @@ func (p *phone) check(state *tls.ConnectionState, resumed bool) error {
 	case state.CurveID != p.TLS.Exchange:
 		return fmt.Errorf("the key exchange is %s, not %s", state.CurveID, p.TLS.Exchange)
 	case state.CipherSuite != Cipher:
-		return fmt.Errorf("the cipher is %s, not %s", tls.CipherSuiteName(state.CipherSuite), tls.CipherSuiteName(Cipher))
+		return fmt.Errorf("the cipher is %s, not %s",
+			tls.CipherSuiteName(state.CipherSuite), tls.CipherSuiteName(Cipher))
 	case state.DidResume != resumed:
 		return fmt.Errorf("resumption is %t, not %t", state.DidResume, resumed)
 	case !slices.EqualFunc(state.PeerCertificates, p.TLS.Chain, isEncodedAs):
