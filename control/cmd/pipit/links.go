@@ -61,10 +61,17 @@ func (c *listLinks) Run(ctx context.Context, s *session) error {
 		"status", c.Status, "created_by", c.CreatedBy, "external_id", c.ExternalID)
 	return list(ctx, s, r, c.paging, "SHORT URL,STATUS,CLICKS,BOTS,TITLE,DESTINATION", func(l links.View) []string {
 		return []string{
-			display.URL(l.ShortURL), l.Status, display.Count(l.Clicks), display.Count(l.Bots),
+			display.URL(l.ShortURL), l.Status, countIfKnown(l.Clicks), countIfKnown(l.Bots),
 			display.Cut(l.Title, 30), display.Cut(display.URL(l.URL), 60),
 		}
 	})
+}
+
+func countIfKnown(n *int64) string {
+	if n == nil {
+		return "unknown"
+	}
+	return display.Count(*n)
 }
 
 type getLink struct{ linkRef }
@@ -95,7 +102,7 @@ func describeLink(l links.View) [][]string {
 	rows := fields("Short URL", bothSpellings(l.ShortURL), "Destination", bothSpellings(l.URL),
 		"Status", l.Status, "Blocked", l.Blocked, "Title", l.Title,
 		"Tags", strings.Join(l.Tags, ", "), "Campaign", l.Campaign, "External ID", l.ExternalID,
-		"Clicks", display.Count(l.Clicks)+" by people, "+display.Count(l.Bots)+" by bots", "Visits that got 410", gone,
+		"Clicks", countIfKnown(l.Clicks)+" by people, "+countIfKnown(l.Bots)+" by bots", "Visits that got 410", gone,
 		"Starts", display.Time(l.StartsAt), "Expires", display.Time(l.ExpiresAt), "Click limit", limit,
 		"Fallback", bothSpellings(l.FallbackURL),
 		"Password", display.Yes(l.Protected), "Confirm page", display.Yes(l.ConfirmPage), "Redirect", strconv.Itoa(l.RedirectStatus),

@@ -21,6 +21,8 @@ type inClickHouse struct {
 	client *clickhouse.Client
 	// ready is true once the schema has been checked, and until something fails.
 	ready atomic.Bool
+	// silentUntil is when Briefly asks again, after a timeout.
+	silentUntil atomic.Pointer[time.Time]
 	// senders bounds the connections to Postgres that a silent ClickHouse can tie up.
 	senders chan struct{}
 }

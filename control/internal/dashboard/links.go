@@ -1,6 +1,7 @@
 package dashboard
 
 import (
+	"context"
 	"errors"
 	"io"
 	"strings"
@@ -103,12 +104,20 @@ func (d *Dashboard) withTrends(v *visit, views []links.View) ([]link, error) {
 			keys[i] = linkkey.Key{Domain: domain.ID, Code: linkkey.Fold(view.Code, domain.CaseInsensitive)}
 		}
 	}
-	trends, err := d.Reports.Clicks.Trends(v.ctx, keys, trendDays)
-	rows := make([]link, len(trends))
-	for i, trend := range trends {
-		rows[i] = link{views[i], chart.NewSpark(trend)}
+	rows := make([]link, len(views))
+	for i, view := range views {
+		rows[i].View = view
 	}
-	return rows, err
+	return rows, d.Reports.Clicks.Briefly(v.ctx, func(ctx context.Context) error {
+		trends, err := d.Reports.Clicks.Trends(ctx, keys, trendDays)
+		if err != nil {
+			return err
+		}
+		for i, trend := range trends {
+			rows[i].Trend = chart.NewSpark(trend)
+		}
+		return nil
+	})
 }
 
 func (d *Dashboard) shorten(v *visit) error {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"time"
 
+	"pipit/control/internal/analytics"
 	"pipit/control/internal/postgres"
 	"pipit/shared/behaviour"
 	"pipit/shared/linkkey"
@@ -36,8 +37,8 @@ type View struct {
 	RateLimit      *behaviour.RateLimit `json:"rate_limit,omitempty"`
 	Blocked        string               `json:"blocked,omitempty" doc:"Why it is held as harmful."`
 	Archived       bool                 `json:"archived" doc:"Its body is in cold storage. It works as any other link."`
-	Clicks         int64                `json:"clicks" doc:"By people, with those that an import brought."`
-	Bots           int64                `json:"bots"`
+	Clicks         *int64               `json:"clicks" doc:"By people, imported ones too. Null while ClickHouse is down."`
+	Bots           *int64               `json:"bots" doc:"Null while ClickHouse is down."`
 	Gone           int64                `json:"gone" doc:"Visits that got 410. They are neither clicks nor bots."`
 	Version        uint32               `json:"version"`
 	CreatedBy      string               `json:"created_by"`
@@ -48,15 +49,33 @@ type View struct {
 	Differs []string `json:"differs,omitempty" doc:"Where a link that was there already is not as the create asks."`
 }
 
-// Views describes links, with their clicks.
+// Views describes links, with their clicks unless ClickHouse is down.
 func (s *Service) Views(ctx context.Context, links []*Link) ([]View, error) {
 	if len(links) == 0 {
 		return nil, nil
 	}
+	var totals []analytics.Total
+	err := s.Clicks.Briefly(ctx, func(ctx context.Context) (err error) {
+		totals, err = s.Clicks.Totals(ctx, keysOf(links))
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return s.viewsWith(ctx, links, totals)
+}
+
+// CountedViews is Views for a caller that needs the clicks, and would rather wait or fail.
+func (s *Service) CountedViews(ctx context.Context, links []*Link) ([]View, error) {
 	totals, err := s.Clicks.Totals(ctx, keysOf(links))
 	if err != nil {
 		return nil, err
 	}
+	return s.viewsWith(ctx, links, totals)
+}
+
+// viewsWith takes nil for totals that are unknown.
+func (s *Service) viewsWith(ctx context.Context, links []*Link, totals []analytics.Total) ([]View, error) {
 	gone, err := s.Clicks.Gone(ctx, keysOf(links))
 	if err != nil {
 		return nil, err
@@ -66,8 +85,10 @@ func (s *Service) Views(ctx context.Context, links []*Link) ([]View, error) {
 		if views[i], err = s.uncounted(ctx, l); err != nil {
 			return nil, err
 		}
-		views[i].Clicks += totals[i].Clicks
-		views[i].Bots = totals[i].Bots
+		views[i].Clicks, views[i].Bots = nil, nil
+		if totals != nil {
+			views[i].Clicks, views[i].Bots = new(l.Imported+totals[i].Clicks), &totals[i].Bots
+		}
 		views[i].Gone = gone[i]
 	}
 	return views, nil
@@ -103,6 +124,7 @@ func (s *Service) uncounted(ctx context.Context, l *Link) (View, error) {
 		MaxClicks: postgres.Null(l.MaxClicks), Spent: l.Spent, Protected: l.PasswordHash != "", ConfirmPage: l.ConfirmPage,
 		RedirectStatus: l.Options.Status(), ForwardQuery: l.ForwardQuery, ForwardPath: l.ForwardPath,
 		Rules: append([]behaviour.Rule{}, l.Rules...), RateLimit: l.RateLimit, Blocked: l.Blocked, Archived: l.archive != 0,
-		Clicks: l.Imported, Version: l.Version, CreatedBy: l.CreatedBy, CreatedAt: l.CreatedAt, UpdatedAt: *cmp.Or(l.UpdatedAt, &l.CreatedAt),
+		Clicks: new(l.Imported), Bots: new(int64),
+		Version: l.Version, CreatedBy: l.CreatedBy, CreatedAt: l.CreatedAt, UpdatedAt: *cmp.Or(l.UpdatedAt, &l.CreatedAt),
 	}, nil
 }

@@ -58,7 +58,7 @@ func (s *Services) Export(ctx context.Context, actor access.Actor, only ExportFi
 		}
 		count := 0
 		for len(batch) > 0 {
-			views, err := s.Links.Views(ctx, batch)
+			views, err := s.Links.CountedViews(ctx, batch)
 			if err != nil {
 				return err
 			}
@@ -78,7 +78,7 @@ func (s *Services) Export(ctx context.Context, actor access.Actor, only ExportFi
 
 func exported(l *links.Link, v *links.View) links.Draft {
 	return links.Draft{Settings: l.Settings, Code: v.Code, Domain: v.Domain, Past: links.Past{
-		CreatedAt: &l.CreatedAt, UpdatedAt: l.UpdatedAt, Clicks: v.Clicks, CreatedBy: l.CreatedBy,
+		CreatedAt: &l.CreatedAt, UpdatedAt: l.UpdatedAt, Clicks: *v.Clicks, CreatedBy: l.CreatedBy,
 		Spent: l.Spent, PasswordHash: l.PasswordHash, Deleted: l.Deleted, Blocked: l.Blocked,
 	}}
 }

@@ -14,7 +14,7 @@ type shortURL struct {
 	ShortURL         string   `json:"shortUrl"`
 	LongURL          string   `json:"longUrl"`
 	DateCreated      string   `json:"dateCreated"`
-	VisitsSummary    summary  `json:"visitsSummary"`
+	VisitsSummary    *summary `json:"visitsSummary"` // null while ClickHouse is down
 	Tags             []string `json:"tags"`
 	Meta             meta     `json:"meta"`
 	Domain           *string  `json:"domain"` // null for the default one
@@ -32,10 +32,13 @@ type meta struct {
 
 func showLink(v links.View, defaultDomain string) shortURL {
 	shown := shortURL{
-		ShortCode: v.Code, ShortURL: v.ShortURL, LongURL: v.URL, DateCreated: v.CreatedAt.Format(atom), VisitsSummary: summarise(v.Clicks, v.Bots),
+		ShortCode: v.Code, ShortURL: v.ShortURL, LongURL: v.URL, DateCreated: v.CreatedAt.Format(atom),
 		Tags: v.Tags, Meta: meta{showTime(v.StartsAt), showTime(v.ExpiresAt), v.MaxClicks}, Title: orNull(v.Title),
 		ForwardQuery: v.ForwardQuery, HasRedirectRules: len(v.Rules) > 0,
 		Crawlable: true, // the edge's robots.txt allows every link
+	}
+	if v.Clicks != nil {
+		shown.VisitsSummary = new(summarise(*v.Clicks, *v.Bots))
 	}
 	if v.Domain != defaultDomain {
 		shown.Domain = &v.Domain

@@ -47,7 +47,7 @@ type link struct {
 	Title     string `json:"title" xml:"title"`
 	Timestamp string `json:"timestamp" xml:"timestamp"`
 	IP        string `json:"ip" xml:"ip"`
-	Clicks    int64  `json:"clicks" xml:"clicks"`
+	Clicks    *int64 `json:"clicks" xml:"clicks"` // unknown while ClickHouse is down
 }
 
 type totals struct {
