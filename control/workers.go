@@ -37,6 +37,9 @@ func (p *parts) workers() []func(context.Context) {
 	chore("rescanning links", time.Second, func(ctx context.Context, place string) (string, error) {
 		return p.Review.Rescan(ctx, p.config.RescanEvery, place)
 	})
+	if p.Safety.AsksGoogle() {
+		chore("asking Google about links", p.config.RescanEvery, p.Review.Recheck)
+	}
 	chore("keeping clicks", 10*time.Minute, chores.Whole(p.Links.Clicks.Maintain))
 	chore("merging the word index", time.Minute, chores.Whole(p.Links.MergeWords))
 	chore("keeping hot links in Redis", time.Hour, chores.Whole(p.Links.Warm))
