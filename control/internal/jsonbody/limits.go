@@ -10,8 +10,8 @@ import (
 // A value of three bytes can take hundreds once it is decoded, so a limit on bytes alone does not bound memory.
 const (
 	maxDepth  = 64
-	maxItems  = 10_000 // of one list or object
-	maxValues = 100_000
+	maxItems  = 10_000  // of one list or object
+	maxValues = 100_000 // names count too
 )
 
 // CheckLimits refuses JSON that is too deep or has too many values. Faults of syntax are left to the decoder.
@@ -22,7 +22,7 @@ func CheckLimits(text []byte) error {
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.UseNumber() // or a number out of range would end the check early
 	var room []int      // for each open list or object, how many more tokens it may have
-	for range 2 * maxValues {
+	for values := 0; values <= maxValues; {
 		token, err := decoder.Token()
 		if err != nil {
 			return nil //nolint:nilerr // the text has ended, or no decoder gets past this point
@@ -32,6 +32,7 @@ func CheckLimits(text []byte) error {
 			room = room[:last]
 			continue
 		}
+		values++
 		if last >= 0 {
 			room[last]--
 			if room[last] < 0 {
