@@ -30,6 +30,7 @@ type Config struct {
 	CacheSize      cli.Size       `default:"256MiB" help:"Memory for links."`
 	SpoolSize      cli.Size       `default:"1GiB" help:"Disk space for clicks that control has not taken yet."`
 	Drain          time.Duration  `default:"0s" help:"On a signal, go on serving for this long while /readyz fails, so that a load balancer can notice."`
+	PlainServer    bool           `help:"Serve with a goroutine for each connection, as on systems other than Linux, and not with event loops."`
 	Profiles       bool           `help:"Serve /debug/pprof/ beside the metrics."`
 
 	Guard  guard.Config `embed:"" group:"Scanners"`

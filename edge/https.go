@@ -1,16 +1,12 @@
 package edge
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"slices"
 	"strings"
 
-	"pipit/edge/internal/front"
-	"pipit/edge/internal/socket"
 	"pipit/shared/certs"
 	"pipit/shared/ops"
 	"pipit/shared/wire"
@@ -18,9 +14,11 @@ import (
 
 // HTTPS holds the flags of TLS, towards visitors and towards control.
 type HTTPS struct {
-	TLSListen string `name:"tls-listen" help:"Address of the short links over HTTPS, beside --listen."`
-	TLSDir    string `name:"tls-dir" help:"A folder of certificates for --tls-listen. It is read again when it changes."`
-	ControlCA string `name:"control-ca" help:"A PEM file of the authorities to trust for --control-url and --ingest-url, in place of the system's."`
+	TLSListen   string `name:"tls-listen" help:"Address of the short links over HTTPS, beside --listen."`
+	TLSDir      string `name:"tls-dir" help:"A folder of certificates for --tls-listen. It is read again when it changes."`
+	HTTP3       bool   `name:"http3" default:"true" negatable:"" help:"Serve HTTP/3 on the UDP port of --tls-listen, and tell browsers of it."`
+	PreferHTTP2 bool   `name:"prefer-http2" help:"Agree on HTTP/2 with a client that also speaks HTTP/1.1, which is cheaper for a single request."`
+	ControlCA   string `name:"control-ca" help:"A PEM file of the authorities to trust for --control-url and --ingest-url, in place of the system's."`
 }
 
 func (c *Config) checkHTTPS() error {
@@ -45,25 +43,6 @@ func (p *parts) trustControl() error {
 	p.Control.Trust(pool)
 	p.shipper.Control.Trust(pool)
 	return nil
-}
-
-// listenPublic opens the visitors' addresses. TLS lies below front's connection, which the handler needs on top.
-func (p *parts) listenPublic(ctx context.Context) (net.Listener, error) {
-	plain, err := ops.Listen(ctx, "--listen", p.config.Listen)
-	if err == nil {
-		plain, err = socket.Lean(plain)
-	}
-	if err != nil || p.config.TLSListen == "" {
-		return plain, err
-	}
-	secure, err := ops.Listen(ctx, "--tls-listen", p.config.TLSListen)
-	if err != nil {
-		return nil, err
-	}
-	if secure, err = certs.Serve(ctx, secure, p.config.TLSDir, "edge", p.registry); err != nil {
-		return nil, fmt.Errorf("--tls-dir: %w", err)
-	}
-	return front.Join(plain, secure), nil
 }
 
 func (p *parts) opsRoutes() http.Handler {

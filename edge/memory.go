@@ -19,7 +19,7 @@ const (
 
 // memoryBudget is what the edge keeps within, as the system counts it. The cache gets half as much again, for its garbage.
 func (p *parts) memoryBudget() (total, mapped int64) {
-	total = baseBytes + int64(p.config.CacheSize)*3/2 + connectionBytes*p.connections.Load()
+	total = baseBytes + int64(p.config.CacheSize)*3/2 + connectionBytes*p.front.Connections()
 	if filter := p.Feed.Ledger().Filter(); filter != nil {
 		total, mapped = total+filter.Bytes(), filter.MappedBytes()
 	}

@@ -10,6 +10,7 @@ import (
 
 	"pipit/edge/internal/clicks"
 	"pipit/edge/internal/follow"
+	"pipit/edge/internal/front"
 	"pipit/edge/internal/guard"
 	"pipit/edge/internal/pages"
 	"pipit/edge/internal/redirect"
@@ -32,9 +33,9 @@ type parts struct {
 	dataDir  *dataDir
 	shipper  clicks.Shipper
 	handler  *redirect.Handler
+	front    *front.Server
 
 	warm, stopping atomic.Bool
-	connections    atomic.Int64
 }
 
 // assemble wires the parts, and connects to nothing. Its errors name the flag.
@@ -80,6 +81,7 @@ func assemble(config *Config) (p *parts, err error) {
 	forVisitors := p.Parts
 	forVisitors.Control = p.Control.Apart("admissions")
 	p.handler = redirect.New(forVisitors, p.registry)
+	p.front = front.New(config.Limits, p.handler.Serve)
 	p.expose()
 	return p, nil
 }
@@ -96,7 +98,7 @@ func (p *parts) expose() {
 		func() float64 { return float64(p.shipper.Spool.Bytes.Load()) })
 	with.NewGauge(prometheus.GaugeOpts{Name: "pipit_edge_spool_limit_bytes", Help: "The value of --spool-size."}).Set(float64(p.config.SpoolSize))
 	with.NewGaugeFunc(prometheus.GaugeOpts{Name: "pipit_edge_connections", Help: "Open connections of visitors."},
-		func() float64 { return float64(p.connections.Load()) })
+		func() float64 { return float64(p.front.Connections()) })
 	with.NewGaugeFunc(prometheus.GaugeOpts{Name: "pipit_edge_memory_budget_bytes", Help: "The memory that the edge keeps within, given its cache, filter and connections."},
 		func() float64 { total, _ := p.memoryBudget(); return float64(total) })
 	with.NewGaugeFunc(prometheus.GaugeOpts{Name: "pipit_edge_redis_up", Help: "1 while Redis answers."},

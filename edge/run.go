@@ -13,7 +13,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"pipit/edge/internal/follow"
-	"pipit/edge/internal/front"
 	"pipit/edge/internal/uplink"
 	"pipit/shared/cli"
 	"pipit/shared/ops"
@@ -80,7 +79,9 @@ func Run(ctx context.Context, config Config) error {
 		time.AfterFunc(config.Drain, stopServing)
 	})
 	servers.Go(func() error { return ops.Serve(serving, internal, p.opsRoutes()) })
-	servers.Go(func() error { return front.Serve(serving, public, config.Limits, p.handler.Serve, &p.connections) })
+	for _, serve := range public {
+		servers.Go(func() error { return serve(serving) })
+	}
 	slog.Info("the edge is serving", "version", cli.Version(), "links", config.Listen, "ops", config.OpsListen)
 	return servers.Wait()
 }

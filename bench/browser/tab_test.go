@@ -29,7 +29,7 @@ type tab struct {
 }
 
 // openTab starts a browser in Berlin for which shop.example.com is a local server, and no other name exists.
-func openTab(t *testing.T, site string) *tab {
+func openTab(t *testing.T, site string, more ...chromedp.ExecAllocatorOption) *tab {
 	shop := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprint(w, "the shop") }))
 	t.Cleanup(shop.Close)
 	options := []chromedp.ExecAllocatorOption{
@@ -39,7 +39,7 @@ func openTab(t *testing.T, site string) *tab {
 	for _, flag := range strings.Fields("headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update disable-sync no-proxy-server hide-scrollbars") {
 		options = append(options, chromedp.Flag(flag, true))
 	}
-	ctx, stop := chromedp.NewExecAllocator(context.Background(), options...)
+	ctx, stop := chromedp.NewExecAllocator(context.Background(), append(options, more...)...)
 	ctx, closeTab := chromedp.NewContext(ctx)
 	messages, read := chromedp.Console(ctx), make(chan struct{})
 	go func() {

@@ -77,13 +77,15 @@ func (s *Store) Watch(ctx context.Context) {
 }
 
 // Listener speaks TLS on inner. A handshake happens on a connection's first read, so none holds up Accept.
-func (s *Store) Listener(inner net.Listener) net.Listener {
-	return tls.NewListener(inner, &tls.Config{
+func (s *Store) Listener(inner net.Listener) net.Listener { return tls.NewListener(inner, s.config()) }
+
+func (s *Store) config() *tls.Config {
+	return &tls.Config{
 		MinVersion: tls.VersionTLS12, NextProtos: []string{"http/1.1"},
 		GetCertificate: func(hello *tls.ClientHelloInfo) (*tls.Certificate, error) {
 			return s.index.Load().choose(hello, time.Now()), nil
 		},
-	})
+	}
 }
 
 // Serve puts TLS from dir on a listener, and keeps it current until ctx ends.
@@ -92,9 +94,18 @@ func Serve(ctx context.Context, inner net.Listener, dir, name string, registry p
 	if dir == "" {
 		return inner, nil
 	}
-	s, err := Open(dir)
+	config, err := Config(ctx, dir, name, registry)
 	if err != nil {
 		return nil, errors.Join(err, inner.Close())
+	}
+	return tls.NewListener(inner, config), nil
+}
+
+// Config is Serve for a server that speaks TLS by itself.
+func Config(ctx context.Context, dir, name string, registry prometheus.Registerer) (*tls.Config, error) {
+	s, err := Open(dir)
+	if err != nil {
+		return nil, err
 	}
 	gauge := func(metric, help string, value func() float64) {
 		promauto.With(registry).NewGaugeFunc(prometheus.GaugeOpts{Name: metric, Help: help, ConstLabels: prometheus.Labels{"listener": name}}, value)
@@ -104,7 +115,7 @@ func Serve(ctx context.Context, inner net.Listener, dir, name string, registry p
 	gauge("pipit_tls_reload_failing", "1 while a certificate on disk is unusable, and its last good one is served.",
 		func() float64 { return map[bool]float64{true: 1}[s.failing.Load()] })
 	go s.Watch(ctx)
-	return s.Listener(inner), nil
+	return s.config(), nil
 }
 
 // Authorities reads a PEM file of certificates to trust.

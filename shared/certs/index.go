@@ -45,6 +45,9 @@ func (x *index) choose(hello *tls.ClientHelloInfo, now time.Time) *tls.Certifica
 	}
 	_, parent, _ := strings.Cut(name, ".")
 	candidates := slices.Concat(x.byName[name], x.byName["*."+parent])
+	if len(candidates) == 1 {
+		return candidates[0]
+	}
 	for _, c := range candidates {
 		if !now.Before(c.Leaf.NotBefore) && now.Before(c.Leaf.NotAfter) && hello.SupportsCertificate(c) == nil {
 			return c

@@ -56,7 +56,7 @@ type shard struct {
 // NewRecorder returns a recorder that seals into the spool.
 func NewRecorder(into *spool.Spool) *Recorder {
 	r := &Recorder{
-		spool: into, shards: make([]shard, min(runtime.GOMAXPROCS(0), 16)),
+		spool: into, shards: make([]shard, runtime.GOMAXPROCS(0)),
 		misses: map[uint32]uint64{}, gone: map[linkkey.Key]uint64{}, next: wire.BatchID{Stream: rand.Int64()},
 	}
 	r.shardBytes = maxBufferBytes / len(r.shards)

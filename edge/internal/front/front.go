@@ -1,24 +1,23 @@
-// Package front runs fasthttp with the limits, timeouts and shutdown that it lacks by default.
+// Package front speaks HTTP/1.1, HTTP/2 and HTTP/3 to visitors, within the limits that all of them share.
+// Whatever the protocol, a request reaches the handler as fasthttp's.
 package front
 
 import (
-	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
-	"math"
-	"net"
 	"sync/atomic"
 	"time"
 
 	"github.com/valyala/fasthttp"
 
-	"pipit/shared/ops"
+	"pipit/edge/internal/redirect"
 )
 
-// Limits holds the flags of the public listener.
+// Limits holds the flags of the public listeners.
 type Limits struct {
-	MaxConnections int           `default:"50000" help:"Open connections at most. Each takes about 48 KiB."`
+	MaxConnections int           `default:"50000" help:"Open connections at most, over all protocols."`
 	RequestTimeout time.Duration `default:"15s" help:"Time from a request's first byte to the end of its answer."`
 	IdleTimeout    time.Duration `default:"75s" help:"Time that a connection may wait for its next request."`
 }
@@ -28,58 +27,53 @@ func (l Limits) Validate() error {
 	if l.MaxConnections < 1 {
 		return errors.New("--max-connections: must be 1 or more")
 	}
-	if min(l.RequestTimeout, l.IdleTimeout) < tick {
+	if min(l.RequestTimeout, l.IdleTimeout) < time.Second {
 		return errors.New("--request-timeout and --idle-timeout: must be 1s or more")
 	}
 	return nil
 }
 
-func (l *Limits) requestTicks() int64 { return int64(l.RequestTimeout / tick) }
-func (l *Limits) idleTicks() int64    { return int64(l.IdleTimeout / tick) }
+// ShutdownGrace is how long requests in flight may take once the edge stops.
+const ShutdownGrace = 10 * time.Second
 
-const (
-	maxBodyBytes  = 16 << 10
-	shutdownGrace = 10 * time.Second
-)
+// Handler answers any request, and may wait while it does.
+type Handler func(*fasthttp.RequestCtx, redirect.Peer)
 
-// Serve answers requests until ctx ends, and then gives those in flight ten
-// seconds. The handler's connection is a *Conn. It keeps the number of connections in open.
-func Serve(ctx context.Context, inner net.Listener, limits Limits, handler fasthttp.RequestHandler, open *atomic.Int64) error {
-	l := &listener{Listener: inner, limits: limits, open: open}
-	l.trouble.What = "accepting a connection"
-	server := &fasthttp.Server{
-		Handler: handler, ErrorHandler: refuse, Logger: debugLog{},
-		Concurrency: connectionLimit(limits.MaxConnections), ReadBufferSize: ops.MaxHeaderBytes, MaxRequestBodySize: maxBodyBytes,
-		LazyRequestTime: true, NoDefaultServerHeader: true, NoDefaultContentType: true, DisablePreParseMultipartForm: true,
-		SecureErrorLogMessage: true, CloseOnShutdown: true,
-	}
-	go l.sweep(ctx)
-	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(l) }()
-	select {
-	case err := <-failed:
-		return err
-	case <-ctx.Done():
-	}
-	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
-	defer cancel()
-	if server.ShutdownWithContext(grace) != nil {
-		l.closeOverdue(math.MaxInt64)
-	}
-	_ = l.Close() // if Serve had not begun
-	return nil
+// Server is what the listeners of one edge share. It is safe for concurrent use.
+type Server struct {
+	Limits
+	// TLS is nil without HTTPS.
+	TLS *tls.Config
+	// OffersHTTP3 adds Alt-Svc to answers over TLS. Set it before serving.
+	OffersHTTP3 bool
+
+	handler Handler
+	open    atomic.Int64
+	http2   *http2Server
 }
 
-func refuse(ctx *fasthttp.RequestCtx, err error) {
-	if _, tooLong := errors.AsType[*fasthttp.ErrSmallBuffer](err); tooLong {
-		ctx.Error("The request's line and headers are larger than the limit of 32 KiB.\n", fasthttp.StatusRequestHeaderFieldsTooLarge)
-	} else if errors.Is(err, fasthttp.ErrBodyTooLarge) {
-		ctx.Error("The request's body is larger than the limit of 16 KiB.\n", fasthttp.StatusRequestEntityTooLarge)
-	} else {
-		ctx.Error("The request is not valid HTTP.\n", fasthttp.StatusBadRequest)
-	}
-	ctx.SetContentType("text/plain; charset=utf-8")
+// New returns a server that listens nowhere yet.
+func New(limits Limits, handler Handler) *Server {
+	limits.MaxConnections = connectionLimit(limits.MaxConnections)
+	s := &Server{Limits: limits, handler: handler}
+	s.http2 = newHTTP2Server(s)
+	return s
 }
+
+// Admit counts a new connection, unless there are too many. Leave must follow when it ends.
+func (s *Server) Admit() bool {
+	if s.open.Add(1) > int64(s.MaxConnections) {
+		s.Leave()
+		return false
+	}
+	return true
+}
+
+// Leave counts the end of a connection.
+func (s *Server) Leave() { s.open.Add(-1) }
+
+// Connections returns how many are open.
+func (s *Server) Connections() int64 { return s.open.Load() }
 
 // debugLog keeps visitors' malformed requests out of the ordinary log.
 type debugLog struct{}

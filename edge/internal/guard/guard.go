@@ -97,15 +97,14 @@ func (g *Guard) Miss(addr netip.Addr, pass []byte) {
 	}
 }
 
+// LimitsRate reports whether Take can wait.
+func (g *Guard) LimitsRate() bool { return g.config.AddressRateLimit > 0 }
+
 // Take counts a request against the plain rate limit. If that is on, it waits for Redis.
 func (g *Guard) Take(addr netip.Addr) (retryAfter int, ok bool) {
-	if g.config.AddressRateLimit == 0 {
+	if !g.LimitsRate() {
 		return 0, true
 	}
-	return g.take(addr)
-}
-
-func (g *Guard) take(addr netip.Addr) (retryAfter int, ok bool) {
 	rate := ratelimit.Rate{Limit: int64(g.config.AddressRateLimit), Window: window}
 	result := g.limiter.Take(context.Background(), "visitor:"+origin.Network(addr).String(), rate)
 	if result.Allowed {

@@ -23,15 +23,14 @@ func (h *Handler) answer(v *visit, e *resolve.Entry, rest string) {
 		h.search(v)
 		return
 	}
-	h.Guard.Hit(v.addr)
-	now := time.Now()
-	if e.Behaviour == nil && e.State == wire.Live && (v.IsGet() || v.IsHead()) {
-		send(v, fasthttp.StatusFound, bytesOf(e.URL))
-		h.record(v, e, now, nil)
+	v.Now = time.Now() // the link may have taken its time
+	if h.direct(&v.Incoming, e, rest) {
+		send(v, v.Status, v.Location)
 		return
 	}
+	h.Guard.Hit(v.addr)
 	// Control can know of a change before the feed has brought it.
-	for tries := 3; !h.behave(v, e, rest, now); tries-- {
+	for tries := 3; !h.behave(v, e, rest); tries-- {
 		var newer *resolve.Entry
 		err := h.Feed.Confirm()
 		if err == nil && tries > 1 {
@@ -47,8 +46,8 @@ func (h *Handler) answer(v *visit, e *resolve.Entry, rest string) {
 
 var plainBehaviour behaviour.Behaviour
 
-// behave serves a link that is not plain. It reports false if control says that the link has changed.
-func (h *Handler) behave(v *visit, e *resolve.Entry, rest string, now time.Time) bool {
+// behave serves a visit that is not direct. It reports false if control says that the link has changed.
+func (h *Handler) behave(v *visit, e *resolve.Entry, rest string) bool {
 	if e.State == wire.Gone {
 		e = h.recall(v, e)
 	}
@@ -64,9 +63,9 @@ func (h *Handler) behave(v *visit, e *resolve.Entry, rest string, now time.Time)
 	switch {
 	case e.State == wire.Blocked:
 		h.page(v, pages.Harmful, pages.Data{})
-	case e.State == wire.Gone || b.Expired(now):
-		h.gone(v, e, now)
-	case !b.Started(now):
+	case e.State == wire.Gone || b.Expired(v.Now):
+		h.gone(v, e)
+	case !b.Started(v.Now):
 		h.noLink(v)
 	case !v.IsGet() && !v.IsHead() && (asksFirst && !v.IsPost() || !asksFirst && !keepsMethod):
 		v.Response.Header.Set(fasthttp.HeaderAllow, "GET, HEAD")
@@ -76,12 +75,12 @@ func (h *Handler) behave(v *visit, e *resolve.Entry, rest string, now time.Time)
 		v.Response.Header.Set(wire.DigestHeader, hex.EncodeToString(digest[:]))
 		plain(v, fasthttp.StatusOK, "")
 	default:
-		return h.route(v, e, b, rest, now)
+		return h.route(v, e, b, rest)
 	}
 	return true
 }
 
-func (h *Handler) gone(v *visit, e *resolve.Entry, now time.Time) {
+func (h *Handler) gone(v *visit, e *resolve.Entry) {
 	if e.Behaviour == nil || e.Behaviour.FallbackURL == "" {
 		h.page(v, pages.Gone, pages.Data{})
 		if v.verifies == 0 {
@@ -90,28 +89,19 @@ func (h *Handler) gone(v *visit, e *resolve.Entry, now time.Time) {
 		return
 	}
 	send(v, fasthttp.StatusFound, bytesOf(e.Behaviour.FallbackURL))
-	h.record(v, e, now, fallbackLabel)
+	h.record(&v.Incoming, e, fallbackLabel)
 }
 
 // route takes a visitor of a live link through its rules, its guards and its rate limit.
-func (h *Handler) route(v *visit, e *resolve.Entry, b *behaviour.Behaviour, rest string, now time.Time) bool {
-	destination, label := e.URL, []byte(nil)
-	if e.Router != nil && v.verifies == 0 {
-		visitor := behaviour.Visitor{Now: now, Addr: v.addr, UserAgent: v.UserAgent(), AcceptLanguage: v.Request.Header.PeekCanonical(languageHeader), Query: v.query}
-		if e.Router.NeedsCountry {
-			visitor.Country = h.country(v)
-		}
-		if outcome := e.Router.Route(&visitor, e.Hash); outcome != nil {
-			destination, label = outcome.URL, outcome.Label
-		}
-	}
-	if destination == "" {
+func (h *Handler) route(v *visit, e *resolve.Entry, b *behaviour.Behaviour, rest string) bool {
+	location, rule := h.destination(&v.Incoming, e, rest)
+	if location == nil {
 		h.page(v, pages.Restricted, pages.Data{})
 		return true
 	}
 	status, a := b.Status(), attemptOf(v, e)
 	if b.Guarded() || b.ConfirmPage {
-		if !h.askFirst(v, e, a, now) {
+		if !h.askFirst(v, e, a) {
 			return true
 		}
 		if v.IsPost() && (b.Protected || b.ConfirmPage) {
@@ -127,18 +117,14 @@ func (h *Handler) route(v *visit, e *resolve.Entry, b *behaviour.Behaviour, rest
 	}
 	var verdict wire.Verdict
 	if b.Guarded() {
-		verdict = h.askControl(v, e, a, now)
+		verdict = h.askControl(v, e, a)
 		if verdict.Result != wire.Admitted {
 			return verdict.Result != wire.Changed
 		}
 	}
-	location := bytesOf(destination)
-	if b.ForwardPath || b.ForwardQuery {
-		location = b.AppendLocation(make([]byte, 0, len(destination)+len(rest)+len(v.query)+1), destination, rest, v.query)
-	}
 	send(v, status, location)
 	if h.firstArrival(e, a, verdict) {
-		h.record(v, e, now, label)
+		h.record(&v.Incoming, e, rule)
 	}
 	return true
 }

@@ -3,7 +3,6 @@ package redirect
 import (
 	"context"
 	"encoding/json"
-	"time"
 
 	"pipit/edge/internal/pages"
 	"pipit/edge/internal/resolve"
@@ -13,7 +12,7 @@ import (
 )
 
 // askFirst shows the page that stands before a guarded link, or reports that the visitor is past it.
-func (h *Handler) askFirst(v *visit, e *resolve.Entry, a attempt, now time.Time) bool {
+func (h *Handler) askFirst(v *visit, e *resolve.Entry, a attempt) bool {
 	switch b := e.Behaviour; {
 	case b.Protected && len(v.PostArgs().Peek("password")) == 0:
 		h.form(v, e, a, pages.Password, pages.Data{Wrong: v.IsPost()})
@@ -21,9 +20,9 @@ func (h *Handler) askFirst(v *visit, e *resolve.Entry, a attempt, now time.Time)
 		return true
 	case b.Protected: // a body on a GET
 		h.form(v, e, a, pages.Password, pages.Data{})
-	case automatic(v) != 0 || agent.IsBot(v.UserAgent()):
+	case automatic(v.header) != 0 || agent.IsBot(v.UserAgent()):
 		h.page(v, pages.Withheld, pages.Data{})
-		h.record(v, e, now, nil)
+		h.record(&v.Incoming, e, nil)
 	case b.ConfirmPage && !v.IsPost():
 		h.form(v, e, a, pages.Confirm, pages.Data{})
 	default:
@@ -34,7 +33,7 @@ func (h *Handler) askFirst(v *visit, e *resolve.Entry, a attempt, now time.Time)
 
 // askControl has a password checked and a click spent. Unless the result is
 // Admitted or Changed, it has answered the visitor. With no word from control it fails closed.
-func (h *Handler) askControl(v *visit, e *resolve.Entry, a attempt, now time.Time) wire.Verdict {
+func (h *Handler) askControl(v *visit, e *resolve.Entry, a attempt) wire.Verdict {
 	admission := wire.Admission{Domain: e.Key.Domain, Code: e.Key.Code, Version: e.Version, Addr: v.addr, Attempt: a.token}
 	if e.Behaviour.Protected {
 		admission.Password = string(v.PostArgs().Peek("password"))
@@ -47,7 +46,7 @@ func (h *Handler) askControl(v *visit, e *resolve.Entry, a attempt, now time.Tim
 	switch verdict.Result {
 	case wire.Admitted, wire.Changed:
 	case wire.UsedUp:
-		h.gone(v, e, now)
+		h.gone(v, e)
 	case wire.WrongPassword:
 		h.form(v, e, a, pages.Password, pages.Data{Wrong: true})
 	case wire.Throttled:

@@ -1,11 +1,15 @@
-// Package redirect answers visitors. Serve is the hot path: for a plain link in
-// memory it allocates nothing, takes no lock but its click shard's, and waits for nothing.
+// Package redirect decides what a visitor gets, whatever the transport.
+//
+//	Try (never waits) ──┐                 ┌─► a redirect, and its click
+//	                    ├─► Hot ─► direct ┤
+//	Serve (may wait) ───┘    │            └─► Serve alone: pages, passwords, limits (answer.go)
+//	                         └─► Fetch, and Try again; or Serve alone: other meanings of the path, 404 (search.go)
+//
+// For a plain link in memory, Try allocates nothing and takes no lock but its lane's and the cache's.
 package redirect
 
 import (
 	"log/slog"
-	"math/rand/v2"
-	"net/netip"
 	"runtime/debug"
 	"time"
 	"unsafe"
@@ -15,12 +19,12 @@ import (
 
 	"pipit/edge/internal/clicks"
 	"pipit/edge/internal/follow"
-	"pipit/edge/internal/front"
 	"pipit/edge/internal/guard"
 	"pipit/edge/internal/pages"
 	"pipit/edge/internal/resolve"
 	"pipit/edge/internal/uplink"
 	"pipit/shared/geo"
+	"pipit/shared/linkkey"
 	"pipit/shared/origin"
 	"pipit/shared/ratelimit"
 	"pipit/shared/wire"
@@ -57,30 +61,83 @@ func New(parts Parts, registry prometheus.Registerer) *Handler {
 	return h
 }
 
-// visit is one request. Its bytes are the connection's, and are reused after the answer.
-type visit struct {
-	*fasthttp.RequestCtx
-	conn        *front.Conn
-	domain      *wire.Domain
-	path, query []byte
-	addr        netip.Addr
-	proxied     bool
-	// verifies is the workspace whose links this request checks, or 0 for a visitor.
-	verifies int32
+// Outcome is how far Try has come.
+type Outcome int
+
+// The outcomes. With all but Answered, nothing has been counted.
+const (
+	NeedsServe Outcome = iota
+	NeedsLink          // call Fetch, and then Try again
+	Answered           // with the request's Status and Location
+)
+
+// Try answers a request if that is a redirect which needs no waiting.
+func (h *Handler) Try(in *Incoming) Outcome {
+	defer func() { _ = recover() }() // Serve then meets the same cause, and reports it
+	e := in.fetched
+	if !in.lookedUp {
+		if h.Guard.LimitsRate() || in.header.PeekCanonical(verifyHeader) != nil {
+			return NeedsServe
+		}
+		h.begin(in)
+		if in.domain == nil || in.domain.Unsupported {
+			return NeedsServe
+		}
+		e = h.hot(in)
+		if e == nil && h.mayFetch(in) {
+			return NeedsLink
+		}
+	}
+	if e == nil || !h.direct(in, e, "") {
+		return NeedsServe
+	}
+	if !in.lookedUp {
+		h.Resolver.CountHit(in.peer.Lane)
+	}
+	h.count(in, in.Status)
+	return Answered
 }
 
-// Serve answers a request.
-func (h *Handler) Serve(ctx *fasthttp.RequestCtx) {
-	defer h.finish(ctx, h.sample(ctx))
-	uri := ctx.URI()
-	v := visit{RequestCtx: ctx, conn: ctx.Conn().(*front.Conn), path: uri.PathOriginal(), query: uri.QueryString()}
-	if v.addr = v.conn.Peer; h.Proxies.Trusts(v.addr) {
-		v.proxied, v.addr = true, h.Proxies.Client(v.addr, ctx.Request.Header.PeekAll(fasthttp.HeaderXForwardedFor))
+// mayFetch reports whether the path as it stands may be a link. If so, no other meaning comes before it.
+func (h *Handler) mayFetch(in *Incoming) bool {
+	if h.Guard.MayRefuse(in.addr) {
+		return false
 	}
-	if token := ctx.Request.Header.PeekCanonical(verifyHeader); len(token) > 0 {
-		verification, ok := wire.ReadVerification(string(token), h.EdgeToken, time.Now())
+	code := text(in.path[1:])
+	return linkkey.CheckCode(code) == nil && linkkey.Fold(code, in.domain.CaseInsensitive) == code &&
+		h.Resolver.MayExist(in.domain, code)
+}
+
+// Fetch looks a request's link up without waiting, and calls then when it is done. then must not wait either.
+func (h *Handler) Fetch(in *Incoming, then func()) {
+	in.then = then
+	h.Resolver.Fetch(in.domain, string(in.path[1:]), (*fetching)(in))
+}
+
+type fetching Incoming
+
+func (f *fetching) LookedUp(e *resolve.Entry, _ error) {
+	f.lookedUp, f.fetched = true, e
+	f.then()
+}
+
+// visit is a request that may get any answer.
+type visit struct {
+	*fasthttp.RequestCtx
+	Incoming
+}
+
+// Serve answers any request.
+func (h *Handler) Serve(ctx *fasthttp.RequestCtx, peer Peer) {
+	v := visit{RequestCtx: ctx}
+	v.Reset(&ctx.Request.Header, ctx.URI(), peer, time.Now())
+	defer h.finish(&v)
+	h.begin(&v.Incoming)
+	if token := v.header.PeekCanonical(verifyHeader); len(token) > 0 {
+		verification, ok := wire.ReadVerification(string(token), h.EdgeToken, v.Now)
 		if !ok {
-			plain(&v, fasthttp.StatusUnauthorized, "The "+wire.VerifyHeader+" token has expired, or is of another installation.\n")
+			plain(&v, fasthttp.StatusUnauthorized,
+				"The "+wire.VerifyHeader+" token has expired, or is of another installation.\n")
 			return
 		}
 		v.verifies = verification.Workspace
@@ -88,49 +145,25 @@ func (h *Handler) Serve(ctx *fasthttp.RequestCtx) {
 		h.page(&v, pages.Busy, pages.Data{RetryAfter: wait})
 		return
 	}
-	v.domain = h.Feed.Domains().Find(text(uri.Host()))
 	if v.domain != nil && v.domain.Unsupported {
 		h.page(&v, pages.Unavailable, pages.Data{RetryAfter: 1})
 		return
 	}
-	if v.domain != nil && len(v.path) > 1 && !ctx.IsPost() {
-		if e := h.Resolver.Hot(v.domain, v.path[1:]); e != nil {
-			h.answer(&v, e, "")
-			return
-		}
+	if e := h.hot(&v.Incoming); e != nil && !ctx.IsPost() {
+		h.Resolver.CountHit(peer.Lane)
+		h.answer(&v, e, "")
+		return
 	}
 	h.search(&v)
 }
 
-// sample picks one request in 64 for the checks that cost too much for all, and returns when it began.
-func (h *Handler) sample(ctx *fasthttp.RequestCtx) (began time.Time) {
-	picked := rand.Uint32()%64 == 0
-	if picked || ctx.ConnRequestNum() == 1 {
-		h.noticeProxy(ctx)
-	}
-	if picked {
-		began = time.Now()
-	}
-	return began
-}
-
-func (h *Handler) noticeProxy(ctx *fasthttp.RequestCtx) {
-	peer := ctx.Conn().(*front.Conn).Peer
-	if len(ctx.Request.Header.PeekCanonical(forwardedHeader)) == 0 || h.Proxies.Trusts(peer) {
-		return
-	}
-	if h.untrusted.Inc(); h.proxyAlarm.due() {
-		slog.Warn("REQUESTS COME THROUGH A PROXY THAT IS NOT IN --trusted-proxies: all of its visitors count as one address, and can be banned together", "proxy", peer)
-	}
-}
-
-func (h *Handler) finish(ctx *fasthttp.RequestCtx, began time.Time) {
+func (h *Handler) finish(v *visit) {
 	if cause := recover(); cause != nil {
 		slog.Error("a request panicked", "cause", cause, "stack", string(debug.Stack()))
-		ctx.Response.Reset()
-		ctx.SetStatusCode(fasthttp.StatusInternalServerError)
+		v.Response.Reset()
+		v.SetStatusCode(fasthttp.StatusInternalServerError)
 	}
-	h.count(ctx.Response.StatusCode(), began)
+	h.count(&v.Incoming, v.Response.StatusCode())
 }
 
 // text and bytesOf share memory with their argument, for a callee that neither keeps nor changes it.

@@ -46,7 +46,7 @@ func (h *Handler) match(v *visit, all []candidate) (match, error) {
 		}
 	}
 	unconfirmed := h.Feed.Confirm()
-	if domain := h.Feed.Domains().Find(text(v.URI().Host())); domain != v.domain {
+	if domain := h.Feed.Domains().Find(text(v.host)); domain != v.domain {
 		v.domain = domain
 		all = candidates(v)
 	}

@@ -1,9 +1,12 @@
 package redirect
 
 import (
+	"log/slog"
 	"strconv"
 	"sync/atomic"
 	"time"
+
+	"pipit/edge/internal/striped"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
@@ -12,7 +15,7 @@ import (
 var statuses = [...]int{200, 204, 301, 302, 303, 307, 308, 400, 401, 403, 404, 405, 410, 429, 500, 503}
 
 type metrics struct {
-	answers   [600]atomic.Uint64 // by status
+	answers   [600]*striped.Counter // by status
 	durations prometheus.Histogram
 	untrusted prometheus.Counter
 }
@@ -20,26 +23,41 @@ type metrics struct {
 func (m *metrics) expose(registry prometheus.Registerer) {
 	with := promauto.With(registry)
 	for _, status := range statuses {
+		m.answers[status] = new(striped.Counter)
 		with.NewCounterFunc(prometheus.CounterOpts{Name: "pipit_edge_answers_total", Help: "Answers to visitors.", ConstLabels: prometheus.Labels{"status": strconv.Itoa(status)}},
 			func() float64 { return float64(m.answers[status].Load()) })
 	}
 	m.durations = with.NewHistogram(prometheus.HistogramOpts{
 		Name: "pipit_edge_answer_seconds", Help: "Time in the handler, of one request in 64.", Buckets: []float64{1e-5, 1e-4, 5e-4, 1e-3, 5e-3, 0.01, 0.05, 0.25, 1, 5},
 	})
-	m.untrusted = with.NewCounter(prometheus.CounterOpts{Name: "pipit_edge_untrusted_forwards_total", Help: "A sample of the requests that had X-Forwarded-For from a peer outside --trusted-proxies."})
+	m.untrusted = with.NewCounter(prometheus.CounterOpts{Name: "pipit_edge_untrusted_forwards_total", Help: "Requests that had X-Forwarded-For from a peer outside --trusted-proxies."})
 }
 
-func (m *metrics) count(status int, began time.Time) {
-	m.answers[status].Add(1)
-	if !began.IsZero() {
-		m.durations.Observe(time.Since(began).Seconds())
+// count notes an answer.
+func (h *Handler) count(in *Incoming, status int) {
+	if answers := h.answers[status]; answers != nil {
+		answers.Inc(in.peer.Lane)
+	}
+	if !in.began.IsZero() {
+		h.durations.Observe(time.Since(in.began).Seconds())
+	}
+	if in.proxied || len(in.header.PeekCanonical(forwardedHeader)) == 0 {
+		return
+	}
+	h.untrusted.Inc()
+	if h.proxyAlarm.due() {
+		// On a goroutine, since a log can block.
+		go slog.Warn("REQUESTS COME THROUGH A PROXY THAT IS NOT IN --trusted-proxies: "+
+			"all of its visitors count as one address, and can be banned together", "proxy", in.peer.Addr)
 	}
 }
 
 // Redirects returns how many requests were sent on.
 func (m *metrics) Redirects() (sum uint64) {
-	for status := 301; status <= 308; status++ {
-		sum += m.answers[status].Load()
+	for _, status := range statuses {
+		if status/100 == 3 {
+			sum += m.answers[status].Load()
+		}
 	}
 	return sum
 }

@@ -1,7 +1,7 @@
 package redirect
 
 import (
-	"time"
+	"github.com/valyala/fasthttp"
 
 	"pipit/edge/internal/resolve"
 	"pipit/shared/behaviour"
@@ -9,31 +9,33 @@ import (
 )
 
 // record hands a click's raw bytes on. Control makes sense of them.
-func (h *Handler) record(v *visit, e *resolve.Entry, now time.Time, rule []byte) {
-	if v.verifies != 0 {
+func (h *Handler) record(in *Incoming, e *resolve.Entry, rule []byte) {
+	if in.verifies != 0 {
 		return
 	}
-	header := &v.Request.Header
+	header := in.header
 	click := wire.Click{
-		UnixMilli: now.UnixMilli(), Flags: automatic(v), Addr: v.addr, Domain: e.Key.Domain, Code: bytesOf(e.Key.Code), Rule: rule,
-		UserAgent: header.UserAgent(), Language: header.PeekCanonical(languageHeader), Referrer: header.PeekCanonical(refererHeader), Country: h.country(v),
+		UnixMilli: in.Now.UnixMilli(), Flags: automatic(header), Domain: e.Key.Domain, Code: bytesOf(e.Key.Code),
+		Rule: rule, Addr: in.addr, Country: h.country(in), UserAgent: header.UserAgent(),
+		Language: header.PeekCanonical(languageHeader), Referrer: header.PeekCanonical(refererHeader),
 	}
-	if len(v.query) > 0 {
-		if click.Source, _ = behaviour.Parameter(v.query, "utm_source"); behaviour.FromQR(v.query) {
+	if len(in.query) > 0 {
+		click.Source, _ = behaviour.Parameter(in.query, "utm_source")
+		if behaviour.FromQR(in.query) {
 			click.Flags |= wire.ClickQR
 		}
 	}
-	h.Clicks.Record(v.conn.Lane, &click)
+	h.Clicks.Record(in.peer.Lane, &click)
 }
 
 // automatic returns the flags of a request that no person has made, whatever its user agent.
-func automatic(v *visit) (flags wire.ClickFlags) {
-	if v.IsHead() {
+func automatic(header *fasthttp.RequestHeader) (flags wire.ClickFlags) {
+	if header.IsHead() {
 		flags = wire.ClickHead
 	}
 	// Whatever the purpose (prefetch, prerender, preview), a browser states one only when nobody has clicked.
 	for _, name := range purposeHeaders {
-		if len(v.Request.Header.PeekCanonical(name)) > 0 {
+		if len(header.PeekCanonical(name)) > 0 {
 			flags |= wire.ClickPrefetch
 		}
 	}
@@ -41,9 +43,9 @@ func automatic(v *visit) (flags wire.ClickFlags) {
 }
 
 // country returns the visitor's country in upper case, or nothing.
-func (h *Handler) country(v *visit) []byte {
-	if v.proxied && h.CountryHeader != "" {
-		if code := v.Request.Header.Peek(h.CountryHeader); len(code) == 2 {
+func (h *Handler) country(in *Incoming) []byte {
+	if in.proxied && h.CountryHeader != "" {
+		if code := in.header.Peek(h.CountryHeader); len(code) == 2 {
 			code[0], code[1] = code[0]&^0x20, code[1]&^0x20
 			// Cloudflare says XX for an unknown country, and T1 for Tor.
 			if min(code[0], code[1]) >= 'A' && max(code[0], code[1]) <= 'Z' && string(code) != "XX" {
@@ -51,5 +53,5 @@ func (h *Handler) country(v *visit) []byte {
 			}
 		}
 	}
-	return bytesOf(h.Places.Lookup(v.addr).Country)
+	return bytesOf(h.Places.Lookup(in.addr).Country)
 }

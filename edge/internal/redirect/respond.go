@@ -8,27 +8,23 @@ import (
 	"pipit/edge/internal/pages"
 )
 
-var (
-	noStore = []byte("no-store")
-	// Without a bound, a browser would keep a permanent redirect for ever, and never see an edit.
-	anHour = []byte("private, max-age=3600")
+const (
+	noStore = "no-store"
+	anHour  = "private, max-age=3600"
 )
 
 // send redirects. fasthttp's own Redirect would rewrite the destination.
 func send(v *visit, status int, location []byte) {
-	header, caching := &v.Response.Header, noStore
-	if status == fasthttp.StatusMovedPermanently || status == fasthttp.StatusPermanentRedirect {
-		caching = anHour
-	}
+	header := &v.Response.Header
 	header.SetStatusCode(status)
 	header.SetCanonical(locationHeader, location)
-	header.SetCanonical(cacheHeader, caching)
+	header.SetCanonical(cacheHeader, bytesOf(CacheControl(status)))
 }
 
 func plain(v *visit, status int, body string) {
 	v.SetStatusCode(status)
 	v.SetContentType("text/plain; charset=utf-8")
-	v.Response.Header.SetCanonical(cacheHeader, noStore)
+	v.Response.Header.SetCanonical(cacheHeader, bytesOf(noStore))
 	v.SetBodyString(body)
 }
 
@@ -46,7 +42,7 @@ func (h *Handler) page(v *visit, kind pages.Kind, data pages.Data) {
 	}
 	header.SetStatusCode(status)
 	header.SetContentType("text/html; charset=utf-8")
-	header.SetCanonical(cacheHeader, noStore)
+	header.SetCanonical(cacheHeader, bytesOf(noStore))
 	header.Set(fasthttp.HeaderContentLanguage, language)
 	header.Set(fasthttp.HeaderVary, fasthttp.HeaderAcceptLanguage)
 	header.Set(fasthttp.HeaderContentSecurityPolicy, h.Pages.Policy(kind))
@@ -81,6 +77,6 @@ func (h *Handler) serveFile(v *visit) bool {
 		v.SetContentType("application/json")
 		v.Response.SetBodyRaw(association)
 	}
-	v.Response.Header.SetCanonical(cacheHeader, anHour)
+	v.Response.Header.SetCanonical(cacheHeader, bytesOf(anHour))
 	return true
 }

@@ -6,8 +6,8 @@ import (
 	"pipit/shared/wire"
 )
 
-// maxRefetches leaves nearly all flights to visitors while a large job edits links.
-const maxRefetches = maxFlights / 16
+// maxRefetches leaves nearly all look-ups to visitors while a large job edits links.
+const maxRefetches = maxLookups / 16
 
 // refetchEdits fetches the links in memory that the feed outdates, so that their next visitors need not wait.
 // It is only for speed: an entry that it skips is found stale when it is read.
@@ -31,7 +31,7 @@ func (r *Resolver) refetch(changes []wire.Change) {
 			if r.inFlight() >= maxRefetches {
 				return
 			}
-			r.board(c.Key, false)
+			r.joinLookup(c.Key, false, nil)
 		}
 	}
 }
@@ -39,5 +39,5 @@ func (r *Resolver) refetch(changes []wire.Change) {
 func (r *Resolver) inFlight() int {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return len(r.flights)
+	return len(r.lookups)
 }

@@ -1,13 +1,14 @@
 // Package resolve finds a link in the nearest tier that has it, and that the ledger believes:
 //
-//	memory ─► filter ─► known absences ─► one flight for each key ─► Redis ─► control
+//	memory ─► filter ─► known absences ─► one look-up for each key ─► Redis ─► control
 //
-// Flights are batched, and bounded, so that a flood of misses is shed while hot links go on.
+// Look-ups are batched, and bounded, so that a flood of misses is shed while hot links go on.
 package resolve
 
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -16,6 +17,7 @@ import (
 
 	"pipit/edge/internal/follow"
 	"pipit/edge/internal/ledger"
+	"pipit/edge/internal/striped"
 	"pipit/edge/internal/uplink"
 	"pipit/shared/linkcache"
 	"pipit/shared/linkkey"
@@ -31,9 +33,10 @@ type Resolver struct {
 	absences *ristretto.Cache[uint64, *absence]
 
 	mu                 sync.Mutex
-	flights            map[linkkey.Key]*flight
-	toRedis, toControl chan *flight
+	lookups            map[linkkey.Key]*lookup
+	toRedis, toControl chan *lookup
 
+	hits   striped.Counter // of memory
 	counts [outcomes]atomic.Uint64
 }
 
@@ -41,8 +44,8 @@ type Resolver struct {
 // sixteenth of their own, so that a scan cannot push links out.
 func New(feed *follow.Follower, redis *linkcache.Cache, control *uplink.Client, budget int64, registry prometheus.Registerer) (r *Resolver, err error) {
 	r = &Resolver{
-		feed: feed, redis: redis, control: control, flights: map[linkkey.Key]*flight{},
-		toRedis: make(chan *flight, maxFlights), toControl: make(chan *flight, maxFlights),
+		feed: feed, redis: redis, control: control, lookups: map[linkkey.Key]*lookup{},
+		toRedis: make(chan *lookup, maxLookups), toControl: make(chan *lookup, maxLookups),
 	}
 	if r.memory, err = newCache[*Entry](budget - budget/16); err != nil {
 		return nil, err
@@ -71,9 +74,11 @@ func (r *Resolver) Hot(domain *wire.Domain, code []byte) *Entry {
 	if current := r.feed.Ledger(); (e.Position < domain.Flushed || !current.Holds(hash, &e.proof)) && judge(current, domain, e) != ledger.Fresh {
 		return nil
 	}
-	r.counts[memoryHit].Add(1)
 	return e
 }
+
+// CountHit notes that a link from Hot was used.
+func (r *Resolver) CountHit(lane uint32) { r.hits.Inc(lane) }
 
 // Peek returns a link that is in memory, fresh or not.
 func (r *Resolver) Peek(domain *wire.Domain, code string) *Entry {
@@ -108,7 +113,7 @@ func (r *Resolver) Find(domain *wire.Domain, code string, unconfirmed bool) (*En
 	if e := r.held(key); e != nil {
 		switch judge(current, domain, e) {
 		case ledger.Fresh:
-			r.counts[memoryHit].Add(1)
+			r.hits.Inc(0)
 			return e, nil
 		case ledger.Doubtful:
 			doubtful = e
@@ -121,12 +126,12 @@ func (r *Resolver) Find(domain *wire.Domain, code string, unconfirmed bool) (*En
 		r.counts[tier].Add(1)
 		return nil, nil
 	}
-	e, err := r.fly(key, unconfirmed)
+	e, err := r.lookUp(key, unconfirmed)
 	for try := 1; errors.Is(err, errOvertaken) && try < maxRefills; try++ {
 		if try > 1 {
 			_ = r.feed.Confirm() // the answer may be from an epoch that the edge has not heard of
 		}
-		e, err = r.fly(key, unconfirmed)
+		e, err = r.lookUp(key, unconfirmed)
 	}
 	if err != nil && doubtful != nil {
 		r.counts[memoryDoubtful].Add(1)
@@ -153,24 +158,27 @@ func (r *Resolver) absent(current *ledger.Ledger, key linkkey.Key, hash uint64) 
 
 // Warm loads the most clicked links into memory.
 func (r *Resolver) Warm(ctx context.Context) error {
-	body, err := r.control.Fetch(ctx, uplink.Call{Path: wire.PathHot, Patience: 3 * lookupPatience})
+	body, err := r.control.Fetch(ctx, uplink.Call{Path: wire.PathHot, Patience: 3 * lookupTimeout})
 	if err != nil {
 		return err
 	}
 	keys, err := wire.DecodeKeys(body)
-	for len(keys) > 0 && err == nil {
-		var flights []*flight
-		for ; len(keys) > 0 && len(flights) < wire.MaxLookupKeys; keys = keys[1:] {
-			flights = append(flights, r.board(keys[0], false))
+	if err != nil {
+		return err
+	}
+	done := make(results, wire.MaxLookupKeys)
+	for keys := range slices.Chunk(keys, wire.MaxLookupKeys) {
+		for _, key := range keys {
+			r.joinLookup(key, false, done)
 		}
-		for _, f := range flights {
+		for range keys {
 			select {
-			case <-f.done:
+			case <-done:
 			case <-ctx.Done():
 				return ctx.Err()
 			}
 		}
 		r.memory.Wait()
 	}
-	return err
+	return nil
 }
