@@ -29,7 +29,7 @@ func totals(a *answers) []total {
 		{Name: "Bots", Help: "Crawlers, link previews and other programs", Value: a.now.Bots},
 	}
 	if a.now.Gone > 0 {
-		all = append(all, total{Name: "Gone", Help: "Visits that got 410, because the link had ended", Value: a.now.Gone})
+		all = append(all, total{Name: "Gone", Help: "Visits that got 410 from an ended link", Value: a.now.Gone})
 	}
 	if a.before == nil {
 		return all
