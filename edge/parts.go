@@ -70,8 +70,11 @@ func assemble(config *Config) (p *parts, err error) {
 		return nil, fmt.Errorf("--data-dir: %w", err)
 	}
 	p.Feed = follow.New(p.Control, config.DataDir, p.registry)
+	p.redis.Installation = p.Feed.Installation
+	cache := linkcache.New(p.redis)
+	cache.Fallback = p.Feed.UnaidedEpoch
 	// Control can answer look-ups from a replica while it has no feed to give.
-	if p.Resolver, err = resolve.New(p.Feed, linkcache.New(p.redis), p.Control.Apart("look-ups"), int64(config.CacheSize), p.registry); err != nil {
+	if p.Resolver, err = resolve.New(p.Feed, cache, p.Control.Apart("look-ups"), int64(config.CacheSize), p.registry); err != nil {
 		return nil, fmt.Errorf("--cache-size: %w", err)
 	}
 	p.Clicks = clicks.NewRecorder(p.shipper.Spool)
