@@ -135,8 +135,12 @@ func commandFacts(t *testing.T) facts {
 		}
 		if strings.HasPrefix(string(help), "Usage: "+command+" <command>") {
 			above := strings.Join(append(line[1:len(line):len(line)], ""), " ")
-			for _, match := range regexp.MustCompile(`(?m)^  `+above+`([a-z-]+)  `).FindAllStringSubmatch(joined, -1) {
-				describe(slices.Concat(line, match[1:]))
+			child := regexp.MustCompile(`(?m)^  ` + above + `([a-z-]+)(?: \((\S+)\))?  `)
+			for _, match := range child.FindAllStringSubmatch(joined, -1) {
+				describe(slices.Concat(line, match[1:2]))
+				for alias := range strings.FieldsSeq(strings.ReplaceAll(match[2], ",", " ")) {
+					f.add(command, alias)
+				}
 			}
 		}
 	}
