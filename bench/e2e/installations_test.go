@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"crypto/rand"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -82,6 +81,11 @@ func TestTwoInstallationsShareARedis(t *testing.T) {
 			t.Error("the other installation lists the ban")
 		}
 	})
+	t.Run("the cursor of repairs", func(t *testing.T) {
+		st.Eventually(t, "each has its own", func() bool {
+			return strings.Count(redis(t, &stack.Stack{RedisURL: shared}, "KEYS", "*repaired"), "repaired") == 2
+		})
+	})
 	t.Run("links", func(t *testing.T) {
 		st.Create(t, ours.API, st.Object{"code": "sale", "url": "https://example.com/ours"})
 		st.Create(t, theirs.API, st.Object{"code": "sale", "url": "https://example.com/theirs"})
@@ -91,15 +95,6 @@ func TestTwoInstallationsShareARedis(t *testing.T) {
 		wantRedirect(t, st.Visit(t, ours.Edges[0], "/sale"), "https://example.com/ours")
 		wantRedirect(t, st.Visit(t, theirs.Edges[0], "/sale"), "https://example.com/theirs")
 		wantStatus(t, st.Visit(t, ours.Edges[0], "/private"), 503)
-	})
-	t.Run("the cursor of repairs", func(t *testing.T) {
-		for _, s := range []*stack.Stack{ours, theirs} {
-			log, err := os.ReadFile(s.Controls[0].Log)
-			st.Must(t, err)
-			if strings.Contains(string(log), "lost commits") {
-				t.Error("control took the other's cursor for proof of lost commits")
-			}
-		}
 	})
 }
 
