@@ -81,8 +81,10 @@ func (b *Suite) inArena(ctx context.Context, set setting, work func(*arena) erro
 		if err := work(a); err != nil {
 			return err
 		}
-		if err := a.stopEdge(ctx); err != nil {
-			return err
+		for _, edge := range a.Edges {
+			if err := a.stopEdge(ctx, edge); err != nil {
+				return err
+			}
 		}
 		if sink.Clicks.Load() != a.redirects {
 			return fmt.Errorf("the edge shipped %d clicks for %d redirects", sink.Clicks.Load(), a.redirects)
@@ -104,16 +106,33 @@ func (a *arena) makeLinks(ctx context.Context, n int) (err error) {
 	return a.rest(ctx)
 }
 
-func (a *arena) stopEdge(ctx context.Context) error {
-	metrics, err := a.Edges[0].Metrics(ctx)
-	a.Edges[0].Stop()
+// startPlainServer adds an edge without event loops, beside the first.
+func (a *arena) startPlainServer(ctx context.Context) (*server, error) {
+	edge, err := a.AddEdge(ctx, "--plain-server", "--tls-listen=", "--tls-dir=")
+	if err != nil {
+		return nil, err
+	}
+	edge.Stop()
+	edge.Wrapper = load.OnCore(load.ServerCore)
+	if err := edge.Start(ctx); err != nil {
+		return nil, err
+	}
+	s := serverOf(edge)
+	s.name = "Pipit, --plain-server"
+	_, err = s.drive(ctx, linksOf(a.codes).EachOnce(0, len(a.codes)), time.Minute, true)
+	return s, err
+}
+
+func (a *arena) stopEdge(ctx context.Context, edge *stack.Edge) error {
+	metrics, err := edge.Metrics(ctx)
+	edge.Stop()
 	a.redirects += int64(metrics.Sum("pipit_edge_answers_total", `"302"`))
 	return err
 }
 
 // restartEdge leaves the edge with no link in memory.
 func (a *arena) restartEdge(ctx context.Context) error {
-	if err := a.stopEdge(ctx); err != nil {
+	if err := a.stopEdge(ctx, a.Edges[0]); err != nil {
 		return err
 	}
 	if err := a.Edges[0].Start(ctx); err != nil {

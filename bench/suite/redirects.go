@@ -28,9 +28,16 @@ func (b *Suite) hot(ctx context.Context) error {
 		enter := func(s *server) pair { return pair{a.enter(ctx, s, own), a.enter(ctx, s, wrk)} }
 		edge, logged, quiet := enter(a.edge), enter(peers[0]), enter(peers[1])
 		haproxy := a.enter(ctx, peers[2], own)
-		if err := b.compare(logged.own, edge.own, quiet.own, haproxy, logged.wrk, edge.wrk, quiet.wrk); err != nil {
+		plainServer, err := a.startPlainServer(ctx)
+		if err != nil {
 			return err
 		}
+		plain := enter(plainServer)
+		err = b.compare(logged.own, edge.own, quiet.own, plain.own, haproxy, logged.wrk, edge.wrk, quiet.wrk, plain.wrk)
+		if err != nil {
+			return err
+		}
+		b.lowerAtLeast("hot, against Pipit with --plain-server", edge, plain, 1.1)
 		b.lowerAtLeast("hot, against nginx with a buffered log", edge, logged, 1.15)
 		b.lowerAtLeast("hot, against nginx with no log", edge, quiet, 1.05)
 		b.beside("hot, against HAProxy", edge.own, haproxy)

@@ -20,7 +20,7 @@ groups:
 
       - alert: PipitHitRateLow
         expr: |
-          sum by (instance) (rate(pipit_edge_lookups_total{tier=~"memory|redis_client|redis", result="hit"}[10m]))
+          sum by (instance) (rate(pipit_edge_lookups_total{tier=~"memory|redis", result="hit"}[10m]))
             / (sum by (instance) (rate(pipit_edge_lookups_total{result="hit"}[10m])) > 10) < 0.95
         for: 15m
         labels: {severity: ticket}
