@@ -99,7 +99,9 @@ func TestLinksAsMessagesMangleThem(t *testing.T) {
 func TestABannedCarrier(t *testing.T) {
 	s := st.Start(t, stack.Options{EdgeArgs: []string{"--trusted-proxies", "127.0.0.1"}})
 	edge := s.Edges[0]
-	bulk(t, s.API, 1010, func(i int) string { return fmt.Sprintf(`{"code":"r%d","url":"https://example.com/%[1]d"}`, i) })
+	bulk(t, s.API, 1010, func(i int) string {
+		return fmt.Sprintf(`{"code":"r%d","url":"https://example.com/%[1]d"}`, i)
+	})
 	guess := func(from string, i int) int {
 		return st.Visit(t, edge, fmt.Sprint("/guess", i), "X-Forwarded-For", from).Status
 	}

@@ -38,7 +38,8 @@ func TestShlinksWebClient(t *testing.T) {
 	t.Run("filters all visits by domain", func(t *testing.T) {
 		st.Visit(t, s.Edges[0], "/sale")
 		st.Eventually(t, "the visit is listed", func() bool {
-			return strings.Contains(askShlink(t, s.API, "GET /visits/non-orphan?domain=DEFAULT", nil).Body, `"totalItems":1`)
+			got := askShlink(t, s.API, "GET /visits/non-orphan?domain=DEFAULT", nil)
+			return strings.Contains(got.Body, `"totalItems":1`)
 		})
 		wantAnswer(t, askShlink(t, s.API, "GET /visits/non-orphan?domain=go.example", nil), 200, `"totalItems":0`)
 	})

@@ -38,7 +38,10 @@ func New(key string) *Server {
 	if err != nil {
 		panic(fmt.Errorf("googletest: %w", err))
 	}
-	s := &Server{URL: "http://" + listener.Addr().String(), key: key, threats: map[string]string{}, answered: map[string]int{}, quota: -1}
+	s := &Server{
+		URL: "http://" + listener.Addr().String(), key: key,
+		threats: map[string]string{}, answered: map[string]int{}, quota: -1,
+	}
 	mux := http.NewServeMux()
 	mux.Handle("POST /v4/threatMatches:find", handle(s, s.find))
 	mux.Handle("GET /v5/urls:search", handle(s, s.searchURLs))
@@ -48,7 +51,7 @@ func New(key string) *Server {
 	return s
 }
 
-// Invalid, given to Flag as a threat, makes the server refuse every request that has the URL with 400.
+// Invalid is a threat for Flag that makes the server refuse every request that has the URL with 400.
 const Invalid = "invalid"
 
 // Flag lists exactly this URL under a threat type such as MALWARE or SOCIAL_ENGINEERING. "" clears it.

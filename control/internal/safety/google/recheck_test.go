@@ -28,7 +28,8 @@ func TestARecheckTakesATickForEachCallAndNoCleanAnswerFromTheCache(t *testing.T)
 		server.Flag(urls[2], googletest.Invalid)
 		before, pace := server.Requests(), ticks(100)
 		got, err := c.Recheck(t.Context(), urls, pace)
-		if want := []Result{{Checked, ""}, {Checked, "MALWARE"}, {Rejected, ""}}; err != nil || !slices.Equal(got, want) {
+		want := []Result{{Checked, ""}, {Checked, "MALWARE"}, {Rejected, ""}}
+		if err != nil || !slices.Equal(got, want) {
 			t.Errorf("%v, %v", got, err)
 		}
 		if calls := server.Requests() - before; calls != 100-len(pace) {
@@ -64,12 +65,14 @@ func TestSafeBrowsingFindsURLsBelowAListedOneAmongLongOnes(t *testing.T) {
 func TestBothFormsOfSafeBrowsingsAnswer(t *testing.T) {
 	// One match with the packed types 2 and 99, one with the unpacked type 1, and 300 seconds.
 	const protobuf = "\x0a\x08\x0a\x02a/\x12\x02\x02\x63" + "\x0a\x02\x10\x01" + "\x12\x03\x08\xac\x02"
-	const json = `{"threats": [{"url": "a/", "threatTypes": ["SOCIAL_ENGINEERING", "MALWARE"]}], "cacheDuration": "300s"}`
+	const json = `{"threats": [{"url": "a/", "threatTypes": ["SOCIAL_ENGINEERING", "MALWARE"]}],
+		"cacheDuration": "300s"}`
 	for body, read := range map[string]func([]byte) ([]string, time.Duration, error){
 		protobuf: threatsInProtobuf, json: threatsInJSON,
 	} {
 		threats, lifetime, err := read([]byte(body))
-		if err != nil || !slices.Equal(threats, []string{"SOCIAL_ENGINEERING", "MALWARE"}) || lifetime != 5*time.Minute {
+		want := []string{"SOCIAL_ENGINEERING", "MALWARE"}
+		if err != nil || !slices.Equal(threats, want) || lifetime != 5*time.Minute {
 			t.Errorf("%q: %q, %v, %v", body, threats, lifetime, err)
 		}
 		if _, _, err := read([]byte(body[:5])); err == nil {

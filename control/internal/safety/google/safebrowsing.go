@@ -15,7 +15,8 @@ import (
 // SafeBrowsing returns a client of urls.search, which Google offers for
 // non-commercial use. An empty baseURL means Google's.
 func SafeBrowsing(baseURL, key string) *Client {
-	return newClient(api{"Safe Browsing", "https://safebrowsing.googleapis.com", 50, (*Client).searchURLs}, baseURL, key)
+	service := api{"Safe Browsing", "https://safebrowsing.googleapis.com", 50, (*Client).searchURLs}
+	return newClient(service, baseURL, key)
 }
 
 // threatTypes are in the order of their numbers, from 1. Google says to disregard any other.
