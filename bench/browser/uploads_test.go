@@ -108,11 +108,12 @@ func TestASmallFileCannotCostMuch(t *testing.T) {
 	m := uploader(t, s)
 	const cell = `<c t="s"><v>0</v></c>`
 	many, megabyte := strings.Repeat, strings.Repeat("x", 1<<20)
+	wide := "<row>" + many(cell, 2000) + "</row>"
 	top := many("<row/>", 50) // which a preview reads
 	for _, c := range []struct{ name, limit, content string }{
 		{"wide rows", "limit of 64 KiB", many(many(",", 1_000_000)+"\n", 20)},
 		{"short rows under a wide header", "empty cells", "url" + many(",x", 16_000) + many("\na", 7000)},
-		{"one text in wide rows", "limit of 16 MiB", workbook(t, megabyte, many("<row>"+many(cell, 2000)+"</row>", 48), "")},
+		{"one text in wide rows", "limit of 16 MiB", workbook(t, megabyte, many(wide, 48), "")},
 		{"one text in many rows", "limit of 1 GiB", workbook(t, megabyte, top+many("<row>"+cell+"</row>", 2000), "")},
 		{"a huge text", "limit of 2 MiB", workbook(t, many(megabyte, 3), "", "")},
 		{"padding", "200 times its size", workbook(t, "", many(megabyte, 48), "")},

@@ -36,7 +36,8 @@ func TestASmallBodyCannotTakeMuchMemory(t *testing.T) {
 			wantFault(t, answer, "body", limit)
 		}
 	}
-	wantWords(t, sendRows(t, s.API, "", []string{`{"rules":` + list("{}", 20_000) + "}"})[0].Error, "limit of 10000 items")
+	row := `{"rules":` + list("{}", 20_000) + "}"
+	wantWords(t, sendRows(t, s.API, "", []string{row})[0].Error, "limit of 10000 items")
 }
 
 func TestAStalledBodyIsCutOffAndASlowStreamIsNot(t *testing.T) {

@@ -97,7 +97,9 @@ func matchHasOtherSettings(d desk) {
 		{`"expires_at": "2099-01-01T01:00:00+01:00"`, `"expires_at": "2099-01-01T00:00:00Z"`, kept + "}"},
 	} {
 		for _, by := range []string{"code", "external_id"} {
-			row := func(settings string) string { return fmt.Sprintf(`{%q: "match-%d", %s, %s}`, by, i, someURL, settings) }
+			row := func(settings string) string {
+				return fmt.Sprintf(`{%q: "match-%d", %s, %s}`, by, i, someURL, settings)
+			}
 			wantWords(d.T, send(row(c.first)+"\n"+row(c.second)), c.want)
 			wantWords(d.T, send(row(c.second)), c.want)
 		}

@@ -61,7 +61,8 @@ func (d *Dashboard) startUpload(v *visit, u *uploads.Upload) error {
 
 func (d *Dashboard) startBulk(v *visit, u *uploads.Upload) error {
 	job := transfer.Bulk{
-		File: u.File, Table: v.tableOptions(), OutColumn: v.text("out-column"), Create: uploads.Local{Services: d.Services, Actor: v.Actor}.CreateLinks,
+		File: u.File, Table: v.tableOptions(), OutColumn: v.text("out-column"),
+		Create:  uploads.Local{Services: d.Services, Actor: v.Actor}.CreateLinks,
 		Columns: transfer.BulkColumns{Template: v.text("template"), Code: v.text("code-column"), Title: v.text("title-column"), ID: v.text("id-column")},
 		Link: links.Draft{
 			Settings: links.Settings{Campaign: u.Campaign, Tags: v.reader().list("tags")}, Domain: v.text("domain"), Lifetime: v.text("lifetime"), CodeStyle: v.text("code_style"),

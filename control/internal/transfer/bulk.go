@@ -149,7 +149,7 @@ func (b Bulk) survey(ctx context.Context, summary *BulkSummary) (width int, err 
 			summary.Rows++
 			cells += int64(len(row.Cells))
 			if summary.Rows*int64(width)-cells > maxPadding {
-				return 0, fmt.Errorf("line %d: filling the rows up to %d columns takes more than the limit of %d empty cells",
+				return 0, fmt.Errorf("line %d: filling rows to %d columns passes the limit of %d empty cells",
 					row.Line, width, maxPadding)
 			}
 			b.Progress.report("reading", summary.Rows, 0)

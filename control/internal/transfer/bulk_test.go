@@ -64,7 +64,8 @@ func TestBulkRepeatsNoLinkAfterAnOutageOrAStop(t *testing.T) {
 
 func TestBulkFindsTheDestinationsByTheirValues(t *testing.T) {
 	s := newServer()
-	_, err := Bulk{File: fileOf("Destination,Page\n+1202,https://example.com/a\n"), Out: io.Discard, Create: s.create}.Do(t.Context())
+	file := fileOf("Destination,Page\n+1202,https://example.com/a\n")
+	_, err := Bulk{File: file, Out: io.Discard, Create: s.create}.Do(t.Context())
 	if err != nil || s.links["/1"].URL != "https://example.com/a" {
 		t.Errorf("got %v and %v", s.links, err)
 	}
@@ -73,7 +74,8 @@ func TestBulkFindsTheDestinationsByTheirValues(t *testing.T) {
 func TestValuesThatLookAlikeGiveTheSameURL(t *testing.T) {
 	s := newServer()
 	_, err := Bulk{
-		File: fileOf("name\nZoe\u0308\u00a0Lee\n"), Columns: BulkColumns{Template: "https://example.com/{name}"}, Out: io.Discard, Create: s.create,
+		File: fileOf("name\nZoe\u0308\u00a0Lee\n"), Columns: BulkColumns{Template: "https://example.com/{name}"},
+		Out: io.Discard, Create: s.create,
 	}.Do(t.Context())
 	if got := s.links["/1"].URL; err != nil || got != "https://example.com/Zo%C3%AB%20Lee" {
 		t.Errorf("got %s and %v", got, err)
@@ -89,7 +91,9 @@ func TestBulkChecksTheWholeFileFirst(t *testing.T) {
 		"line 20002: a quote":                   {"url\n" + strings.Repeat("https://example.com/\n", 2*batchRows) + "\"open\n", ""},
 	} {
 		s := newServer()
-		_, err := Bulk{File: fileOf(c.content), Columns: BulkColumns{Template: c.template}, Out: io.Discard, Create: s.create}.Do(t.Context())
+		job := Bulk{File: fileOf(c.content), Columns: BulkColumns{Template: c.template}}
+		job.Out, job.Create = io.Discard, s.create
+		_, err := job.Do(t.Context())
 		if wantError(t, err, want); s.rows > 0 {
 			t.Errorf("%d rows were sent before %q", s.rows, want)
 		}

@@ -27,7 +27,9 @@ func TestAReaderThatStartsLateGetsEverythingInOrder(t *testing.T) {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		b.Send(func(p []byte) error { _, err := sent.Write(p); return err })
+		if err := b.Send(func(p []byte) error { _, err := sent.Write(p); return err }); err != nil {
+			t.Error(err)
+		}
 	}()
 	for range 50 {
 		write()
@@ -41,7 +43,9 @@ func TestAReaderThatStartsLateGetsEverythingInOrder(t *testing.T) {
 func TestTheWriterLearnsThatTheReaderHasFailed(t *testing.T) {
 	b, gone := New(), errors.New("gone")
 	_, _ = b.Write([]byte("a"))
-	b.Send(func([]byte) error { return gone })
+	if err := b.Send(func([]byte) error { return gone }); !errors.Is(err, gone) {
+		t.Errorf("sending ended with %v", err)
+	}
 	if _, err := b.Write([]byte("b")); !errors.Is(err, gone) {
 		t.Errorf("got %v", err)
 	}

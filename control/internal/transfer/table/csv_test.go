@@ -100,7 +100,8 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"space before quotes": "url,name\nhttps://example.com/a, \"Zoë, Größe\" \n",
 	} {
 		t.Run(name, func(t *testing.T) {
-			wantCells(t, fileOf(content), Options{}, []string{"url", "name"}, []string{"https://example.com/a", "Zoë, Größe"})
+			wantCells(t, fileOf(content), Options{},
+				[]string{"url", "name"}, []string{"https://example.com/a", "Zoë, Größe"})
 		})
 	}
 }

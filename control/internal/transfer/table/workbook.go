@@ -173,7 +173,8 @@ func (t *indexTokens) Token() (xml.Token, error) {
 		t.depth--
 	}
 	if t.elements > maxIndexElements || t.depth > maxIndexDepth {
-		return nil, limitError(fmt.Sprintf("the workbook's sheets or styles are over the limit of %d elements or %d levels",
+		return nil, limitError(fmt.Sprintf(
+			"the workbook's sheets or styles are over the limit of %d elements or %d levels",
 			maxIndexElements, maxIndexDepth))
 	}
 	return token, err
