@@ -10,7 +10,8 @@ import (
 )
 
 func TestLinksShowWithoutClickHouse(t *testing.T) {
-	down := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }))
+	hangUp := func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }
+	down := httptest.NewServer(http.HandlerFunc(hangUp))
 	t.Cleanup(down.Close)
 	s := st.Start(t, stack.Options{Edges: -1, ControlArgs: []string{"--clickhouse-url", down.URL}})
 	st.Create(t, s.API, st.Object{"url": "https://example.com/", "code": "sale"})
@@ -24,7 +25,8 @@ func TestLinksShowWithoutClickHouse(t *testing.T) {
 	b.inspect("editor-uncounted", axe)
 
 	// An export with no counts would import as links that nobody has clicked.
-	if got, err := s.API.Do(t.Context(), "GET", "/v1/export", nil); err == nil && got.Status != http.StatusServiceUnavailable {
+	got, err := s.API.Do(t.Context(), "GET", "/v1/export", nil)
+	if err == nil && got.Status != http.StatusServiceUnavailable {
 		t.Errorf("the export is %s", got)
 	}
 }

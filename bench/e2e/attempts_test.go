@@ -203,7 +203,11 @@ func (s *attempts) unlessEnded(t *testing.T) {
 	for _, end := range []struct {
 		method string
 		fields st.Object
-	}{{"PATCH", st.Object{"disabled": true}}, {"PATCH", st.Object{"expires_at": "2020-01-01T00:00:00Z"}}, {"DELETE", nil}} {
+	}{
+		{"PATCH", st.Object{"disabled": true}},
+		{"PATCH", st.Object{"expires_at": "2020-01-01T00:00:00Z"}},
+		{"DELETE", nil},
+	} {
 		path := s.create(t, 1, st.Object{})
 		cookie := s.loseVisit(t, path)
 		st.Call[stack.Link](t, s.API, end.method, "/v1/links"+path, end.fields)

@@ -32,12 +32,13 @@ func linksWorkUncounted(t *testing.T, s *stack.Stack) {
 	const unknown = `"clicks":null,"bots":null`
 	hook := newReceiver(t, s.API, "link.changed").start()
 	st.Create(t, s.API, st.Object{"url": "https://example.com/", "code": "sale"})
+	yourls := "/yourls-api.php?format=json&action=url-stats&shorturl=sale&signature=" + s.AdminKey
 	for _, call := range []struct{ method, path, body, want string }{
 		{"GET", "/v1/links/sale", "", unknown},
 		{"GET", "/v1/links", "", unknown},
 		{"PATCH", "/v1/links/sale", `{"title": "Sale"}`, unknown},
 		{"GET", "/rest/v3/short-urls/sale", "", `"visitsSummary":null`},
-		{"GET", "/yourls-api.php?format=json&action=url-stats&shorturl=sale&signature=" + s.AdminKey, "", `"clicks":null`},
+		{"GET", yourls, "", `"clicks":null`},
 	} {
 		got := st.Do(t, s.API, call.method, call.path, call.body, "X-Api-Key", s.AdminKey)
 		if got.Status != http.StatusOK || !strings.Contains(got.Body, call.want) {

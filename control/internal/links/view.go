@@ -37,7 +37,7 @@ type View struct {
 	RateLimit      *behaviour.RateLimit `json:"rate_limit,omitempty"`
 	Blocked        string               `json:"blocked,omitempty" doc:"Why it is held as harmful."`
 	Archived       bool                 `json:"archived" doc:"Its body is in cold storage. It works as any other link."`
-	Clicks         *int64               `json:"clicks" doc:"By people, imported ones too. Null while ClickHouse is down."`
+	Clicks         *int64               `json:"clicks" doc:"By people, with imports. Null while ClickHouse is down."`
 	Bots           *int64               `json:"bots" doc:"Null while ClickHouse is down."`
 	Gone           int64                `json:"gone" doc:"Visits that got 410. They are neither clicks nor bots."`
 	Version        uint32               `json:"version"`
@@ -124,7 +124,7 @@ func (s *Service) uncounted(ctx context.Context, l *Link) (View, error) {
 		MaxClicks: postgres.Null(l.MaxClicks), Spent: l.Spent, Protected: l.PasswordHash != "", ConfirmPage: l.ConfirmPage,
 		RedirectStatus: l.Options.Status(), ForwardQuery: l.ForwardQuery, ForwardPath: l.ForwardPath,
 		Rules: append([]behaviour.Rule{}, l.Rules...), RateLimit: l.RateLimit, Blocked: l.Blocked, Archived: l.archive != 0,
-		Clicks: new(l.Imported), Bots: new(int64),
-		Version: l.Version, CreatedBy: l.CreatedBy, CreatedAt: l.CreatedAt, UpdatedAt: *cmp.Or(l.UpdatedAt, &l.CreatedAt),
+		Clicks: new(l.Imported), Bots: new(int64), Version: l.Version,
+		CreatedBy: l.CreatedBy, CreatedAt: l.CreatedAt, UpdatedAt: *cmp.Or(l.UpdatedAt, &l.CreatedAt),
 	}, nil
 }

@@ -72,7 +72,8 @@ func TestARushTakesOneTurnFromOthers(t *testing.T) {
 		finished := make(chan string, 6)
 		for _, name := range []string{"rush", "rush", "rush", "rush", "rush", "other"} {
 			running.Go(func() {
-				if right, err := c.Check(t.Context(), Guess{Queue: name, Hash: hash, Password: "wrong"}); !right && err == nil {
+				right, err := c.Check(t.Context(), Guess{Queue: name, Hash: hash, Password: "wrong"})
+				if !right && err == nil {
 					finished <- name
 				}
 			})

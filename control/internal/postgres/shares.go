@@ -79,7 +79,9 @@ type seatKey struct{}
 const seatName = "seat"
 
 // TraceAcquireStart cannot fail. It returns with no seat only when ctx has ended, which the pool then refuses.
-func (s *shares) TraceAcquireStart(ctx context.Context, _ *pgxpool.Pool, _ pgxpool.TraceAcquireStartData) context.Context {
+func (s *shares) TraceAcquireStart(
+	ctx context.Context, _ *pgxpool.Pool, _ pgxpool.TraceAcquireStartData,
+) context.Context {
 	if s.common == nil {
 		return ctx
 	}

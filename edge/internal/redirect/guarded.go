@@ -34,7 +34,9 @@ func (h *Handler) askFirst(v *visit, e *resolve.Entry, a attempt) bool {
 // askControl has a password checked and a click spent. Unless the result is
 // Admitted or Changed, it has answered the visitor. With no word from control it fails closed.
 func (h *Handler) askControl(v *visit, e *resolve.Entry, a attempt) wire.Verdict {
-	admission := wire.Admission{Domain: e.Key.Domain, Code: e.Key.Code, Version: e.Version, Addr: v.addr, Attempt: a.token}
+	admission := wire.Admission{
+		Domain: e.Key.Domain, Code: e.Key.Code, Version: e.Version, Addr: v.addr, Attempt: a.token,
+	}
 	if e.Behaviour.Protected {
 		admission.Password = string(v.PostArgs().Peek("password"))
 	}

@@ -60,7 +60,8 @@ func (e *Engine) Kill() { e.process.End(syscall.SIGKILL) }
 // Revive starts a private engine on the data that it has.
 func (e *Engine) Revive(t testing.TB) {
 	t.Helper()
-	folder, err := exec.Command("go", "list", "-f", "{{.Dir}}", "pipit/control/internal/analytics/clickhouse/chtest").Output()
+	const self = "pipit/control/internal/analytics/clickhouse/chtest" // with -trimpath, a program knows no folders
+	folder, err := exec.Command("go", "list", "-f", "{{.Dir}}", self).Output()
 	if err != nil {
 		t.Fatal(err)
 	}
