@@ -30,7 +30,7 @@ var Mutations = []Mutation{
 		{"edge/internal/ledger/proof.go", " || l.outdated(key, hash, link.Version, link.Position)", ""},
 	}},
 	{"404-confirmation", "slow-edge", "P2", []edit{
-		{"edge/internal/redirect/search.go", "h.Feed.Confirm() != nil", "false"},
+		{"edge/internal/redirect/match.go", "h.Feed.Confirm()", "error(nil)"},
 	}},
 	{"batch-id", "lost-replies-control", "P5", []edit{
 		{"control/internal/analytics/streams.go", "WHERE NOT (SELECT applied @> seq FROM click_streams s WHERE s.stream = b.stream)", ""},

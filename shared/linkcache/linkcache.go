@@ -155,7 +155,8 @@ func (c *Cache) Outdated(ctx context.Context, epoch int64, changes []wire.Change
 	err = c.redis.Do(ctx, func(ctx context.Context, client rueidis.Client) error {
 		commands, prefix := make(rueidis.Commands, len(changes)), c.redis.Prefix()
 		for i, change := range changes {
-			commands[i] = client.B().Getrange().Key(name(prefix, change.Key)).Start(0).End(wire.LinkHeaderSize - 1).Build()
+			key := name(prefix, change.Key)
+			commands[i] = client.B().Getrange().Key(key).Start(0).End(wire.LinkHeaderSize - 1).Build()
 		}
 		for i, result := range client.DoMulti(ctx, commands...) {
 			header, err := result.AsBytes()

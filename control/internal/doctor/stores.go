@@ -34,8 +34,8 @@ func (e *examination) postgres(ctx context.Context, r *report) {
 		SELECT current_setting('server_version_num')::int / 10000, (SELECT sum(numbackends)::int FROM pg_stat_database),
 			current_setting('max_connections')::int, (SELECT count(*) FROM pg_stat_replication),
 			current_setting('fsync'), current_setting('full_page_writes'), current_setting('synchronous_commit'),
-			current_setting('synchronous_standby_names'), current_setting('server_encoding'), to_regclass('feed_head') IS NOT NULL,
-			current_setting('transaction_read_only')::boolean`,
+			current_setting('synchronous_standby_names'), current_setting('server_encoding'),
+			to_regclass('feed_head') IS NOT NULL, current_setting('transaction_read_only')::boolean`,
 	).Scan(&s.major, &s.connections, &s.limit, &s.standbys, &s.fsync, &s.fullPages, &s.commit, &s.synchronous,
 		&s.encoding, &s.migrated, &s.readOnly); err != nil {
 		r.add(Fail, "Start Postgres, or point --database-url at the primary.", "%v", err)
