@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	// baseBytes covers the program, the ledger, the click buffers and the client-side cache.
+	// baseBytes covers the program, the ledger and the click buffers.
 	baseBytes       = 128 << 20
 	connectionBytes = 64 << 10
 	// unmanagedBytes is the part of the base that Go's limit does not count, mostly the program's own pages.

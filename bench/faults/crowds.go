@@ -32,7 +32,7 @@ func crowdFaults() []Fault {
 
 const (
 	crowdSize = 10_000
-	// The edge's --max-connections says 48 KiB each, and the garbage collector may let that double.
+	// A connection that waits in fasthttp takes 48 KiB, and the garbage collector may let that double.
 	bytesPerConnection = 2 * 48 << 10
 	// crowdPatience is no target, only an end to a hang.
 	crowdPatience = time.Minute
