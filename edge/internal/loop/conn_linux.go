@@ -6,7 +6,6 @@ import (
 	"net"
 	"os"
 	"sync/atomic"
-	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -120,14 +119,14 @@ func (c *conn) watch(events uint32) error {
 }
 
 // expire has the owner close the connection, after it has answered what it can without waiting.
-func (c *conn) expire(now time.Time) {
+func (c *conn) expire() {
 	c.expired.Store(true)
 	switch {
 	case !c.claim():
 	case c.peer.Secure && c.tls == nil:
 		c.close()
 	default:
-		serveNow(c, now)
+		c.loop.ready = append(c.loop.ready, c)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"errors"
+	"net"
 	"net/http"
 	"strconv"
 	"sync"
@@ -58,34 +59,41 @@ func (x *exchange) free() {
 	exchanges.Put(x)
 }
 
-// serveNow serves a connection that the loop has claimed.
-func serveNow(c *conn, now time.Time) {
-	x := newExchange(c)
+// serveOrLend is for an owner that must not wait.
+func (x *exchange) serveOrLend(now time.Time) {
 	if !x.serve(now) {
-		c.loop.lend(x)
+		x.conn.loop.lend(x)
 	}
+}
+
+// answerInput writes the answers to what was read. After NeedsLink the look-up owns the connection.
+func (x *exchange) answerInput(now time.Time) redirect.Outcome {
+	l := x.conn.loop
+	for len(x.input) > 0 && !x.ending {
+		if !x.parse(now) {
+			return redirect.NeedsServe
+		}
+		switch l.handler.Try(&x.request) {
+		case redirect.Answered:
+			x.reply()
+		case redirect.NeedsLink:
+			x.conn.allow(l.requestTicks)
+			l.handler.Fetch(&x.request, x.resume)
+			return redirect.NeedsLink
+		default:
+			return redirect.NeedsServe
+		}
+	}
+	return redirect.Answered
 }
 
 // serve answers all that it can without waiting. Unless it reports false, the caller no longer owns the connection.
 func (x *exchange) serve(now time.Time) bool {
 	c := x.conn
-	for reads := 0; ; {
-		for len(x.input) > 0 && !x.ending {
-			if !x.parse(now) {
-				return false
-			}
-			switch c.loop.handler.Try(&x.request) {
-			case redirect.Answered:
-				x.reply()
-			case redirect.NeedsLink:
-				c.allow(c.loop.requestTicks)
-				c.loop.handler.Fetch(&x.request, x.resume)
-				return true
-			default:
-				return false
-			}
+	for range maxReads {
+		if outcome := x.answerInput(now); outcome != redirect.Answered {
+			return outcome == redirect.NeedsLink
 		}
-
 		var err error
 		if x.ending {
 			err = c.finish()
@@ -99,27 +107,22 @@ func (x *exchange) serve(now time.Time) bool {
 			x.close()
 			return true
 		}
-
-		reads++
-		if reads > maxReads {
-			return false
-		}
 		n, err := c.read(x.buffer[:])
 		x.input = x.buffer[:n]
-		switch {
-		case n > 0:
-		case !errors.Is(err, errWouldBlock) || c.expired.Load():
-			x.close()
-			return true
-		case x.rest():
+		if n == 0 && x.rest(!errors.Is(err, errWouldBlock)) {
 			return true
 		}
 	}
+	return false
 }
 
-// rest makes the connection idle, unless more has arrived.
-func (x *exchange) rest() bool {
-	switch err := x.conn.release(); {
+// rest makes the connection idle, or closes one that is over. It reports false if more has arrived.
+func (x *exchange) rest(left bool) bool {
+	err := net.ErrClosed
+	if !left && !x.conn.expired.Load() {
+		err = x.conn.release()
+	}
+	switch {
 	case err == nil:
 		x.free()
 	case errors.Is(err, errSignalled):
@@ -138,14 +141,12 @@ func (x *exchange) close() {
 // fetched goes on once the link is known, on the goroutine that looked it up.
 func (x *exchange) fetched() {
 	x.request.Now = time.Now()
-	l := x.conn.loop
-	if l.handler.Try(&x.request) == redirect.Answered {
-		x.reply()
-		if x.serve(x.request.Now) {
-			return
-		}
+	if l := x.conn.loop; l.handler.Try(&x.request) != redirect.Answered {
+		l.lend(x)
+		return
 	}
-	l.lend(x)
+	x.reply()
+	x.serveOrLend(x.request.Now)
 }
 
 // parse reads the next request, and reports whether it is whole and ordinary. It works on a copy, so input stays as it is.

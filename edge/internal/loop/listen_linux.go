@@ -7,7 +7,6 @@ import (
 	"net/netip"
 	"os"
 	"syscall"
-	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -43,8 +42,10 @@ func (g *group) listen(first net.Listener, secure bool) error {
 		if err != nil {
 			return err
 		}
-		// Connections inherit it.
-		if err := unix.SetsockoptInt(fd, unix.IPPROTO_TCP, unix.TCP_NODELAY, 1); err != nil {
+		// Connections inherit the first. By the second, one that speaks within a second arrives with its first bytes.
+		err = errors.Join(unix.SetsockoptInt(fd, unix.IPPROTO_TCP, unix.TCP_NODELAY, 1),
+			unix.SetsockoptInt(fd, unix.IPPROTO_TCP, unix.TCP_DEFER_ACCEPT, 1))
+		if err != nil {
 			return os.NewSyscallError("setsockopt", err)
 		}
 		l.listeners = append(l.listeners, &listener{fd: fd, secure: secure})
@@ -71,15 +72,20 @@ func detach(socket net.Listener) (fd int, err error) {
 }
 
 // accept takes a turn's share of a listener's connections.
-func (l *loop) accept(from *listener, now time.Time) {
-	for range acceptsPerTurn {
+func (l *loop) accept(from *listener) {
+	from.ready = true
+	for i := range acceptsPerTurn {
+		if i > 0 && !from.hasWaiting() {
+			from.ready = false
+			return
+		}
 		size := uint32(unsafe.Sizeof(l.peer))
 		fd, _, errno := syscall.RawSyscall6(unix.SYS_ACCEPT4, uintptr(from.fd), uintptr(unsafe.Pointer(&l.peer)),
 			uintptr(unsafe.Pointer(&size)), unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC, 0, 0)
 		switch errno {
 		case 0:
 			l.trouble.Note(nil)
-			l.open(int(fd), from, now)
+			l.open(int(fd), from)
 		case unix.EAGAIN:
 			from.ready = false
 			return
@@ -92,7 +98,14 @@ func (l *loop) accept(from *listener, now time.Time) {
 	}
 }
 
-func (l *loop) open(fd int, from *listener, now time.Time) {
+// hasWaiting costs a fraction of an accept that fails, for which the kernel makes a whole socket first.
+func (l *listener) hasWaiting() bool {
+	fds, noWait := unix.PollFd{Fd: int32(l.fd), Events: unix.POLLIN}, unix.Timespec{}
+	n, _, _ := syscall.RawSyscall6(unix.SYS_PPOLL, uintptr(unsafe.Pointer(&fds)), 1, uintptr(unsafe.Pointer(&noWait)), 0, 0, 0)
+	return n != 0
+}
+
+func (l *loop) open(fd int, from *listener) {
 	if !l.Admit() {
 		if !from.secure {
 			_, _ = unix.SendmsgN(fd, []byte(front.TooManyConnections), nil, nil, unix.MSG_NOSIGNAL)
@@ -108,7 +121,7 @@ func (l *loop) open(fd int, from *listener, now time.Time) {
 	l.conns[fd] = c
 	c.state.Store(owned)
 	if !from.secure {
-		serveNow(c, now) // the request has often arrived already
+		l.ready = append(l.ready, c)
 	} else if c.release() != nil {
 		c.close()
 	}

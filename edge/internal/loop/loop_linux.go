@@ -31,6 +31,7 @@ type loop struct {
 	// Of the loop's own goroutine.
 	listeners  []*listener
 	conns      []*conn // by descriptor; a closed one stays until the next sweep
+	ready      []*conn // claimed, and to be served in this turn
 	handshakes []*conn // not begun, oldest first
 	swept      int64
 	stoppedAt  int64 // the tick, once it has no listeners
@@ -91,30 +92,35 @@ func (l *loop) turn() (ended bool) {
 	if errno != 0 { // with no timeout it is never interrupted
 		panic(os.NewSyscallError("epoll_pwait", errno))
 	}
-	now := time.Now()
 	for _, event := range l.events[:n] {
-		l.handle(int(event.Fd), event.Events, now)
+		l.handle(int(event.Fd), event.Events)
 	}
 
 	// Accepts come last, so that no event above is taken for that of a new connection with the same descriptor.
-	again := int(n) == len(l.events)
+	again, isTick := int(n) == len(l.events), l.clock.Load() != l.swept
 	for _, from := range l.listeners {
-		if from.ready {
-			l.accept(from, now)
+		if from.ready || isTick { // a lack of descriptors may have left some waiting
+			l.accept(from)
 			again = again || from.ready
 		}
 	}
+	if isTick || l.stopping.Load() {
+		ended = l.sweep()
+	}
+	now := time.Now()
+	for _, c := range l.ready {
+		newExchange(c).serveOrLend(now)
+	}
+	clear(l.ready)
+	l.ready = l.ready[:0]
 	l.startHandshakes()
 	if again {
 		l.wake()
 	}
-	if l.clock.Load() != l.swept || l.stopping.Load() {
-		return l.sweep(now)
-	}
-	return false
+	return ended
 }
 
-func (l *loop) handle(fd int, events uint32, now time.Time) {
+func (l *loop) handle(fd int, events uint32) {
 	for _, from := range l.listeners {
 		if from.fd == fd {
 			from.ready = true
@@ -133,7 +139,7 @@ func (l *loop) handle(fd int, events uint32, now time.Time) {
 	case c.peer.Secure && c.tls == nil:
 		l.handshakes = append(l.handshakes, c)
 	default:
-		serveNow(c, now)
+		l.ready = append(l.ready, c)
 	}
 }
 
@@ -144,14 +150,11 @@ const (
 )
 
 // sweep ends the connections that are overdue. It reports whether the loop has stopped and has none left.
-func (l *loop) sweep(now time.Time) (ended bool) {
+func (l *loop) sweep() (ended bool) {
 	l.swept = l.clock.Load()
 	stopping := l.stopping.Load()
 	if stopping && l.listeners != nil {
-		l.closeListeners(now)
-	}
-	for _, from := range l.listeners {
-		l.accept(from, now) // in case a lack of descriptors has left some waiting
+		l.closeListeners()
 	}
 	left := 0
 	for fd, c := range l.conns {
@@ -165,7 +168,7 @@ func (l *loop) sweep(now time.Time) (ended bool) {
 		}
 		left++
 		if c.due.Load() < l.swept || stopping && l.outstays(c, state) {
-			c.expire(now)
+			c.expire()
 		}
 	}
 	l.handshakes = slices.DeleteFunc(l.handshakes, (*conn).closeIfAbandoned)
@@ -178,10 +181,10 @@ func (l *loop) outstays(c *conn, state uint32) bool {
 }
 
 // closeListeners first takes the connections that are waiting, which the close would reset.
-func (l *loop) closeListeners(now time.Time) {
+func (l *loop) closeListeners() {
 	for _, from := range l.listeners {
 		for from.ready = true; from.ready; {
-			l.accept(from, now)
+			l.accept(from)
 		}
 		_ = unix.Close(from.fd)
 	}

@@ -50,7 +50,7 @@ func newGroup(server *front.Server, handler Handler, plain, secure net.Listener)
 		requestTicks: int64(server.RequestTimeout / tick), idleTicks: int64(server.IdleTimeout / tick),
 	}
 	g.http1 = g.newHTTP1()
-	for lane := range runtime.GOMAXPROCS(0) {
+	for lane := range min(runtime.GOMAXPROCS(0), runtime.NumCPU()) {
 		l, err := newLoop(g, uint32(lane))
 		if err != nil {
 			return nil, err
