@@ -1,9 +1,12 @@
 package certs
 
 import (
+	"crypto"
+	"crypto/ecdsa"
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -78,6 +81,17 @@ func (p *pair) load(last pair) (err error) {
 	if len(certificate.Leaf.DNSNames)+len(certificate.Leaf.IPAddresses) == 0 {
 		return errors.New("has no subject alternative name, so no client would accept it")
 	}
+	if key, ok := certificate.PrivateKey.(*ecdsa.PrivateKey); ok {
+		certificate.PrivateKey = deterministic{key}
+	}
 	p.certificate = &certificate
 	return nil
+}
+
+// deterministic signs by RFC 6979, which costs a quarter less than with added randomness. That randomness
+// guards against faults while one message is signed twice, and each handshake signs a message of its own.
+type deterministic struct{ *ecdsa.PrivateKey }
+
+func (k deterministic) Sign(_ io.Reader, digest []byte, options crypto.SignerOpts) ([]byte, error) {
+	return k.PrivateKey.Sign(nil, digest, options)
 }
