@@ -5,7 +5,7 @@
 //	Serve (may wait) ───┘    │            └─► Serve alone: pages, passwords, limits (answer.go)
 //	                         └─► Fetch, and Try again; or Serve alone: other meanings of the path, 404 (search.go)
 //
-// For a plain link in memory, Try allocates nothing and takes no lock but its lane's and the cache's.
+// For a plain link in memory, Try allocates nothing and takes no lock but its own lane's, seven times in eight.
 package redirect
 
 import (

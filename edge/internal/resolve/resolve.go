@@ -8,6 +8,7 @@ package resolve
 import (
 	"context"
 	"errors"
+	"math/rand/v2"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -26,11 +27,12 @@ import (
 
 // Resolver is safe for concurrent use. All but Hot need Run.
 type Resolver struct {
-	feed     *follow.Follower
-	redis    *linkcache.Cache
-	control  *uplink.Client
-	memory   *ristretto.Cache[uint64, *Entry]
-	absences *ristretto.Cache[uint64, *absence]
+	feed      *follow.Follower
+	redis     *linkcache.Cache
+	control   *uplink.Client
+	memory    *ristretto.Cache[uint64, *Entry]
+	shortcuts shortcuts
+	absences  *ristretto.Cache[uint64, *absence]
 
 	mu                 sync.Mutex
 	lookups            map[linkkey.Key]*lookup
@@ -44,22 +46,22 @@ type Resolver struct {
 // sixteenth of their own, so that a scan cannot push links out.
 func New(feed *follow.Follower, redis *linkcache.Cache, control *uplink.Client, budget int64, registry prometheus.Registerer) (r *Resolver, err error) {
 	r = &Resolver{
-		feed: feed, redis: redis, control: control, lookups: map[linkkey.Key]*lookup{},
+		feed: feed, redis: redis, control: control, lookups: map[linkkey.Key]*lookup{}, shortcuts: newShortcuts(budget),
 		toRedis: make(chan *lookup, maxLookups), toControl: make(chan *lookup, maxLookups),
 	}
-	if r.memory, err = newCache[*Entry](budget - budget/16); err != nil {
+	if r.memory, err = newCache(budget-budget/16, r.shortcuts.drop); err != nil {
 		return nil, err
 	}
-	if r.absences, err = newCache[*absence](budget / 16); err != nil {
+	if r.absences, err = newCache[*absence](budget/16, nil); err != nil {
 		return nil, err
 	}
 	r.expose(registry)
 	return r, nil
 }
 
-func newCache[V *Entry | *absence](budget int64) (*ristretto.Cache[uint64, V], error) {
+func newCache[V *Entry | *absence](budget int64, onExit func(V)) (*ristretto.Cache[uint64, V], error) {
 	return ristretto.NewCache(&ristretto.Config[uint64, V]{
-		MaxCost: budget, NumCounters: budget / 100, BufferItems: 64,
+		MaxCost: budget, NumCounters: budget / 100, BufferItems: 64, OnExit: onExit,
 		KeyToHash: func(hash uint64) (uint64, uint64) { return hash, 0 }, // entries have their keys
 	})
 }
@@ -67,14 +69,29 @@ func newCache[V *Entry | *absence](budget int64) (*ristretto.Cache[uint64, V], e
 // Hot returns a link that is fresh in memory, or nil. It does not allocate or keep code.
 func (r *Resolver) Hot(domain *wire.Domain, code []byte) *Entry {
 	hash := linkkey.Hash(domain.ID, code)
+	slot := r.shortcuts.slot(hash)
+	shortcut := slot.Load()
+	// Ristretto must see some of a link's visits, or it would take the link for a cold one.
+	if rand.Uint32()%8 != 0 && r.serves(shortcut, domain, code, hash) {
+		return shortcut
+	}
 	e, _ := r.memory.Get(hash)
-	if e == nil || e.Key.Code != string(code) || e.Key.Domain != domain.ID {
+	if !r.serves(e, domain, code, hash) {
 		return nil
 	}
-	if current := r.feed.Ledger(); (e.Position < domain.Flushed || !current.Holds(hash, &e.proof)) && judge(current, domain, e) != ledger.Fresh {
-		return nil
+	if e != shortcut {
+		slot.Store(e)
 	}
 	return e
+}
+
+// serves reports whether an entry is the link's, and fresh.
+func (r *Resolver) serves(e *Entry, domain *wire.Domain, code []byte, hash uint64) bool {
+	if e == nil || e.Hash != hash || e.Key.Code != string(code) || e.Key.Domain != domain.ID {
+		return false
+	}
+	current := r.feed.Ledger()
+	return e.Position >= domain.Flushed && current.Holds(hash, &e.proof) || judge(current, domain, e) == ledger.Fresh
 }
 
 // CountHit notes that a link from Hot was used.
