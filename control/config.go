@@ -6,13 +6,13 @@ import (
 	"time"
 
 	"pipit/control/internal/analytics"
-	"pipit/control/internal/api"
 	"pipit/control/internal/codes"
-	"pipit/control/internal/kafka"
+	"pipit/control/internal/events/kafka"
+	"pipit/control/internal/events/webhooks"
 	"pipit/control/internal/links"
 	"pipit/control/internal/members"
 	"pipit/control/internal/safety"
-	"pipit/control/internal/webhooks"
+	"pipit/control/internal/web/api"
 	"pipit/shared/cli"
 )
 

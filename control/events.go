@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"time"
 
-	"pipit/control/internal/chores"
-	"pipit/control/internal/kafka"
-	"pipit/control/internal/webhooks"
+	"pipit/control/internal/events/kafka"
+	"pipit/control/internal/events/webhooks"
+	"pipit/control/internal/plumbing/chores"
 	"pipit/shared/pace"
 )
 

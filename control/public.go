@@ -6,13 +6,13 @@ import (
 	"net/http"
 	"strings"
 
-	"pipit/control/internal/api"
-	"pipit/control/internal/dashboard"
 	"pipit/control/internal/members"
 	"pipit/control/internal/postgres"
 	"pipit/control/internal/services"
-	"pipit/control/internal/shlink"
-	"pipit/control/internal/yourls"
+	"pipit/control/internal/web/api"
+	"pipit/control/internal/web/dashboard"
+	"pipit/control/internal/web/shlink"
+	"pipit/control/internal/web/yourls"
 )
 
 // public is all that the API's listener serves.

@@ -12,8 +12,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"pipit/control/internal/edgeapi"
 	"pipit/control/internal/postgres"
+	"pipit/control/internal/web/edgeapi"
 	"pipit/shared/cli"
 	"pipit/shared/ops"
 )

@@ -6,9 +6,9 @@ import (
 	"log/slog"
 	"time"
 
-	"pipit/control/internal/chores"
 	"pipit/control/internal/feed"
 	"pipit/control/internal/links"
+	"pipit/control/internal/plumbing/chores"
 	"pipit/control/internal/postgres"
 	"pipit/shared/pace"
 )

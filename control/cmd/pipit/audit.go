@@ -6,7 +6,7 @@ import (
 	"net/http"
 
 	"pipit/control/internal/access"
-	"pipit/control/internal/display"
+	"pipit/control/internal/cli/display"
 )
 
 type auditCommand struct {

@@ -5,7 +5,7 @@ import (
 	"net/http"
 	"strconv"
 
-	"pipit/control/internal/display"
+	"pipit/control/internal/cli/display"
 	"pipit/shared/bans"
 )
 

@@ -11,11 +11,11 @@ import (
 	"strings"
 	"time"
 
-	"pipit/control/internal/client"
+	"pipit/control/internal/cli/client"
+	"pipit/control/internal/cli/progress"
 	"pipit/control/internal/transfer"
 	"pipit/control/internal/transfer/disk"
 	"pipit/control/internal/transfer/layout"
-	"pipit/control/internal/transfer/progress"
 	"pipit/control/internal/transfer/table"
 )
 

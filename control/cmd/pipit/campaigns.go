@@ -5,7 +5,7 @@ import (
 	"net/http"
 
 	"pipit/control/internal/campaigns"
-	"pipit/control/internal/display"
+	"pipit/control/internal/cli/display"
 )
 
 type campaignsCommand struct {

@@ -11,10 +11,10 @@ import (
 	"time"
 
 	"pipit/control/internal/campaigns"
-	"pipit/control/internal/client"
-	"pipit/control/internal/display"
-	"pipit/control/internal/page"
-	"pipit/control/internal/transfer/progress"
+	"pipit/control/internal/cli/client"
+	"pipit/control/internal/cli/display"
+	"pipit/control/internal/cli/progress"
+	"pipit/control/internal/plumbing/page"
 	"pipit/shared/pace"
 )
 

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"slices"
 
-	"pipit/control/internal/doctor"
+	"pipit/control/internal/cli/doctor"
 )
 
 type doctorCommand struct{ doctor.Config }

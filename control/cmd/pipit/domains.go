@@ -4,7 +4,7 @@ import (
 	"context"
 	"net/http"
 
-	"pipit/control/internal/display"
+	"pipit/control/internal/cli/display"
 	"pipit/control/internal/domains"
 )
 

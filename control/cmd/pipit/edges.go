@@ -7,7 +7,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"pipit/control/internal/display"
+	"pipit/control/internal/cli/display"
 	"pipit/control/internal/feed"
 )
 

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"os"
 
-	"pipit/control/internal/client"
+	"pipit/control/internal/cli/client"
+	"pipit/control/internal/cli/progress"
 	"pipit/control/internal/transfer"
 	"pipit/control/internal/transfer/disk"
-	"pipit/control/internal/transfer/progress"
 )
 
 type exportCommand struct {

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"pipit/control/internal/client"
+	"pipit/control/internal/cli/client"
+	"pipit/control/internal/cli/progress"
 	"pipit/control/internal/transfer"
-	"pipit/control/internal/transfer/progress"
 )
 
 type importCommand struct {

@@ -8,7 +8,7 @@ import (
 	"strconv"
 
 	"pipit/control/internal/access"
-	"pipit/control/internal/display"
+	"pipit/control/internal/cli/display"
 )
 
 type keysCommand struct {

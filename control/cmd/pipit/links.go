@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"pipit/control/internal/display"
+	"pipit/control/internal/cli/display"
 	"pipit/control/internal/links"
 )
 

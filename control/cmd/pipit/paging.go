@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"pipit/control/internal/display"
-	"pipit/control/internal/page"
+	"pipit/control/internal/cli/display"
+	"pipit/control/internal/plumbing/page"
 )
 
 // largestPage is the API's limit.

@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"pipit/control/internal/client"
-	"pipit/control/internal/display"
+	"pipit/control/internal/cli/client"
+	"pipit/control/internal/cli/display"
 	"pipit/control/internal/transfer/disk"
 )
 

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"time"
 
-	"pipit/control/internal/page"
+	"pipit/control/internal/plumbing/page"
 	"pipit/control/internal/reports"
 )
 

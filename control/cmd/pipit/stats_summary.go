@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"pipit/control/internal/analytics"
-	"pipit/control/internal/display"
+	"pipit/control/internal/cli/display"
 	"pipit/shared/zone"
 )
 

@@ -15,7 +15,7 @@ import (
 	"syscall"
 
 	"pipit/control"
-	"pipit/control/internal/home"
+	"pipit/control/internal/cli/home"
 	"pipit/shared/cli"
 	"pipit/shared/localserver"
 	"pipit/shared/ops"

@@ -6,10 +6,10 @@ import (
 	"log/slog"
 	"net/http"
 
-	"pipit/control/internal/client"
-	"pipit/control/internal/home"
+	"pipit/control/internal/cli/client"
+	"pipit/control/internal/cli/home"
 	"pipit/control/internal/members"
-	"pipit/control/internal/page"
+	"pipit/control/internal/plumbing/page"
 )
 
 // dashboardEntry returns the dashboard's address or, while nobody has joined, a link for the first user.

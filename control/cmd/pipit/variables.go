@@ -7,7 +7,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"pipit/control/internal/display"
+	"pipit/control/internal/cli/display"
 )
 
 // BeforeApply names each variable that decides what a command on files does. Scripts may rely on these variables,

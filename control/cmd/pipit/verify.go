@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"os"
 
-	"pipit/control/internal/client"
+	"pipit/control/internal/cli/client"
+	"pipit/control/internal/cli/progress"
 	"pipit/control/internal/transfer"
-	"pipit/control/internal/transfer/progress"
 )
 
 type verifyCommand struct {

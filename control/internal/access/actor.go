@@ -5,7 +5,7 @@ package access
 import (
 	"slices"
 
-	"pipit/control/internal/problem"
+	"pipit/control/internal/plumbing/problem"
 )
 
 // DefaultWorkspace is where the operator acts unless it names another.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"pipit/control/internal/page"
+	"pipit/control/internal/plumbing/page"
 	"pipit/control/internal/postgres"
 )
 

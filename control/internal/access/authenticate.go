@@ -10,9 +10,9 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"pipit/control/internal/memo"
+	"pipit/control/internal/plumbing/memo"
+	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/postgres"
-	"pipit/control/internal/problem"
 )
 
 // A key has 256 random bits, so a fast hash is enough.

@@ -8,8 +8,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"pipit/control/internal/page"
-	"pipit/control/internal/problem"
+	"pipit/control/internal/plumbing/page"
+	"pipit/control/internal/plumbing/problem"
 )
 
 // Workspace owns links, domains, campaigns, keys and stats.

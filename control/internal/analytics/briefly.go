@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"pipit/control/internal/problem"
+	"pipit/control/internal/plumbing/problem"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"pipit/control/internal/analytics/clickhouse"
-	"pipit/control/internal/problem"
+	"pipit/control/internal/plumbing/problem"
 )
 
 // statementTimeout bounds each question to ClickHouse, and each insert.

@@ -15,8 +15,8 @@ import (
 	"time"
 
 	"pipit/control/internal/analytics/clickhouse/chtest"
+	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/postgres"
-	"pipit/control/internal/problem"
 	"pipit/shared/linkkey"
 	"pipit/shared/wire"
 )

@@ -9,7 +9,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"pipit/control/internal/problem"
+	"pipit/control/internal/plumbing/problem"
 	"pipit/shared/linkkey"
 	"pipit/shared/wire"
 )

@@ -8,8 +8,8 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/postgres/pgtest"
-	"pipit/control/internal/problem"
 	"pipit/shared/linkkey"
 	"pipit/shared/wire"
 )

@@ -9,7 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
 
-	"pipit/control/internal/problem"
+	"pipit/control/internal/plumbing/problem"
 )
 
 // errMoved stops an instance that would count clicks where nobody reads them, or report none.

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"pipit/control/internal/analytics/clickhouse/chtest"
-	"pipit/control/internal/problem"
+	"pipit/control/internal/plumbing/problem"
 	"pipit/shared/linkkey"
 	"pipit/shared/wire"
 )

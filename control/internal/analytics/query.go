@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"pipit/control/internal/analytics/calendar"
-	"pipit/control/internal/problem"
+	"pipit/control/internal/plumbing/problem"
 	"pipit/shared/zone"
 )
 

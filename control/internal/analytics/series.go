@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"pipit/control/internal/analytics/calendar"
-	"pipit/control/internal/problem"
+	"pipit/control/internal/plumbing/problem"
 )
 
 // MaxPoints is the length of the longest series.

@@ -15,7 +15,7 @@ import (
 	"github.com/maxmind/mmdbwriter"
 	"github.com/maxmind/mmdbwriter/mmdbtype"
 
-	"pipit/control/internal/problem"
+	"pipit/control/internal/plumbing/problem"
 	"pipit/shared/geo"
 	"pipit/shared/linkkey"
 	"pipit/shared/wire"

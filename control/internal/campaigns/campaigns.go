@@ -11,9 +11,9 @@ import (
 
 	"pipit/control/internal/access"
 	"pipit/control/internal/links"
-	"pipit/control/internal/page"
+	"pipit/control/internal/plumbing/page"
+	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/postgres"
-	"pipit/control/internal/problem"
 )
 
 // Service is safe for concurrent use.

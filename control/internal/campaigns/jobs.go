@@ -10,9 +10,9 @@ import (
 
 	"pipit/control/internal/access"
 	"pipit/control/internal/destination"
-	"pipit/control/internal/page"
+	"pipit/control/internal/plumbing/page"
+	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/postgres"
-	"pipit/control/internal/problem"
 	"pipit/control/internal/safety"
 )
 

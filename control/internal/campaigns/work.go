@@ -13,8 +13,8 @@ import (
 	"pipit/control/internal/access"
 	"pipit/control/internal/destination"
 	"pipit/control/internal/links"
-	"pipit/control/internal/page"
-	"pipit/control/internal/problem"
+	"pipit/control/internal/plumbing/page"
+	"pipit/control/internal/plumbing/problem"
 	"pipit/shared/behaviour"
 	"pipit/shared/linkkey"
 )

@@ -18,8 +18,8 @@ import (
 	"pipit/control/internal/access"
 	"pipit/control/internal/destination"
 	"pipit/control/internal/feed"
+	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/postgres"
-	"pipit/control/internal/problem"
 	"pipit/control/internal/safety"
 	"pipit/shared/wire"
 )

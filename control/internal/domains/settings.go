@@ -8,8 +8,8 @@ import (
 
 	"pipit/control/internal/access"
 	"pipit/control/internal/destination"
-	"pipit/control/internal/jsonbody"
-	"pipit/control/internal/problem"
+	"pipit/control/internal/plumbing/jsonbody"
+	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/safety"
 	"pipit/shared/wire"
 )

@@ -9,8 +9,8 @@ import (
 
 	"pipit/control/internal/access"
 	"pipit/control/internal/feed"
+	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/postgres"
-	"pipit/control/internal/problem"
 	"pipit/shared/wire"
 )
 

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"pipit/control/internal/password"
+	"pipit/control/internal/plumbing/password"
 	"pipit/shared/linkkey"
 	"pipit/shared/origin"
 	"pipit/shared/ratelimit"

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"pipit/control/internal/destination"
-	"pipit/control/internal/problem"
+	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/safety"
 	"pipit/shared/behaviour"
 	"pipit/shared/linkkey"

@@ -9,8 +9,8 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
 
+	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/postgres"
-	"pipit/control/internal/problem"
 	"pipit/shared/linkkey"
 	"pipit/shared/wire"
 )

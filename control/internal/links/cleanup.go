@@ -7,7 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"pipit/control/internal/access"
-	"pipit/control/internal/page"
+	"pipit/control/internal/plumbing/page"
 	"pipit/shared/linkkey"
 )
 

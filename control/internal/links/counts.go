@@ -6,7 +6,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"pipit/control/internal/access"
-	"pipit/control/internal/problem"
+	"pipit/control/internal/plumbing/problem"
 )
 
 // Count returns how many links the workspace has, without the deleted ones. It reads them all.

@@ -8,7 +8,7 @@ import (
 
 	"pipit/control/internal/access"
 	"pipit/control/internal/domains"
-	"pipit/control/internal/problem"
+	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/safety"
 )
 

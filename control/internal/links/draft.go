@@ -14,9 +14,9 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"pipit/control/internal/access"
-	"pipit/control/internal/jsonbody"
-	"pipit/control/internal/password"
-	"pipit/control/internal/problem"
+	"pipit/control/internal/plumbing/jsonbody"
+	"pipit/control/internal/plumbing/password"
+	"pipit/control/internal/plumbing/problem"
 	"pipit/shared/behaviour"
 	"pipit/shared/linkkey"
 )

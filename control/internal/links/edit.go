@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"pipit/control/internal/access"
-	"pipit/control/internal/jsonbody"
-	"pipit/control/internal/password"
-	"pipit/control/internal/problem"
+	"pipit/control/internal/plumbing/jsonbody"
+	"pipit/control/internal/plumbing/password"
+	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/safety"
 	"pipit/shared/linkkey"
 )

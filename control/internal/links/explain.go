@@ -13,7 +13,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"pipit/control/internal/access"
-	"pipit/control/internal/problem"
+	"pipit/control/internal/plumbing/problem"
 	"pipit/shared/agent"
 	"pipit/shared/behaviour"
 	"pipit/shared/geo"

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"testing"
 
-	"pipit/control/internal/problem"
+	"pipit/control/internal/plumbing/problem"
 	"pipit/shared/linkkey"
 	"pipit/shared/wire"
 )

@@ -12,8 +12,8 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"pipit/control/internal/access"
-	"pipit/control/internal/page"
-	"pipit/control/internal/problem"
+	"pipit/control/internal/plumbing/page"
+	"pipit/control/internal/plumbing/problem"
 	"pipit/shared/linkkey"
 )
 

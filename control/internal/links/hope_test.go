@@ -10,8 +10,8 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"pipit/control/internal/domains"
+	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/postgres"
-	"pipit/control/internal/problem"
 )
 
 // stored lists all that creates write, but for times.

@@ -14,9 +14,9 @@ import (
 
 	"pipit/control/internal/access"
 	"pipit/control/internal/destination"
-	"pipit/control/internal/page"
+	"pipit/control/internal/plumbing/page"
+	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/postgres"
-	"pipit/control/internal/problem"
 	"pipit/shared/linkkey"
 	"pipit/shared/wire"
 )

@@ -9,8 +9,8 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"pipit/control/internal/feed"
+	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/postgres"
-	"pipit/control/internal/problem"
 	"pipit/shared/linkkey"
 	"pipit/shared/pace"
 	"pipit/shared/wire"

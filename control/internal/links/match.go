@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"pipit/control/internal/password"
-	"pipit/control/internal/problem"
+	"pipit/control/internal/plumbing/password"
+	"pipit/control/internal/plumbing/problem"
 )
 
 // A creation can end with a link that was there before: its idempotency key's, its external ID's or its code's.

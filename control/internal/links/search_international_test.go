@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"pipit/control/internal/page"
+	"pipit/control/internal/plumbing/page"
 )
 
 func TestSearchFindsInternationalHostsAmongOldLinks(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"pipit/control/internal/page"
+	"pipit/control/internal/plumbing/page"
 )
 
 func TestSearchReachesPastTheNewestLinks(t *testing.T) {

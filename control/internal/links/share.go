@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 
+	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/postgres"
-	"pipit/control/internal/problem"
 	"pipit/shared/linkkey"
 )
 

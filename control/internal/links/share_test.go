@@ -10,7 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"pipit/control/internal/feed"
-	"pipit/control/internal/problem"
+	"pipit/control/internal/plumbing/problem"
 	"pipit/shared/linkkey"
 )
 

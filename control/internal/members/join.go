@@ -8,8 +8,8 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"pipit/control/internal/access"
+	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/postgres"
-	"pipit/control/internal/problem"
 )
 
 // credentials are how a joining member will sign in: by a password, or as a provider's subject.

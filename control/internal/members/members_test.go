@@ -6,9 +6,9 @@ import (
 	"testing"
 
 	"pipit/control/internal/access"
-	"pipit/control/internal/page"
+	"pipit/control/internal/plumbing/page"
+	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/postgres/pgtest"
-	"pipit/control/internal/problem"
 )
 
 const secret = "a long enough password"

@@ -13,7 +13,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"golang.org/x/oauth2"
 
-	"pipit/control/internal/problem"
+	"pipit/control/internal/plumbing/problem"
 )
 
 var (

@@ -8,7 +8,7 @@ import (
 	"github.com/oauth2-proxy/mockoidc"
 
 	"pipit/control/internal/access"
-	"pipit/control/internal/problem"
+	"pipit/control/internal/plumbing/problem"
 )
 
 func TestSingleSignOn(t *testing.T) {

@@ -8,8 +8,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"pipit/control/internal/password"
-	"pipit/control/internal/problem"
+	"pipit/control/internal/plumbing/password"
+	"pipit/control/internal/plumbing/problem"
 	"pipit/shared/origin"
 )
 

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"pipit/control/internal/password"
+	"pipit/control/internal/plumbing/password"
 	"pipit/control/internal/postgres"
 	"pipit/shared/ratelimit"
 )

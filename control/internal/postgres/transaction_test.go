@@ -11,9 +11,9 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/postgres"
 	"pipit/control/internal/postgres/pgtest"
-	"pipit/control/internal/problem"
 	"pipit/shared/localserver"
 )
 

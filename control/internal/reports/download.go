@@ -10,7 +10,7 @@ import (
 
 	"pipit/control/internal/access"
 	"pipit/control/internal/analytics"
-	"pipit/control/internal/page"
+	"pipit/control/internal/plumbing/page"
 	"pipit/control/internal/transfer/table"
 )
 

@@ -12,8 +12,8 @@ import (
 	"pipit/control/internal/access"
 	"pipit/control/internal/analytics"
 	"pipit/control/internal/links"
-	"pipit/control/internal/page"
-	"pipit/control/internal/problem"
+	"pipit/control/internal/plumbing/page"
+	"pipit/control/internal/plumbing/problem"
 	"pipit/shared/linkkey"
 	"pipit/shared/zone"
 )

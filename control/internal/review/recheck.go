@@ -9,7 +9,7 @@ import (
 
 	"pipit/control/internal/access"
 	"pipit/control/internal/links"
-	"pipit/control/internal/page"
+	"pipit/control/internal/plumbing/page"
 )
 
 // progress is how far a round of Recheck has come.

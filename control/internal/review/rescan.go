@@ -11,7 +11,7 @@ import (
 
 	"pipit/control/internal/access"
 	"pipit/control/internal/links"
-	"pipit/control/internal/page"
+	"pipit/control/internal/plumbing/page"
 	"pipit/control/internal/safety"
 	"pipit/shared/linkkey"
 )

@@ -12,7 +12,7 @@ import (
 
 	"pipit/control/internal/access"
 	"pipit/control/internal/destination"
-	"pipit/control/internal/problem"
+	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/safety/blocklist"
 )
 

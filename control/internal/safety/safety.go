@@ -18,9 +18,9 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"pipit/control/internal/destination"
-	"pipit/control/internal/memo"
+	"pipit/control/internal/plumbing/memo"
+	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/postgres"
-	"pipit/control/internal/problem"
 	"pipit/control/internal/safety/blocklist"
 	"pipit/control/internal/safety/google"
 	"pipit/shared/breaker"

@@ -8,8 +8,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/postgres"
-	"pipit/control/internal/problem"
 )
 
 // outageLogged is the second of the last line about an outage, so that not every request adds one.

@@ -7,8 +7,8 @@ import (
 	"pipit/control/internal/access"
 	"pipit/control/internal/feed"
 	"pipit/control/internal/links"
-	"pipit/control/internal/page"
-	"pipit/control/internal/problem"
+	"pipit/control/internal/plumbing/page"
+	"pipit/control/internal/plumbing/problem"
 	"pipit/shared/bans"
 )
 

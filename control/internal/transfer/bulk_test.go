@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"pipit/control/internal/problem"
+	"pipit/control/internal/plumbing/problem"
 )
 
 func TestBulkKeepsEveryRowInItsPlace(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"reflect"
 
-	"pipit/control/internal/problem"
+	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/transfer/layout"
 	"pipit/control/internal/transfer/table"
 )

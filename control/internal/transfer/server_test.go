@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"pipit/control/internal/problem"
+	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/transfer/layout"
 	"pipit/control/internal/transfer/table"
 )

@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"pipit/control/internal/scratch"
+	"pipit/control/internal/plumbing/scratch"
 )
 
 // Input is the content of a regular file.

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"io"
 
-	"pipit/control/internal/jsonbody"
+	"pipit/control/internal/plumbing/jsonbody"
 	"pipit/control/internal/transfer/table"
 )
 

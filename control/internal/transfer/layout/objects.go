@@ -11,7 +11,7 @@ import (
 	"regexp"
 	"slices"
 
-	"pipit/control/internal/jsonbody"
+	"pipit/control/internal/plumbing/jsonbody"
 	"pipit/control/internal/transfer/table"
 )
 

@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	"pipit/control/internal/scratch"
+	"pipit/control/internal/plumbing/scratch"
 )
 
 // sharedStrings holds a workbook's texts, which cells name by number. They stay

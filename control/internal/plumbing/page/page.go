@@ -1,0 +1,65 @@
+// Package page is the shape of every list that the API gives.
+package page
+
+import (
+	"encoding/base64"
+	"encoding/json"
+
+	"pipit/control/internal/plumbing/problem"
+)
+
+// Request asks for a page.
+type Request struct {
+	Cursor string `query:"cursor" maxLength:"2000" doc:"The next_cursor of the page before."`
+	Limit  int    `query:"limit" minimum:"1" maximum:"1000" default:"50"`
+}
+
+// Of is one page of a list.
+type Of[T any] struct {
+	Items      []T     `json:"items" nullable:"false"`
+	NextCursor *string `json:"next_cursor" doc:"null on the last page."`
+}
+
+// Whole returns a list that has one page.
+func Whole[T any](items []T) Of[T] { return With(items, "") }
+
+// With returns a page that the given cursor continues, unless it is empty.
+func With[T any](items []T, next string) Of[T] {
+	p := Of[T]{Items: items}
+	if items == nil {
+		p.Items = []T{}
+	}
+	if next != "" {
+		p.NextCursor = &next
+	}
+	return p
+}
+
+// Cut makes a page from up to limit+1 items. place says where an item stands in the list.
+func Cut[T, Place any](items []T, limit int, place func(T) Place) Of[T] {
+	if len(items) <= limit {
+		return Whole(items)
+	}
+	return With(items[:limit], Encode(place(items[limit-1])))
+}
+
+// Encode makes a cursor of a place, which must be plain data.
+func Encode[Place any](place Place) string {
+	text, err := json.Marshal(place)
+	if err != nil {
+		panic(err)
+	}
+	return "1" + base64.RawURLEncoding.EncodeToString(text)
+}
+
+// Decode reads a cursor. An empty one gives start.
+func Decode[Place any](cursor string, start Place) (Place, error) {
+	if cursor == "" {
+		return start, nil
+	}
+	text, err := base64.RawURLEncoding.DecodeString(cursor[1:])
+	if err != nil || cursor[0] != '1' || json.Unmarshal(text, &start) != nil {
+		return start, problem.Invalid("cursor", "is not a next_cursor of this list")
+	}
+	return start, nil
+}

@@ -1,0 +1,152 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"hash/maphash"
+	"net/http"
+	"strconv"
+	"sync/atomic"
+	"time"
+
+	"pipit/control/internal/access"
+	"pipit/control/internal/plumbing/problem"
+	"pipit/control/internal/services"
+	"pipit/shared/origin"
+	"pipit/shared/ratelimit"
+)
+
+// Limits holds the flags that say who may call the API, and how often. A bulk request counts as one.
+type Limits struct {
+	PerKey         int64          `name:"api-rate-limit" default:"1200000" help:"Requests a minute for each key. 0 turns off this and the other API limits."`
+	PerWorkspace   int64          `name:"api-workspace-rate-limit" default:"2400000" help:"Requests a minute for each workspace. 0 is no limit."`
+	PerAddress     int64          `name:"api-address-rate-limit" default:"1200000" help:"Link creations a minute for each address. 0 is no limit."`
+	FailedSignIns  int64          `name:"api-sign-in-limit" default:"30" help:"Wrong keys or passwords a minute for each address. 0 is no limit."`
+	TrustedProxies origin.Proxies `help:"Addresses and ranges whose X-Forwarded-For is believed."`
+	CORSOrigins    Origins        `name:"api-cors-origins" group:"Browsers" placeholder:"ORIGIN" help:"Origins whose pages may call the API from a browser, such as https://app.example.com. * is all."`
+}
+
+// Validate names the flags that are out of range.
+func (l Limits) Validate() error {
+	if min(l.PerKey, l.PerWorkspace, l.PerAddress, l.FailedSignIns) < 0 {
+		return errors.New("--api-rate-limit, --api-workspace-rate-limit, --api-address-rate-limit and --api-sign-in-limit: cannot be negative")
+	}
+	return l.CORSOrigins.check()
+}
+
+// gate authenticates, authorises and limits every request, before its input is read.
+type gate struct {
+	access *access.Service
+	limits Limits
+	leases *ratelimit.Leases
+	// proven has hashes of an address with a key that has worked from it. Such a
+	// pair is still heard while a neighbour at that address is guessing.
+	proven [1 << 14]atomic.Uint64
+	seed   maphash.Seed
+}
+
+func newGate(s *services.Services, limits Limits) *gate {
+	if limits.PerKey == 0 {
+		limits = Limits{TrustedProxies: limits.TrustedProxies}
+	}
+	return &gate{access: s.Access, limits: limits, leases: ratelimit.NewLeases(s.Limiter), seed: maphash.MakeSeed()}
+}
+
+func perMinute(limit int64) ratelimit.Rate { return ratelimit.Rate{Limit: limit, Window: time.Minute} }
+
+// Pass is what a request shows at the gate, and what it needs there.
+type Pass struct {
+	Key     string
+	Role    access.Role
+	Creates bool // it makes links, and so counts against its address too
+}
+
+// admit writes the RateLimit headers to answer, whatever it decides.
+func (g *gate) admit(answer http.Header, r *http.Request, pass Pass) (access.Actor, error) {
+	ctx, address := r.Context(), origin.Network(g.limits.TrustedProxies.Of(r)).String()
+	actor, err := g.authenticate(ctx, answer, pass.Key, address)
+	if err != nil {
+		return actor, err
+	}
+	if err := cmp.Or(g.limit(ctx, answer, actor, address, pass.Creates), actor.Need(pass.Role)); err != nil {
+		return actor, err
+	}
+	text := r.URL.Query().Get("workspace_id")
+	if text == "" {
+		return actor, nil
+	}
+	id, err := strconv.ParseInt(text, 10, 32)
+	if err != nil {
+		return actor, problem.Invalid("workspace_id", "must be a workspace's ID")
+	}
+	return g.access.Enter(ctx, actor, int32(id))
+}
+
+func (g *gate) authenticate(ctx context.Context, answer http.Header, key, address string) (access.Actor, error) {
+	failures, rate := "sign-in:"+address, perMinute(g.limits.FailedSignIns)
+	pair := maphash.String(g.seed, address+" "+key)
+	slot := &g.proven[pair%uint64(len(g.proven))]
+	if key != "" && slot.Load() != pair {
+		if spent, ok := g.leases.Spent(failures, rate); ok {
+			return access.Actor{}, overLimit(answer, "sign-in", rate, spent)
+		}
+	}
+	actor, err := g.access.Authenticate(ctx, key)
+	if err == nil {
+		slot.Store(pair)
+	} else if problem.Is(err, problem.KindUnauthenticated) && key != "" && rate.Limit > 0 {
+		if result := g.leases.Take(ctx, failures, rate); !result.Allowed {
+			return actor, overLimit(answer, "sign-in", rate, result)
+		}
+	}
+	return actor, err
+}
+
+// limit counts the request, and describes the window that is nearest to its limit.
+func (g *gate) limit(ctx context.Context, answer http.Header, actor access.Actor, address string, creates bool) error {
+	type window struct {
+		policy, holder string
+		limit          int64
+		ratelimit.Result
+	}
+	windows := []window{{policy: "key", holder: actor.Name, limit: g.limits.PerKey}, {policy: "workspace", holder: strconv.Itoa(int(actor.Workspace)), limit: g.limits.PerWorkspace}}
+	if creates {
+		windows = append(windows, window{policy: "address", holder: address, limit: g.limits.PerAddress})
+	}
+	var nearest *window
+	for i := range windows {
+		w := &windows[i]
+		if w.limit == 0 {
+			continue
+		}
+		w.Result = g.leases.Take(ctx, "api:"+w.policy+":"+w.holder, perMinute(w.limit))
+		if !w.Allowed || w.Remaining < cmp.Or(nearest, w).Remaining || nearest == nil {
+			nearest = w
+		}
+		if !w.Allowed {
+			break
+		}
+	}
+	if nearest == nil {
+		return nil
+	}
+	if !nearest.Allowed {
+		return overLimit(answer, nearest.policy, perMinute(nearest.limit), nearest.Result)
+	}
+	describe(answer, nearest.policy, perMinute(nearest.limit), nearest.Result)
+	return nil
+}
+
+// describe sets the IETF's RateLimit headers.
+func describe(answer http.Header, policy string, rate ratelimit.Rate, result ratelimit.Result) {
+	answer.Set("RateLimit-Policy", fmt.Sprintf(`%q;q=%d;w=60`, policy, rate.Limit))
+	answer.Set("RateLimit", fmt.Sprintf(`%q;r=%d;t=%d`, policy, result.Remaining, result.ResetSeconds()))
+}
+
+func overLimit(answer http.Header, policy string, rate ratelimit.Rate, result ratelimit.Result) error {
+	describe(answer, policy, rate, result)
+	answer.Set("Retry-After", strconv.Itoa(result.ResetSeconds()))
+	return newProblem(http.StatusTooManyRequests, fmt.Sprintf("over the %s limit of %d a minute; try again in %d s", policy, rate.Limit, result.ResetSeconds()))
+}

@@ -1,0 +1,138 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"reflect"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"pipit/control/internal/access"
+	"pipit/control/internal/links"
+	"pipit/control/internal/plumbing/jsonbody"
+	"pipit/control/internal/plumbing/page"
+	"pipit/control/internal/plumbing/problem"
+	"pipit/control/internal/qr"
+	"pipit/shared/behaviour"
+)
+
+// LinkPath names a link in a route.
+type LinkPath struct {
+	Code   string `path:"code"`
+	Domain string `query:"domain" doc:"The default domain unless set."`
+}
+
+func (p LinkPath) ref() links.Ref { return links.Ref{Domain: p.Domain, Code: p.Code} }
+
+type linkWithBody struct {
+	LinkPath
+	RawBody []byte
+}
+
+func (a *API) linkRoutes() {
+	create := register(a, route{pattern: "POST /v1/links", id: "createLink", role: access.Editor, summary: "Make a link, or get the one that the URL has",
+		status: http.StatusCreated, body: reflect.TypeFor[links.Draft]()}, a.createLink)
+	create.Responses["200"] = &huma.Response{Description: "An existing link was reused", Content: create.Responses["201"].Content}
+
+	handle(a, route{pattern: "GET /v1/links", id: "listLinks", role: access.Viewer, summary: "List and search links, newest first"},
+		func(ctx context.Context, actor access.Actor, in *struct {
+			links.Filter
+			page.Request
+		}) (page.Of[links.View], error) {
+			return a.Links.List(ctx, actor, in.Filter, in.Request)
+		})
+	handle(a, route{pattern: "GET /v1/links/{code}", id: "getLink", role: access.Viewer, summary: "Read a link"},
+		func(ctx context.Context, actor access.Actor, in *LinkPath) (links.View, error) {
+			return a.Links.Get(ctx, actor, in.ref())
+		})
+	handle(a, route{pattern: "PATCH /v1/links/{code}", id: "editLink", role: access.Editor, summary: "Edit a link", body: reflect.TypeFor[links.Editable]()},
+		func(ctx context.Context, actor access.Actor, in *linkWithBody) (links.View, error) {
+			return a.Links.Patch(ctx, actor, in.ref(), in.RawBody)
+		})
+	perform(a, route{pattern: "DELETE /v1/links/{code}", id: "deleteLink", role: access.Editor, summary: "Delete a link; its code stays taken"},
+		func(ctx context.Context, actor access.Actor, in *struct {
+			LinkPath
+			KeepFallback bool `query:"keep_fallback" default:"true" doc:"false also ends the redirect to fallback_url, even of a link that is deleted already."`
+		}) error {
+			return a.Links.Delete(ctx, actor, in.ref(), in.KeepFallback)
+		})
+	handle(a, route{pattern: "GET /v1/links/{code}/history", id: "listLinkHistory", role: access.Viewer, summary: "List a link's versions"},
+		func(ctx context.Context, actor access.Actor, in *struct {
+			LinkPath
+			page.Request
+		}) (page.Of[links.Revision], error) {
+			return a.Links.History(ctx, actor, in.ref(), in.Request)
+		})
+
+	type restoration struct {
+		Version int32 `json:"version"`
+	}
+	handle(a, route{pattern: "POST /v1/links/{code}/restore", id: "restoreLink", role: access.Editor, summary: "Go back to an earlier version", body: reflect.TypeFor[restoration]()},
+		func(ctx context.Context, actor access.Actor, in *linkWithBody) (links.View, error) {
+			body, err := jsonbody.Decode[restoration](in.RawBody)
+			if err != nil {
+				return links.View{}, err
+			}
+			return a.Links.Restore(ctx, actor, in.ref(), body.Version)
+		})
+	handle(a, route{pattern: "POST /v1/links/{code}/explain", id: "explainLink", role: access.Viewer, summary: "Say which rule a visitor would meet", body: reflect.TypeFor[links.Visit]()},
+		func(ctx context.Context, actor access.Actor, in *linkWithBody) (links.Explanation, error) {
+			visit, err := jsonbody.Decode[links.Visit](in.RawBody)
+			if err != nil {
+				return links.Explanation{}, err
+			}
+			return a.Links.Explain(ctx, actor, in.ref(), visit, a.Places)
+		})
+	code := register(a, route{pattern: "GET /v1/links/{code}/qr", id: "getLinkQR", role: access.Viewer, summary: "Draw a link's QR code"}, a.drawQR)
+	code.Responses["200"].Content = map[string]*huma.MediaType{"image/svg+xml": {}, "image/png": {}}
+}
+
+type created struct {
+	Status int
+	Body   links.View
+}
+
+func (a *API) createLink(ctx context.Context, actor access.Actor, in *struct {
+	Domain         string `query:"domain" doc:"Used if the body has none."`
+	IdempotencyKey string `header:"Idempotency-Key" doc:"For 24 hours, the same request with this key gives the same link."`
+	RawBody        []byte
+}) (*created, error) {
+	draft, err := links.DecodeDraft(in.RawBody)
+	if err != nil {
+		return nil, err
+	}
+	draft.Domain = cmp.Or(draft.Domain, in.Domain)
+	view, err := a.Links.Create(ctx, actor, draft, in.IdempotencyKey)
+	if view.Reused {
+		return &created{http.StatusOK, view}, err
+	}
+	return &created{http.StatusCreated, view}, err
+}
+
+type picture struct {
+	ContentType string `header:"Content-Type"`
+	Body        []byte
+}
+
+func (a *API) drawQR(ctx context.Context, actor access.Actor, in *struct {
+	LinkPath
+	Format     string `query:"format" doc:"svg (the default) or png."`
+	Size       int    `query:"size" default:"512" minimum:"64" maximum:"4096" doc:"In pixels."`
+	Margin     int    `query:"margin" default:"4" doc:"Blank modules around the code, up to 16."`
+	Foreground string `query:"foreground" doc:"RRGGBB. Black unless set."`
+	Background string `query:"background" doc:"RRGGBB. White unless set."`
+	Level      string `query:"level" doc:"Error correction: L, M (the default), Q or H."`
+}) (*picture, error) {
+	view, err := a.Links.Get(ctx, actor, in.ref())
+	if err != nil {
+		return nil, err
+	}
+	body, contentType, err := qr.Render(view.ShortURL+"?"+behaviour.QRMarker,
+		qr.Options{Format: in.Format, Size: in.Size, Margin: in.Margin, Foreground: in.Foreground, Background: in.Background, Level: in.Level})
+	if wrong, ok := errors.AsType[*qr.OptionError](err); ok {
+		err = problem.Invalid(wrong.Field, "%s", wrong.Reason)
+	}
+	return &picture{contentType, body}, err
+}

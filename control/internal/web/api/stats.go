@@ -1,0 +1,73 @@
+package api
+
+import (
+	"context"
+	"reflect"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"pipit/control/internal/access"
+	"pipit/control/internal/plumbing/page"
+	"pipit/control/internal/reports"
+)
+
+// Interval is the length of a series' buckets.
+type Interval struct {
+	Interval string `query:"interval" enum:"hour,day,week,month" doc:"Chosen by the range unless set."`
+}
+
+func (a *API) statsRoutes() {
+	handle(a, route{pattern: "GET /v1/links/{code}/stats", id: "getLinkStats", role: access.Viewer, summary: "Count a link's clicks"},
+		func(ctx context.Context, actor access.Actor, in *struct {
+			LinkPath
+			reports.Range
+			Interval
+		}) (reports.Report, error) {
+			return a.Reports.Stats(ctx, actor, reports.Question{Scope: reports.Scope{Code: in.Code, Domain: in.Domain}, Range: in.Range}, in.Interval.Interval)
+		})
+	handle(a, route{pattern: "GET /v1/stats", id: "getStats", role: access.Viewer, summary: "Count the clicks of a workspace, tag, campaign or domain"},
+		func(ctx context.Context, actor access.Actor, in *struct {
+			reports.Question
+			Interval
+		}) (reports.Report, error) {
+			return a.Reports.Stats(ctx, actor, in.Question, in.Interval.Interval)
+		})
+	handle(a, route{pattern: "GET /v1/stats/top", id: "listTopLinks", role: access.Viewer, summary: "List the most clicked links"},
+		func(ctx context.Context, actor access.Actor, in *struct {
+			reports.Question
+			Limit int `query:"limit" minimum:"1" maximum:"1000" default:"10"`
+		}) (page.Of[reports.Ranked], error) {
+			top, err := a.Reports.Top(ctx, actor, in.Question, in.Limit)
+			return page.Whole(top), err
+		})
+	clicks := register(a, route{pattern: "GET /v1/clicks", id: "listClicks", role: access.Viewer, summary: "List single clicks, or download them all", streams: true}, a.listClicks)
+	clicks.Responses["200"].Content = map[string]*huma.MediaType{
+		"application/json": a.media(reflect.TypeFor[page.Of[reports.LinkClick]]()), ndjson: a.media(reflect.TypeFor[reports.LinkClick]()), "text/csv": {},
+	}
+}
+
+func (a *API) listClicks(ctx context.Context, actor access.Actor, in *struct {
+	reports.Question
+	page.Request
+	ExternalID string `query:"external_id" maxLength:"255" doc:"Only the clicks that were counted under this ID."`
+	Format     string `query:"format" enum:"json,csv,ndjson" doc:"csv and ndjson stream every click, with no paging."`
+	Accept     string `header:"Accept" hidden:"true"`
+}) (*huma.StreamResponse, error) {
+	in.Question.ExternalID = in.ExternalID
+	switch asked := func(format, media string) bool {
+		return in.Format == format || in.Format == "" && strings.HasPrefix(in.Accept, media)
+	}; {
+	case asked("csv", "text/csv"):
+		write, err := a.Reports.Download(ctx, actor, in.Question, true)
+		return download("text/csv; charset=utf-8", write), err
+	case asked("ndjson", ndjson):
+		write, err := a.Reports.Download(ctx, actor, in.Question, false)
+		return download(ndjson, write), err
+	}
+	list, err := a.Reports.SingleClicks(ctx, actor, in.Question, in.Request)
+	return &huma.StreamResponse{Body: func(ctx huma.Context) {
+		ctx.SetHeader("Content-Type", "application/json")
+		_ = newEncoder(ctx.BodyWriter()).Encode(list) // the caller may have left
+	}}, err
+}

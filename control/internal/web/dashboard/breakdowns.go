@@ -1,0 +1,180 @@
+package dashboard
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strconv"
+
+	"golang.org/x/text/language"
+	"golang.org/x/text/language/display"
+
+	"pipit/control/internal/analytics"
+	"pipit/control/internal/web/dashboard/chart"
+	"pipit/shared/behaviour"
+)
+
+const topLinks, maxBars = 20, 50
+
+type total struct {
+	Name, Help, Change string
+	Value              int64
+	Rose               bool
+}
+
+func totals(a *answers) []total {
+	all := []total{
+		{Name: "Clicks", Help: "By people", Value: a.now.Clicks},
+		{Name: "Visitors", Help: "Distinct people, within 2%", Value: a.now.Visitors},
+		{Name: "Bots", Help: "Crawlers, link previews and other programs", Value: a.now.Bots},
+	}
+	if a.now.Gone > 0 {
+		all = append(all, total{Name: "Gone", Help: "Visits that got 410 from an ended link", Value: a.now.Gone})
+	}
+	if a.before == nil {
+		return all
+	}
+	for i, before := range []int64{a.before.Clicks, a.before.Visitors, a.before.Bots} {
+		if t := &all[i]; before > 0 && t.Value != before {
+			t.Rose, t.Change = t.Value > before, percent(math.Abs(float64(t.Value-before))/float64(before))
+		}
+	}
+	return all
+}
+
+// panel is a ranked list.
+type panel struct {
+	Key, Name string
+	Bars      []bar
+}
+
+type bar struct {
+	Label, Mark, Note string
+	Href              string // empty for what cannot be a filter
+	Clicks            int64
+	Share             float64
+	Width             chart.Percent
+}
+
+// scale sizes the bars against the longest, and gives each its share of all clicks.
+func (p *panel) scale(all int64) {
+	var longest int64
+	for _, b := range p.Bars {
+		longest = max(longest, b.Clicks)
+	}
+	for i := range p.Bars {
+		b := &p.Bars[i]
+		b.Width, b.Share = chart.Of(b.Clicks, longest), float64(chart.Of(b.Clicks, all))/100
+	}
+}
+
+var dimensionNames = map[string]string{
+	"referrer": "Referrers", "channel": "Channels", "rule": "Rules", "country": "Countries", "region": "Regions", "city": "Cities",
+	"language": "Languages", "device": "Devices", "browser": "Browsers", "os": "Systems",
+}
+
+func (v *visit) cards(a *answers, withLinks bool) (cards [][]panel) {
+	groups := [][]string{{"referrer", "channel"}, {"country", "region", "city", "language"}, {"device", "browser", "os"}}
+	if withLinks {
+		top := panel{Key: "link", Name: "Top links"}
+		for _, l := range a.top {
+			top.Bars = append(top.Bars, bar{Label: bare(l.ShortURL), Note: l.Title, Clicks: l.Clicks, Href: v.With("/analytics", "domain", l.Domain, "code", l.Code, "campaign", "", "tag", "")})
+		}
+		top.scale(a.now.Clicks)
+		cards, groups[0] = append(cards, []panel{top}), append(groups[0], "rule")
+	} else {
+		groups = append(groups, []string{"rule"})
+	}
+	for _, group := range groups {
+		var card []panel
+		for _, dimension := range group {
+			card = append(card, v.breakdown(dimension, &a.now.Stats))
+		}
+		cards = append(cards, card)
+	}
+	return cards
+}
+
+func (v *visit) breakdown(dimension string, stats *analytics.Stats) panel {
+	p, shares := panel{Key: dimension, Name: dimensionNames[dimension]}, stats.Breakdowns[dimension]
+	for _, share := range shares[:min(len(shares), maxBars)] {
+		b := bar{Label: valueName(dimension, share.Value), Clicks: share.Clicks}
+		if share.Value != "other" {
+			b.Href = v.With("/analytics", dimension, share.Value)
+		}
+		if dimension == "country" && len(share.Value) == 2 {
+			b.Mark = share.Value
+		}
+		p.Bars = append(p.Bars, b)
+	}
+	p.scale(stats.Clicks)
+	return p
+}
+
+var spellings = map[string]string{
+	"unknown": "Unknown", "other": "Other", "direct": "Direct", "default": "No rule", "qr": "QR code",
+	"ios": "iOS", "macos": "macOS", "chromeos": "ChromeOS", "harmonyos": "HarmonyOS", "tv": "TV",
+}
+
+// valueName words a dimension's value for people.
+func valueName(dimension, value string) string {
+	switch spelling := spellings[value]; {
+	case spelling != "":
+		return spelling
+	case dimension == "country":
+		if region, err := language.ParseRegion(value); err == nil {
+			return cmp.Or(display.English.Regions().Name(region), value)
+		}
+	case dimension == "language":
+		if tag, err := language.Parse(value); err == nil {
+			return cmp.Or(display.English.Tags().Name(tag), value)
+		}
+	case dimension == "device" || dimension == "os" || dimension == "browser":
+		return capital(value)
+	}
+	return value
+}
+
+// splitTests compares the variants of each A/B rule, with those that have had no click.
+func (v *visit) splitTests(rules []behaviour.Rule, shares []analytics.Share) (tests []panel) {
+	for i, rule := range rules {
+		if len(rule.Split) == 0 {
+			continue
+		}
+		test := panel{Name: cmp.Or(rule.Name, "rule "+strconv.Itoa(i+1))}
+		var clicks, weights int64
+		for _, variant := range rule.Split {
+			weights += int64(max(variant.Weight, 1))
+		}
+		for j, variant := range rule.Split {
+			name := cmp.Or(variant.Name, string(rune('A'+j)))
+			label := test.Name + ": " + name // as behaviour.Compile names the outcome
+			b := bar{
+				Label: name, Href: v.With("/analytics", "rule", label),
+				Note: "set to " + percent(float64(max(variant.Weight, 1))/float64(weights)) + " · " + bare(variant.URL),
+			}
+			if at := slices.IndexFunc(shares, func(s analytics.Share) bool { return s.Value == label }); at >= 0 {
+				b.Clicks = shares[at].Clicks
+			}
+			test.Bars, clicks = append(test.Bars, b), clicks+b.Clicks
+		}
+		test.scale(clicks)
+		tests = append(tests, test)
+	}
+	return tests
+}
+
+type activeFilter struct{ Key, Name, Value, Label, Without string }
+
+func (v *visit) activeFilters() (filters []activeFilter) {
+	for _, key := range append([]string{"campaign", "tag", "domain"}, analytics.Dimensions[:]...) {
+		if value := v.Query(key); value != "" && (key != "domain" || v.Query("code") == "") {
+			f := activeFilter{key, cmp.Or(map[string]string{"os": "System"}[key], capital(key)), value, value, v.With("/analytics", key, "")}
+			if dimensionNames[key] != "" {
+				f.Label = valueName(key, value)
+			}
+			filters = append(filters, f)
+		}
+	}
+	return filters
+}

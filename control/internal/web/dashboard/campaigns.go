@@ -1,0 +1,95 @@
+package dashboard
+
+import (
+	"net/url"
+	"slices"
+
+	"pipit/control/internal/access"
+	"pipit/control/internal/campaigns"
+	"pipit/control/internal/plumbing/page"
+	"pipit/control/internal/plumbing/problem"
+	"pipit/control/internal/reports"
+	"pipit/control/internal/transfer/uploads"
+)
+
+func (d *Dashboard) campaignRoutes() {
+	d.page("GET /campaigns", access.Viewer, d.campaignsPage)
+	d.action("/campaigns", access.Editor, func(v *visit) error {
+		r := v.reader()
+		draft := campaigns.Draft{Name: r.text("name"), Schedule: campaigns.Schedule{EndsAt: r.moment("ends_at")}}
+		if r.err != nil {
+			return r.err
+		}
+		c, err := d.Campaigns.Create(v.ctx, v.Actor, draft)
+		return v.finish(err, campaignAddress(c.Name), "")
+	}, d.campaignsPage)
+
+	d.page("GET /campaigns/view", access.Viewer, d.campaignPage)
+	d.stream("POST /campaigns/upload", access.Editor, orBack(func(v *visit) error {
+		c, err := d.Campaigns.Get(v.ctx, v.Actor, v.Query("name"))
+		if err != nil {
+			return err
+		}
+		return d.receive(v, c.Name)
+	}, d.campaignPage))
+	d.action("/campaigns/end", access.Editor, d.setCampaignEnd, d.campaignPage)
+	d.action("/campaigns/order", access.Editor, func(v *visit) error {
+		order := campaigns.Order{Action: v.text("action"), URL: v.text("url"), KeepQuery: v.text("keep_query") != ""}
+		_, err := d.Campaigns.Start(v.ctx, v.Actor, v.Query("name"), order)
+		return v.finish(err, campaignAddress(v.Query("name")), "The change has begun.")
+	}, d.campaignPage)
+	d.action("/campaigns/cancel", access.Editor, func(v *visit) error {
+		_, err := d.Campaigns.Cancel(v.ctx, v.Actor, v.Query("name"), v.id())
+		return v.finish(err, campaignAddress(v.Query("name")), "The change is stopped.")
+	}, d.campaignPage)
+	d.action("/campaigns/delete", access.Editor, func(v *visit) error {
+		return v.finish(d.Campaigns.Delete(v.ctx, v.Actor, v.Query("name")), "/campaigns", "The campaign is removed.")
+	}, d.campaignPage)
+}
+
+func campaignAddress(name string) string { return address("/campaigns/view", "name", name) }
+
+func (d *Dashboard) campaignsPage(v *visit) error {
+	list, err := d.Campaigns.List(v.ctx, v.Actor, v.paging())
+	return v.show(err, "campaigns", "Campaigns", list)
+}
+
+type campaignPage struct {
+	campaigns.Campaign
+	Stats   reports.Report
+	Jobs    []campaigns.Job
+	Busy    bool
+	Uploads []*uploads.Upload
+}
+
+func (d *Dashboard) campaignPage(v *visit) error {
+	c, err := d.Campaigns.Get(v.ctx, v.Actor, v.Query("name"))
+	if err != nil {
+		return err
+	}
+	jobs, err := d.Campaigns.Jobs(v.ctx, v.Actor, c.Name, page.Request{Limit: 10})
+	if err != nil {
+		return err
+	}
+	p := campaignPage{Campaign: c, Jobs: jobs.Items, Uploads: d.options.Uploads.List(v.Actor, c.Name)}
+	p.Busy = slices.ContainsFunc(p.Jobs, func(job campaigns.Job) bool { return job.State == "running" })
+	p.Stats, err = d.Reports.Stats(v.ctx, v.Actor, reports.Question{Scope: reports.Scope{Campaign: c.Name}}, "month")
+	v.prefill("ends_at", url.Values{"ends_at": {momentText(c.EndsAt, v.Zone)}})
+	v.prefill("url", url.Values{"keep_query": {"on"}})
+	return v.show(err, "campaign", c.Name, p)
+}
+
+func (d *Dashboard) setCampaignEnd(v *visit) (err error) {
+	r, name := v.reader(), v.Query("name")
+	switch end := r.moment("ends_at"); {
+	case r.err != nil:
+		return r.err
+	case r.on("extend") && end == nil:
+		return problem.Invalid("ends_at", "is required to extend the links")
+	case r.on("extend"):
+		_, err = d.Campaigns.Start(v.ctx, v.Actor, name, campaigns.Order{Action: "extend", EndsAt: end})
+	default:
+		_, err = d.Campaigns.Update(v.ctx, v.Actor, name, func(s *campaigns.Schedule) error { s.EndsAt = end; return nil })
+	}
+	return v.finish(err, campaignAddress(name), "Saved.")
+}

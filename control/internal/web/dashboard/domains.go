@@ -1,0 +1,55 @@
+package dashboard
+
+import (
+	"encoding/json"
+	"net/url"
+
+	"pipit/control/internal/access"
+	"pipit/control/internal/domains"
+	"pipit/control/internal/plumbing/page"
+)
+
+func (d *Dashboard) domainRoutes() {
+	d.page("GET /settings", access.Viewer, func(v *visit) error { return v.redirect("/settings/domains", "") })
+	d.page("GET /settings/domains", access.Viewer, d.domainsPage)
+	d.action("/settings/domains", access.Admin, func(v *visit) error {
+		made, err := d.Domains.Create(v.ctx, v.Actor, domains.Draft{Name: v.text("name"), CaseInsensitive: v.text("case_insensitive") != ""})
+		return v.finish(err, "/settings/domains", "Added. Now point "+made.Name+" at your edges.")
+	}, d.domainsPage)
+	d.page("GET /settings/domains/edit", access.Admin, d.domainPage)
+	d.action("/settings/domains/edit", access.Admin, func(v *visit) error {
+		_, err := d.Domains.Update(v.ctx, v.Actor, v.Query("name"), func(s *domains.Settings) error {
+			*s = domains.Settings{
+				Shared: s.Shared || v.text("shared") != "", RootURL: v.text("root_url"), NotFoundURL: v.text("not_found_url"), CutoverURL: v.text("cutover_url"),
+				AppleApps: json.RawMessage(v.text("apple_app_site_association")), AndroidApps: json.RawMessage(v.text("assetlinks")),
+			}
+			return nil
+		})
+		return v.finish(err, v.With("/settings/domains/edit"), "Saved.")
+	}, d.domainPage)
+	d.action("/settings/domains/delete", access.Admin, func(v *visit) error {
+		return v.finish(d.Domains.Delete(v.ctx, v.Actor, v.Query("name")), "/settings/domains", "The domain is removed.")
+	}, d.domainPage)
+}
+
+func (d *Dashboard) domainsPage(v *visit) error {
+	all, err := d.Domains.List(v.ctx, v.Actor)
+	return v.show(err, "domains", "Domains", all)
+}
+
+type domainPage struct {
+	domains.View
+	Sent page.Of[domains.Sent]
+}
+
+func (d *Dashboard) domainPage(v *visit) (err error) {
+	var p domainPage
+	if p.View, err = d.Domains.Get(v.ctx, v.Actor, v.Query("name")); err == nil && p.Managed {
+		p.Sent, err = d.Domains.ListSent(v.ctx, v.Actor, p.Name, v.paging())
+	}
+	v.prefill("root_url", url.Values{
+		"root_url": {p.RootURL}, "not_found_url": {p.NotFoundURL}, "cutover_url": {p.CutoverURL},
+		"apple_app_site_association": {string(p.AppleApps)}, "assetlinks": {string(p.AndroidApps)},
+	})
+	return v.show(err, "domain", p.Name, p)
+}

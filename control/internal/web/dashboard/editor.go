@@ -1,0 +1,125 @@
+package dashboard
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+	"strconv"
+
+	"pipit/control/internal/access"
+	"pipit/control/internal/links"
+	"pipit/control/internal/plumbing/problem"
+)
+
+func (d *Dashboard) editorRoutes() {
+	d.page("GET /links/new", access.Editor, d.newLinkPage)
+	d.action("/links/new", access.Editor, d.createFromEditor, d.newLinkPage)
+	d.page("GET /links/check", access.Editor, d.checkCode)
+	d.page("GET /links/edit", access.Viewer, d.editPage)
+	d.action("/links/edit", access.Editor, d.save, d.editPage)
+	d.action("/links/delete", access.Editor, func(v *visit) error {
+		return v.finish(d.Links.Delete(v.ctx, v.Actor, v.ref(), true), "/links", "The link is deleted.")
+	}, d.editPage)
+	d.page("GET /links/history", access.Viewer, d.historyPage)
+	d.action("/links/restore", access.Editor, d.restore, d.historyPage)
+}
+
+type editorPage struct {
+	names
+	Link *link // nil for a new one
+}
+
+func (d *Dashboard) newLinkPage(v *visit) error {
+	offered, err := d.names(v)
+	return v.show(err, "editor", "New link", editorPage{names: offered})
+}
+
+func (d *Dashboard) createFromEditor(v *visit) error {
+	r := v.reader()
+	draft := links.Draft{
+		Settings: r.settings(), Code: r.text("code"), Domain: r.text("domain"), Password: v.Form.Get("password"), Lifetime: r.text("lifetime"),
+		CodeStyle: map[bool]string{true: "random"}[r.on("code_style")],
+	}
+	if r.err != nil {
+		return r.err
+	}
+	return d.create(v, draft)
+}
+
+// shownLink returns the link that the page's address names, both as stored and as shown.
+func (d *Dashboard) shownLink(v *visit) (*links.Link, *link, error) {
+	stored, err := d.Links.Living(v.ctx, v.Actor, v.ref())
+	if err != nil {
+		return nil, nil, err
+	}
+	views, err := d.Links.Views(v.ctx, []*links.Link{stored})
+	if err != nil {
+		return nil, nil, err
+	}
+	return stored, &link{View: views[0]}, nil
+}
+
+func (d *Dashboard) editPage(v *visit) error {
+	stored, shown, err := d.shownLink(v)
+	if err != nil {
+		return err
+	}
+	form := settingsForm(&stored.Settings, v.Zone)
+	form.Set("edited", shown.Edited())
+	v.prefill("url", form)
+	offered, err := d.names(v)
+	return v.show(err, "editor", bare(shown.ShortURL), editorPage{offered, shown})
+}
+
+// Edited tells one edit of the link from the next.
+func (l link) Edited() string { return strconv.FormatInt(l.UpdatedAt.UnixMicro(), 10) }
+
+func (d *Dashboard) save(v *visit) error {
+	stored, shown, err := d.shownLink(v)
+	if err != nil {
+		return err
+	}
+	if v.text("edited") != shown.Edited() {
+		v.Form.Set("edited", shown.Edited())
+		return problem.Conflict("", "the link was changed while you had it open; look at its history, or save again to replace that change")
+	}
+	patch, err := settingsPatch(&stored.Settings, v.reader())
+	if err == nil {
+		_, err = d.Links.Patch(v.ctx, v.Actor, v.ref(), patch)
+	}
+	return v.finish(err, shown.At("/links/edit"), "Saved.")
+}
+
+// checkCode says whether a custom code could be had, by a dry run of the real thing.
+func (d *Dashboard) checkCode(v *visit) error {
+	ref := v.ref()
+	// A deleted link needs no destination, so only its code is checked.
+	rows := []links.Row{{Draft: links.Draft{Code: ref.Code, Domain: ref.Domain, Past: links.Past{Deleted: true}}}}
+	var answer struct {
+		Free    bool   `json:"free"`
+		Message string `json:"message"`
+	}
+	err := d.Links.Bulk(v.ctx, v.Actor, links.BulkOptions{DryRun: true}, links.BulkStream{
+		Next: func() (row links.Row, err error) {
+			if len(rows) == 0 {
+				return row, io.EOF
+			}
+			row, rows = rows[0], nil
+			return row, nil
+		},
+		Emit: func(results []links.Result) error {
+			if results[0].Reused {
+				return problem.Conflict("code", "is taken")
+			}
+			return results[0].Err
+		},
+	})
+	if _, refused := errors.AsType[*problem.Error](err); refused {
+		v.fail(err)
+		answer.Message = v.Claim(v.fault.Field)
+	} else if answer.Free, answer.Message = true, "This code is free."; err != nil {
+		return err
+	}
+	v.w.Header().Set("Content-Type", "application/json")
+	return json.NewEncoder(v.w).Encode(answer)
+}

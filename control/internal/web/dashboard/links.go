@@ -1,0 +1,153 @@
+package dashboard
+
+import (
+	"context"
+	"errors"
+	"io"
+	"strings"
+
+	"pipit/control/internal/access"
+	"pipit/control/internal/links"
+	"pipit/control/internal/plumbing/page"
+	"pipit/control/internal/plumbing/problem"
+	"pipit/control/internal/qr"
+	"pipit/control/internal/web/dashboard/chart"
+	"pipit/shared/behaviour"
+	"pipit/shared/linkkey"
+)
+
+const trendDays = 14
+
+func (d *Dashboard) linkRoutes() {
+	d.page("GET /links", access.Viewer, d.linksPage)
+	d.action("/links", access.Editor, d.shorten, d.linksPage)
+	d.action("/links/many", access.Editor, d.changeMany, d.linksPage)
+	d.page("GET /links/qr", access.Viewer, d.drawQR)
+}
+
+// link is a link as pages show it.
+type link struct {
+	links.View
+	Trend chart.Spark
+}
+
+// At returns the address of one of the link's pages.
+func (l link) At(path string) string { return address(path, "domain", l.Domain, "code", l.Code) }
+
+// Key names the link in a form. No domain has a slash.
+func (l link) Key() string { return l.Domain + "/" + l.Code }
+
+func (v *visit) ref() links.Ref { return links.Ref{Domain: v.Query("domain"), Code: v.Query("code")} }
+
+// names are what a form's controls offer, the first two as pairs of a value and a label.
+type names struct {
+	Domains   []string
+	Campaigns []string
+}
+
+func (d *Dashboard) names(v *visit) (n names, err error) {
+	domains, err := d.Domains.List(v.ctx, v.Actor)
+	if err != nil {
+		return n, err
+	}
+	for _, domain := range domains {
+		if pair := []string{domain.Name, domain.Name}; domain.Default {
+			n.Domains = append(pair, n.Domains...)
+		} else {
+			n.Domains = append(n.Domains, pair...)
+		}
+	}
+	campaigns, err := d.Campaigns.List(v.ctx, v.Actor, page.Request{Limit: 200})
+	for _, campaign := range campaigns.Items {
+		n.Campaigns = append(n.Campaigns, campaign.Name)
+	}
+	return n, err
+}
+
+type linksPage struct {
+	names
+	Links    []link
+	Next     *string
+	Made     *link
+	Filtered bool
+}
+
+func (d *Dashboard) linksPage(v *visit) (err error) {
+	filter := links.Filter{
+		Q: v.Query("q"), Tag: v.Query("tag"), Campaign: v.Query("campaign"), Domain: v.Query("domain"), Status: v.Query("status"), CreatedBy: v.Query("created_by"),
+	}
+	p := linksPage{Filtered: filter != links.Filter{}}
+	if p.names, err = d.names(v); err != nil {
+		return err
+	}
+	list, err := d.Links.List(v.ctx, v.Actor, filter, v.paging())
+	if problem.Is(err, problem.KindInvalid) {
+		v.fail(err)
+	} else if err != nil {
+		return err
+	}
+	if code := v.Query("made"); code != "" {
+		if made, err := d.Links.Get(v.ctx, v.Actor, links.Ref{Domain: v.Query("on"), Code: code}); err == nil {
+			p.Made = &link{View: made}
+		}
+	}
+	p.Next = list.NextCursor
+	p.Links, err = d.withTrends(v, list.Items)
+	return v.show(err, "links", "Links", p)
+}
+
+func (d *Dashboard) withTrends(v *visit, views []links.View) ([]link, error) {
+	keys := make([]linkkey.Key, len(views))
+	for i, view := range views {
+		// A link whose domain is gone keeps the zero key, which has no clicks.
+		if domain, err := d.Domains.Find(v.ctx, v.Actor, view.Domain); err == nil {
+			keys[i] = linkkey.Key{Domain: domain.ID, Code: linkkey.Fold(view.Code, domain.CaseInsensitive)}
+		}
+	}
+	rows := make([]link, len(views))
+	for i, view := range views {
+		rows[i].View = view
+	}
+	return rows, d.Reports.Clicks.Briefly(v.ctx, func(ctx context.Context) error {
+		trends, err := d.Reports.Clicks.Trends(ctx, keys, trendDays)
+		if err != nil {
+			return err
+		}
+		for i, trend := range trends {
+			rows[i].Trend = chart.NewSpark(trend)
+		}
+		return nil
+	})
+}
+
+func (d *Dashboard) shorten(v *visit) error {
+	return d.create(v, links.Draft{Settings: links.Settings{URL: v.text("url")}, Domain: v.r.PostForm.Get("on")})
+}
+
+func (d *Dashboard) create(v *visit, draft links.Draft) error {
+	made, err := d.Links.Create(v.ctx, v.Actor, draft, "")
+	notice := map[bool]string{true: "That address had a short link already."}[made.Reused]
+	return v.finish(err, address("/links", "made", made.Code, "on", made.Domain), notice)
+}
+
+// drawQR gives a picture for a page, or with a format a file to save.
+func (d *Dashboard) drawQR(v *visit) error {
+	view, err := d.Links.Get(v.ctx, v.Actor, v.ref())
+	if err != nil {
+		return err
+	}
+	format := v.Query("format")
+	picture, contentType, err := qr.Render(view.ShortURL+"?"+behaviour.QRMarker, qr.Options{Format: format, Size: 1024, Margin: 4})
+	if wrong, ok := errors.AsType[*qr.OptionError](err); ok {
+		return problem.Invalid(wrong.Field, "%s", wrong.Reason)
+	} else if err != nil {
+		return err
+	}
+	write := func(w io.Writer) error { _, err := w.Write(picture); return err }
+	if format != "" {
+		return v.download(strings.ReplaceAll(view.Code, "/", "-")+"."+format, contentType, write)
+	}
+	v.w.Header().Set("Content-Type", contentType)
+	_ = write(v.w) // the browser may have left
+	return nil
+}

@@ -1,0 +1,67 @@
+package dashboard
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"pipit/control/internal/links"
+	"pipit/control/internal/plumbing/problem"
+	"pipit/control/internal/services"
+)
+
+// Chosen reports whether a link was ticked in the form that has just failed.
+func (v *visit) Chosen(key string) bool { return slices.Contains(v.Form["link"], key) }
+
+// changeMany applies one action to the ticked links of a page, and stops at the first that refuses it.
+func (d *Dashboard) changeMany(v *visit) error {
+	chosen, action, value := v.Form["link"], v.text("action"), v.text("value")
+	switch {
+	case len(chosen) == 0 || len(chosen) > pageSize:
+		return problem.Invalid("", "tick from 1 to %d links first", pageSize)
+	case !slices.Contains([]string{"tag", "untag", "campaign", "disable", "enable", "delete"}, action):
+		return problem.Invalid("action", "is not one of the actions")
+	case value == "" && strings.HasSuffix(action, "tag"):
+		return problem.Invalid("value", "needs the name of a tag")
+	}
+	for done, key := range chosen {
+		domain, code, _ := strings.Cut(key, "/")
+		if err := d.changeOne(v, links.Ref{Domain: domain, Code: code}, action, value); err != nil {
+			_, field, message := services.Public(err)
+			return problem.Invalid("", "stopped at %.200s after %s: %s %s", key, counted(int64(done), "link"), field, message)
+		}
+	}
+	verb := map[bool]string{true: "Deleted ", false: "Changed "}[action == "delete"]
+	return v.redirect(v.With("/links", "made", "", "on", ""), verb+counted(int64(len(chosen)), "link")+".")
+}
+
+func (d *Dashboard) changeOne(v *visit, ref links.Ref, action, value string) error {
+	var change struct {
+		Disabled *bool    `json:"disabled,omitzero"`
+		Campaign *string  `json:"campaign,omitzero"`
+		Tags     []string `json:"tags,omitzero"`
+	}
+	switch action {
+	case "delete":
+		return d.Links.Delete(v.ctx, v.Actor, ref, true)
+	case "disable", "enable":
+		change.Disabled = new(action == "disable")
+	case "campaign":
+		change.Campaign = &value
+	default:
+		l, err := d.Links.Living(v.ctx, v.Actor, ref)
+		if err != nil {
+			return err
+		}
+		if change.Tags = append([]string{}, l.Tags...); action == "tag" {
+			change.Tags = append(change.Tags, value)
+		} else {
+			change.Tags = slices.DeleteFunc(change.Tags, func(tag string) bool { return tag == value })
+		}
+	}
+	patch, err := json.Marshal(change)
+	if err == nil {
+		_, err = d.Links.Patch(v.ctx, v.Actor, ref, patch)
+	}
+	return err
+}

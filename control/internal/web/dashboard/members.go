@@ -1,0 +1,62 @@
+package dashboard
+
+import (
+	"net/url"
+	"strings"
+
+	"pipit/control/internal/access"
+	"pipit/control/internal/members"
+	"pipit/control/internal/plumbing/page"
+)
+
+func (d *Dashboard) memberRoutes() {
+	const here = "/settings/members"
+	back := func(v *visit) error { return d.membersPage(v, nil) }
+	d.page("GET "+here, access.Admin, back)
+	// The link is in the answer itself, so it is never in an address or a cookie.
+	d.action(here, access.Admin, func(v *visit) error {
+		made, err := d.Members.Invite(v.ctx, v.Actor, members.InvitationDraft{Email: v.text("email"), Role: access.Role(v.text("role"))})
+		if err != nil {
+			return err
+		}
+		made.URL, v.Form = v.origin()+strings.TrimPrefix(made.URL, d.Members.URL), url.Values{}
+		return d.membersPage(v, &made)
+	}, back)
+	d.action(here+"/role", access.Admin, func(v *visit) error {
+		return v.finish(d.Members.SetRole(v.ctx, v.Actor, v.id(), access.Role(v.text("becomes"))), here, "The role is changed.")
+	}, back)
+	d.action(here+"/remove", access.Admin, func(v *visit) error {
+		return v.finish(d.Members.Remove(v.ctx, v.Actor, v.id()), here, "The member is removed.")
+	}, back)
+	d.action(here+"/withdraw", access.Admin, func(v *visit) error {
+		return v.finish(d.Members.Withdraw(v.ctx, v.Actor, v.id()), here, "The invitation is withdrawn.")
+	}, back)
+
+	account := func(v *visit) error { return v.render("account", "Your account", nil) }
+	d.page("GET /settings/account", access.Viewer, account)
+	d.action("/settings/account", access.Viewer, func(v *visit) error {
+		err := d.Members.ChangePassword(v.ctx, v.Session, d.options.Proxies.Of(v.r), v.Form.Get("current"), v.Form.Get("password"))
+		return v.finish(err, "/settings/account", "Your password is changed, and you are signed out everywhere else.")
+	}, account)
+}
+
+type membersPage struct {
+	Members     page.Of[members.Member]
+	Invitations page.Of[members.Invitation]
+	Made        *members.Invitation
+}
+
+func (d *Dashboard) membersPage(v *visit, made *members.Invitation) (err error) {
+	p := membersPage{Made: made}
+	if p.Members, err = d.Members.List(v.ctx, v.Actor, v.paging()); err == nil {
+		p.Invitations, err = d.Members.Invitations(v.ctx, v.Actor, page.Request{Limit: 1000})
+	}
+	v.preferEditor()
+	return v.show(err, "members", "Members", p)
+}
+
+func (v *visit) preferEditor() {
+	if !v.Sent("role") {
+		v.Form.Set("role", string(access.Editor))
+	}
+}

@@ -1,0 +1,115 @@
+package dashboard
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"strconv"
+	"time"
+
+	"pipit/control/internal/access"
+	"pipit/control/internal/plumbing/password"
+	"pipit/control/internal/plumbing/problem"
+	"pipit/control/internal/services"
+	"pipit/shared/ops"
+)
+
+const (
+	// anyone is the role of a page that needs no sign-in.
+	anyone       access.Role = ""
+	maxFormBytes             = 1 << 20
+	pageTimeout              = 30 * time.Second
+)
+
+var errorTitles = map[int]string{http.StatusNotFound: "Not found", http.StatusForbidden: "Not allowed", http.StatusServiceUnavailable: "Try again shortly"}
+
+type handler func(*visit) error
+
+// page adds a route that answers within pageTimeout.
+func (d *Dashboard) page(pattern string, role access.Role, handle handler) {
+	d.stream(pattern, role, func(v *visit) error {
+		var cancel context.CancelFunc
+		v.ctx, cancel = context.WithTimeout(v.ctx, pageTimeout)
+		defer cancel()
+		v.r.Body = http.MaxBytesReader(v.w, v.r.Body, maxFormBytes)
+		if err := v.r.ParseForm(); errors.Is(err, ops.ErrSlowBody) {
+			return problem.Invalid("", "the form %v", err)
+		} else if err != nil {
+			return problem.Invalid("", "the form is damaged, or larger than the limit of 1 MiB")
+		}
+		v.Form = v.r.Form
+		return handle(v)
+	})
+}
+
+// action adds a route for a form that stands on the page shown by back.
+func (d *Dashboard) action(path string, role access.Role, act, back handler) {
+	d.page("POST "+path, role, orBack(act, back))
+}
+
+func orBack(act, back handler) handler {
+	return func(v *visit) error {
+		err := act(v)
+		if err == nil {
+			return nil
+		}
+		v.fail(err)
+		return back(v)
+	}
+}
+
+// stream adds a route that reads its own body, or writes for as long as it takes.
+func (d *Dashboard) stream(pattern string, role access.Role, handle handler) {
+	d.mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
+		v := d.newVisit(w, r)
+		err := d.admit(v, role)
+		switch {
+		case problem.Is(err, problem.KindUnauthenticated):
+			back := ""
+			if r.Method == http.MethodGet && r.URL.Path != "/" {
+				back = r.URL.RequestURI()
+			}
+			err = v.redirect(address("/sign-in", "next", back), "")
+		case err == nil:
+			err = handle(v)
+		}
+		if err != nil {
+			v.fail(err)
+			v.faultShown = true
+			if err := v.render("error", cmp.Or(errorTitles[v.status], "That did not work"), sentence(v.fault.Error())); err != nil {
+				status, _, message := services.Public(err)
+				http.Error(w, message, status)
+			}
+		}
+	})
+}
+
+func (d *Dashboard) admit(v *visit, role access.Role) (err error) {
+	if d.crossSite.Check(v.r) != nil {
+		return problem.Forbidden("this request came from another site, so nothing was done")
+	}
+	err = &problem.Error{Kind: problem.KindUnauthenticated}
+	if token := v.cookie(sessionCookie); token != "" {
+		v.Session, err = d.Members.Resume(v.ctx, token)
+	}
+	if role == anyone {
+		return nil
+	}
+	// A form must not act in another workspace than the one that its page showed.
+	if shown := v.r.URL.Query().Get("in"); err == nil && shown != "" && shown != strconv.Itoa(int(v.Workspace)) {
+		return problem.Conflict("", "you have switched to the workspace %s in another tab, so nothing was done", v.WorkspaceName)
+	}
+	return cmp.Or(err, v.Need(role))
+}
+
+// fail notes an error for the page that is rendered next.
+func (v *visit) fail(err error) {
+	v.fault = &problem.Error{}
+	if limit, ok := errors.AsType[*password.LimitError](err); ok {
+		v.w.Header().Set("Retry-After", strconv.Itoa(limit.Seconds))
+		v.status, v.fault.Message = http.StatusTooManyRequests, limit.Error()
+		return
+	}
+	v.status, v.fault.Field, v.fault.Message = services.Public(err)
+}

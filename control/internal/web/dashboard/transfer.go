@@ -1,0 +1,135 @@
+package dashboard
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"os"
+	"path"
+	"strings"
+	"time"
+
+	"pipit/control/internal/access"
+	"pipit/control/internal/plumbing/problem"
+	"pipit/control/internal/services"
+	"pipit/control/internal/transfer"
+	"pipit/control/internal/transfer/table"
+	"pipit/control/internal/transfer/uploads"
+	"pipit/shared/ops"
+)
+
+func (d *Dashboard) transferRoutes() {
+	d.page("GET /transfer", access.Editor, d.transferPage)
+	d.stream("POST /transfer", access.Editor, orBack(func(v *visit) error { return d.receive(v, "") }, d.transferPage))
+	d.stream("GET /transfer/export", access.Editor, d.export)
+
+	d.page("GET /uploads/{id}", access.Editor, d.withUpload(d.uploadPage))
+	d.action("/uploads/{id}", access.Editor, d.withUpload(d.startUpload), d.withUpload(d.uploadPage))
+	d.page("POST /uploads/{id}/stop", access.Editor, d.withUpload(func(v *visit, u *uploads.Upload) error {
+		u.Stop()
+		return v.redirect("/uploads/"+u.ID, "")
+	}))
+	d.stream("GET /uploads/{id}/result", access.Editor, d.withUpload(sendResult))
+	d.stream("GET /uploads/{id}/refused", access.Editor, d.withUpload(func(v *visit, u *uploads.Upload) error {
+		return v.sendFile(u, uploads.Refused, "-refused.csv")
+	}))
+}
+
+func (d *Dashboard) withUpload(handle func(*visit, *uploads.Upload) error) handler {
+	return func(v *visit) error {
+		u, err := d.options.Uploads.Find(v.Actor, v.r.PathValue("id"))
+		if err != nil {
+			return err
+		}
+		return handle(v, u)
+	}
+}
+
+type transferPage struct {
+	names
+	Uploads []*uploads.Upload
+}
+
+func (d *Dashboard) transferPage(v *visit) error {
+	offered, err := d.names(v)
+	return v.show(err, "transfer", "Import and export", transferPage{offered, d.options.Uploads.List(v.Actor, "")})
+}
+
+// UploadLimit is the size of the largest upload.
+func (*visit) UploadLimit() int64 { return uploads.MaxBytes }
+
+// uploadedFile words the failures of an upload for its form.
+type uploadedFile struct{ io.Reader }
+
+func (f uploadedFile) Read(p []byte) (int, error) {
+	n, err := f.Reader.Read(p)
+	switch {
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		err = problem.Invalid("file", "the upload paused for longer than the limit of 2 minutes; try again")
+	case err != nil && !errors.Is(err, io.EOF):
+		err = problem.Invalid("file", "the upload was cut short; try again")
+	}
+	return n, err
+}
+
+// receive streams a form's one file to disk.
+func (d *Dashboard) receive(v *visit, campaign string) error {
+	ops.AllowPauses(v.w, v.r, stallTimeout)
+	missing := problem.Invalid("file", "is missing; choose a file first")
+	form, err := v.r.MultipartReader()
+	if err != nil {
+		return missing
+	}
+	file, err := form.NextPart()
+	if err != nil {
+		return missing
+	}
+	if err := problem.CheckText("file", file.FileName(), 255); err != nil {
+		return err
+	}
+	u, err := d.options.Uploads.Add(v.Actor, cmp.Or(file.FileName(), "upload"), campaign, uploadedFile{file})
+	if err != nil {
+		return err
+	}
+	if campaign == "" { // an import begins with a dry run
+		d.startImport(v, u, true)
+	}
+	return v.redirect("/uploads/"+u.ID, "")
+}
+
+func sendResult(v *visit, u *uploads.Upload) error {
+	workbook, err := table.IsWorkbook(u.File)
+	if err != nil {
+		return err
+	}
+	return v.sendFile(u, uploads.Result, map[bool]string{true: "-links.xlsx", false: "-links.csv"}[workbook])
+}
+
+func (v *visit) sendFile(u *uploads.Upload, output uploads.Output, suffix string) error {
+	file, err := u.Read(output)
+	if err != nil {
+		return err
+	}
+	return v.download(strings.TrimSuffix(u.Name, path.Ext(u.Name))+suffix, "application/octet-stream", func(w io.Writer) error {
+		_, err := io.Copy(w, file)
+		return err
+	})
+}
+
+func (d *Dashboard) export(v *visit) error {
+	write, err := d.Export(v.ctx, v.Actor, services.ExportFilter{Domain: v.text("domain"), Campaign: v.text("campaign"), Tag: v.text("tag")})
+	if err != nil {
+		return err
+	}
+	name := "pipit-" + time.Now().In(v.Zone).Format(time.DateOnly)
+	if v.text("format") != "csv" {
+		return v.download(name+".ndjson", "application/x-ndjson", write)
+	}
+	return v.download(name+".csv", "text/csv; charset=utf-8", func(w io.Writer) error {
+		lines, into := io.Pipe()
+		defer lines.Close()
+		go func() { _ = into.CloseWithError(write(into)) }()
+		_, err := transfer.Export{Stream: lines, Out: w, CSV: true}.Do()
+		return err
+	})
+}

@@ -1,0 +1,173 @@
+package dashboard
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"io"
+	"maps"
+	"mime"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"pipit/control/internal/members"
+	"pipit/control/internal/plumbing/page"
+	"pipit/control/internal/plumbing/problem"
+	"pipit/control/internal/services"
+	"pipit/shared/zone"
+)
+
+const (
+	sessionCookie = "pipit_session"
+	noticeCookie  = "pipit_notice"
+	attemptCookie = "pipit_sso"
+	// The scripts set these two.
+	zoneCookie  = "pipit_zone"
+	themeCookie = "pipit_theme"
+
+	pageSize = 50
+	// stallTimeout ends a download or an upload whose other side has stopped.
+	stallTimeout = 2 * time.Minute
+)
+
+// visit is one request and its answer. Templates call its exported methods.
+type visit struct {
+	members.Session // zero before sign-in
+	Form            url.Values
+	Zone            *time.Location
+
+	d          *Dashboard
+	ctx        context.Context
+	w          http.ResponseWriter
+	r          *http.Request
+	section    string // where the page belongs, if not under its own path
+	status     int
+	fault      *problem.Error
+	faultShown bool
+}
+
+func (d *Dashboard) newVisit(w http.ResponseWriter, r *http.Request) *visit {
+	v := &visit{d: d, ctx: r.Context(), w: w, r: r, status: http.StatusOK, Form: r.URL.Query(), Zone: time.UTC}
+	if location, err := zone.Load(v.cookie(zoneCookie)); err == nil {
+		v.Zone = location
+	}
+	return v
+}
+
+// origin is the dashboard's address as the browser knows it.
+func (v *visit) origin() string {
+	scheme := "http://"
+	if v.r.TLS != nil || v.r.Header.Get("X-Forwarded-Proto") == "https" {
+		scheme = "https://"
+	}
+	return cmp.Or(strings.TrimRight(v.d.options.URL, "/"), scheme+v.r.Host)
+}
+
+func (v *visit) cookie(name string) string {
+	cookie, err := v.r.Cookie(name)
+	if err != nil {
+		return ""
+	}
+	value, _ := url.QueryUnescape(cookie.Value)
+	return value
+}
+
+// setCookie removes the cookie if the value is empty.
+func (v *visit) setCookie(name, value string, lifetime time.Duration) {
+	if value == "" {
+		lifetime = -time.Second
+	}
+	http.SetCookie(v.w, &http.Cookie{
+		Name: name, Value: url.QueryEscape(value), Path: "/", MaxAge: int(lifetime.Seconds()),
+		HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: strings.HasPrefix(v.origin(), "https:"),
+	})
+}
+
+// redirect ends an action. The next page shows the notice.
+func (v *visit) redirect(to, notice string) error {
+	if notice != "" {
+		v.setCookie(noticeCookie, notice, time.Minute)
+	}
+	http.Redirect(v.w, v.r, to, http.StatusSeeOther)
+	return nil
+}
+
+// finish redirects, unless the action has failed.
+func (v *visit) finish(err error, to, notice string) error {
+	if err != nil {
+		return err
+	}
+	return v.redirect(to, notice)
+}
+
+// download sends what write writes. A failure breaks the connection, so that half a file never looks whole.
+func (v *visit) download(name, contentType string, write func(io.Writer) error) error {
+	v.w.Header().Set("Content-Type", contentType)
+	v.w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
+	out := bufio.NewWriterSize(patientWriter{v.w}, 64<<10)
+	if err := cmp.Or(write(out), out.Flush()); err != nil {
+		services.Public(err)
+		panic(http.ErrAbortHandler)
+	}
+	return http.NewResponseController(v.w).SetWriteDeadline(time.Time{})
+}
+
+// patientWriter gives each write of a download its own deadline.
+type patientWriter struct{ http.ResponseWriter }
+
+func (w patientWriter) Write(b []byte) (int, error) {
+	_ = http.NewResponseController(w.ResponseWriter).SetWriteDeadline(time.Now().Add(stallTimeout))
+	return w.ResponseWriter.Write(b)
+}
+
+func (v *visit) text(name string) string { return strings.TrimSpace(v.Form.Get(name)) }
+
+// id reads a row's number. A damaged one is zero, which no row has.
+func (v *visit) id() int64 {
+	id, _ := strconv.ParseInt(v.text("id"), 10, 64)
+	return id
+}
+
+func (v *visit) paging() page.Request {
+	return page.Request{Cursor: v.r.URL.Query().Get("cursor"), Limit: pageSize}
+}
+
+// Query returns a parameter of the page's address.
+func (v *visit) Query(name string) string { return v.r.URL.Query().Get(name) }
+
+// With returns a path with the page's query, changed by pairs of names and values.
+func (v *visit) With(path string, pairs ...string) string {
+	query := maps.Clone(v.r.URL.Query())
+	query.Del("in")
+	return addressWith(path, query, pairs...)
+}
+
+// Post returns where a form posts to: a path with the page's query, and the workspace that the page shows.
+func (v *visit) Post(path string) string { return v.With(path, "in", strconv.Itoa(int(v.Workspace))) }
+
+// Under reports whether the page is at or below a path.
+func (v *visit) Under(path string) bool {
+	return strings.HasPrefix(cmp.Or(v.section, v.r.URL.Path)+"/", path+"/")
+}
+
+// Theme is light, dark, or empty for the system's.
+func (v *visit) Theme() string {
+	return map[string]string{"light": "light", "dark": "dark"}[v.cookie(themeCookie)]
+}
+
+// pager is the links under a list.
+type pager struct{ First, Next string }
+
+// Pager returns the links to a list's first and next page.
+func (v *visit) Pager(path string, next *string) (p pager) {
+	if v.Query("cursor") != "" {
+		p.First = v.With(path, "cursor", "")
+	}
+	if next != nil {
+		p.Next = v.With(path, "cursor", *next, "made", "", "on", "")
+	}
+	return p
+}

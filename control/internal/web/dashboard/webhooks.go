@@ -1,0 +1,75 @@
+package dashboard
+
+import (
+	"net/url"
+	"strconv"
+
+	"pipit/control/internal/access"
+	"pipit/control/internal/events/webhooks"
+	"pipit/control/internal/plumbing/page"
+)
+
+const webhookPath = "/settings/webhooks/edit"
+
+func (d *Dashboard) webhookRoutes() {
+	all := func(v *visit) error { return d.webhooksPage(v, "") }
+	d.page("GET /settings/webhooks", access.Admin, all)
+	// The secret is in the answer itself, so it is never in an address or a cookie.
+	d.action("/settings/webhooks", access.Admin, func(v *visit) error {
+		made, err := d.Webhooks.Create(v.ctx, v.Actor, v.webhookSettings())
+		if err != nil {
+			return err
+		}
+		v.Form = url.Values{}
+		return d.webhooksPage(v, made.Secret)
+	}, all)
+
+	d.page("GET "+webhookPath, access.Admin, d.webhookPage)
+	d.action(webhookPath, access.Admin, func(v *visit) error {
+		_, err := d.Webhooks.Update(v.ctx, v.Actor, v.id(), func(s *webhooks.Settings) error {
+			*s = v.webhookSettings()
+			return nil
+		})
+		return v.finish(err, v.With(webhookPath), "Saved.")
+	}, d.webhookPage)
+	d.action("/settings/webhooks/delete", access.Admin, func(v *visit) error {
+		return v.finish(d.Webhooks.Delete(v.ctx, v.Actor, v.id()), "/settings/webhooks", "The webhook is removed.")
+	}, d.webhookPage)
+	d.action("/settings/webhooks/replay", access.Admin, func(v *visit) error {
+		delivery, _ := strconv.ParseInt(v.text("delivery"), 10, 64) // no delivery has zero
+		_, err := d.Webhooks.Replay(v.ctx, v.Actor, v.id(), delivery)
+		return v.finish(err, v.With(webhookPath), "The delivery is queued again.")
+	}, d.webhookPage)
+	d.action("/settings/webhooks/replay-failed", access.Admin, func(v *visit) error {
+		replayed, err := d.Webhooks.ReplayFailed(v.ctx, v.Actor, v.id())
+		return v.finish(err, v.With(webhookPath), "Queued "+counted(replayed.Count, "message")+" again.")
+	}, d.webhookPage)
+}
+
+func (v *visit) webhookSettings() webhooks.Settings {
+	return webhooks.Settings{URL: v.text("url"), Events: v.Form["events"], Paused: v.text("paused") != ""}
+}
+
+type webhooksPage struct {
+	Items  []webhooks.Webhook
+	Secret string
+}
+
+func (d *Dashboard) webhooksPage(v *visit, secret string) error {
+	all, err := d.Webhooks.List(v.ctx, v.Actor)
+	return v.show(err, "webhooks", "Webhooks", webhooksPage{all, secret})
+}
+
+type webhookPage struct {
+	webhooks.Webhook
+	Deliveries page.Of[webhooks.Delivery]
+}
+
+func (d *Dashboard) webhookPage(v *visit) (err error) {
+	var p webhookPage
+	if p.Webhook, err = d.Webhooks.Get(v.ctx, v.Actor, v.id()); err == nil {
+		p.Deliveries, err = d.Webhooks.Deliveries(v.ctx, v.Actor, p.ID, v.Query("state"), v.paging())
+	}
+	v.prefill("url", url.Values{"url": {p.URL}, "events": p.Events, "paused": {checkText(p.Paused)}})
+	return v.show(err, "webhook", "Webhook", p)
+}

@@ -1,0 +1,203 @@
+// Package edgeapi serves the routes that edges call, on the internal listener.
+package edgeapi
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"crypto/subtle"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"pipit/control/internal/feed"
+	"pipit/control/internal/links"
+	"pipit/control/internal/plumbing/problem"
+	"pipit/control/internal/postgres"
+	"pipit/control/internal/services"
+	"pipit/shared/ops"
+	"pipit/shared/wire"
+)
+
+const (
+	callTimeout  = 5 * time.Second
+	maxBodyBytes = 1 << 20
+)
+
+// Server has what the routes need.
+type Server struct {
+	*services.Services
+	Hub       *feed.Hub
+	Snapshots *feed.Snapshots
+	Token     string
+	// PreviousToken, if set, is accepted too.
+	PreviousToken string
+	// Stopping ends the feed's streams, which would otherwise hold up a shutdown.
+	Stopping context.Context
+
+	lookups, checks prometheus.Counter
+}
+
+type handler func(http.ResponseWriter, *http.Request) error
+
+// Mount adds the routes: all of them, or the one that takes clicks.
+func (s *Server) Mount(mux *http.ServeMux, ingestOnly bool, registry prometheus.Registerer) {
+	s.lookups = promauto.With(registry).NewCounter(prometheus.CounterOpts{Name: "pipit_link_lookups_total", Help: "Links that edges asked the database for."})
+	s.checks = promauto.With(registry).NewCounter(prometheus.CounterOpts{Name: "pipit_feed_checks_total", Help: "Checks of the feed's head, by which edges confirm 404s."})
+	mux.Handle("POST "+wire.PathClicks, s.guard(postgres.Clicks, time.Minute, s.clicks))
+	if ingestOnly {
+		return
+	}
+	mux.Handle("GET "+wire.PathFeed, s.guard(postgres.Edges, 0, s.feed))
+	mux.Handle("GET "+wire.PathSnapshot, s.guard(postgres.Edges, 0, s.snapshot))
+	mux.Handle("GET "+wire.PathHot, s.guard(postgres.Reads, callTimeout, s.hot))
+	mux.Handle("POST "+wire.PathLookup, s.guard(postgres.Edges, callTimeout, s.lookup))
+	mux.Handle("POST "+wire.PathAdmit, s.guard(postgres.Edges, callTimeout, s.admit))
+	mux.Handle("POST "+wire.PathRecall, s.guard(postgres.Edges, callTimeout, s.recall))
+	mux.Handle("POST "+wire.PathReport, s.guard(postgres.Writes, callTimeout, s.report))
+	mux.Handle("POST "+wire.PathStatus, s.guard(postgres.Edges, callTimeout, s.status))
+}
+
+func (s *Server) guard(share postgres.Share, timeout time.Duration, serve handler) http.HandlerFunc {
+	want := sha256.Sum256([]byte("Bearer " + s.Token))
+	previous := sha256.Sum256([]byte("Bearer " + cmp.Or(s.PreviousToken, s.Token)))
+	return func(w http.ResponseWriter, r *http.Request) {
+		if got := sha256.Sum256([]byte(r.Header.Get("Authorization"))); subtle.ConstantTimeCompare(got[:], want[:])|subtle.ConstantTimeCompare(got[:], previous[:]) != 1 {
+			http.Error(w, "the edge's --edge-token is not control's", http.StatusUnauthorized)
+			return
+		}
+		r = r.WithContext(postgres.As(r.Context(), share))
+		if timeout > 0 {
+			ctx, cancel := context.WithTimeout(r.Context(), timeout)
+			defer cancel()
+			r = r.WithContext(ctx)
+		}
+		switch err := serve(w, r); {
+		case err == nil:
+		case errors.Is(err, ops.ErrSlowBody):
+			http.Error(w, "the body "+err.Error(), http.StatusRequestTimeout)
+		case errors.Is(err, wire.ErrDamaged):
+			http.Error(w, err.Error(), http.StatusUnprocessableEntity)
+		case postgres.IsOutage(err): // the hub logs an outage, once
+			http.Error(w, postgres.Outage(err), http.StatusServiceUnavailable)
+		default:
+			status, _, message := services.Public(err)
+			http.Error(w, message, status)
+		}
+	}
+}
+
+func readJSON[T any](w http.ResponseWriter, r *http.Request) (*T, error) {
+	value := new(T)
+	err := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxBodyBytes)).Decode(value)
+	if errors.Is(err, ops.ErrSlowBody) {
+		return nil, err
+	} else if err != nil {
+		return nil, problem.Invalid("body", "is not the expected JSON")
+	}
+	return value, nil
+}
+
+func send(w http.ResponseWriter, body []byte) error {
+	w.Header().Set("Content-Type", "application/octet-stream")
+	_, _ = w.Write(body) // the edge may have left
+	return nil
+}
+
+func (s *Server) lookup(w http.ResponseWriter, r *http.Request) error {
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBodyBytes))
+	if err != nil {
+		return err
+	}
+	keys, err := wire.DecodeKeys(body)
+	if err != nil {
+		return err
+	}
+	if len(keys) > wire.MaxLookupKeys {
+		return problem.Invalid("body", "has more than %d keys", wire.MaxLookupKeys)
+	}
+	s.lookups.Add(float64(len(keys)))
+	found, err := s.Links.Lookup(r.Context(), keys, r.URL.RawQuery == wire.QueryNewest)
+	if err != nil {
+		return err
+	}
+	return send(w, wire.AppendLinks(nil, found))
+}
+
+func (s *Server) hot(w http.ResponseWriter, r *http.Request) error {
+	keys, err := s.Links.Clicks.Hottest(r.Context(), links.HotLinks)
+	if err != nil {
+		return err
+	}
+	return send(w, wire.AppendKeys(nil, keys))
+}
+
+func (s *Server) clicks(w http.ResponseWriter, r *http.Request) error {
+	if r.ContentLength < 0 || r.ContentLength > wire.MaxClicksBody {
+		return problem.Invalid("body", "needs a length of at most %d bytes", wire.MaxClicksBody)
+	}
+	body := make([]byte, r.ContentLength)
+	if _, err := io.ReadFull(r.Body, body); err != nil {
+		return err
+	}
+	batches, err := wire.DecodeBatches(body)
+	if err != nil {
+		// The edge checked them, so the damage is the network's, or the format is a newer edge's.
+		return problem.Unavailable(errors.New(err.Error()), "cannot read the batches; send them again")
+	}
+	if err := s.Links.Clicks.Ingest(r.Context(), batches); err != nil {
+		return err
+	}
+	w.WriteHeader(http.StatusNoContent)
+	return nil
+}
+
+func (s *Server) admit(w http.ResponseWriter, r *http.Request) error {
+	admission, err := readJSON[wire.Admission](w, r)
+	if err != nil {
+		return err
+	}
+	verdict, err := s.Links.Admit(r.Context(), admission)
+	if err != nil {
+		return err
+	}
+	return json.NewEncoder(w).Encode(verdict)
+}
+
+func (s *Server) recall(w http.ResponseWriter, r *http.Request) error {
+	admission, err := readJSON[wire.Admission](w, r)
+	if err != nil {
+		return err
+	}
+	link, err := s.Links.Recall(r.Context(), admission)
+	if err != nil {
+		return err
+	}
+	return send(w, link.Append(nil))
+}
+
+func (s *Server) report(w http.ResponseWriter, r *http.Request) error {
+	report, err := readJSON[wire.Report](w, r)
+	if err != nil {
+		return err
+	}
+	return s.Review.Report(r.Context(), report)
+}
+
+func (s *Server) status(w http.ResponseWriter, r *http.Request) error {
+	status, err := readJSON[wire.EdgeStatus](w, r)
+	if err != nil {
+		return err
+	}
+	sent := status.CutOver
+	status.CutOver = nil
+	if err := s.Fleet.Record(r.Context(), s.DB, status); err != nil {
+		return err
+	}
+	return s.Domains.RecordSent(r.Context(), sent)
+}

@@ -1,0 +1,125 @@
+package shlink
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"net/http"
+	"slices"
+	"time"
+
+	"pipit/control/internal/destination"
+	"pipit/control/internal/links"
+	"pipit/control/internal/plumbing/page"
+	"pipit/control/internal/plumbing/problem"
+	"pipit/control/internal/safety"
+)
+
+// maxCandidates is how many links with the same words findIfExists looks through.
+const maxCandidates = 1000
+
+type creation struct {
+	edition
+	CustomSlug      string      `json:"customSlug"`
+	PathPrefix      string      `json:"pathPrefix"`
+	FindIfExists    bool        `json:"findIfExists"`
+	ShortCodeLength json.Number `json:"shortCodeLength"` // the web client sends a string
+}
+
+func (w *creation) draft() (d links.Draft, err error) {
+	switch {
+	case w.LongURL == nil:
+		return d, problem.Invalid("longUrl", "is required")
+	case w.CustomSlug == "" && w.PathPrefix != "":
+		return d, problem.Invalid("pathPrefix", "is supported only together with customSlug")
+	case w.CustomSlug == "" && w.ShortCodeLength != "" && w.ShortCodeLength != "0":
+		return d, problem.Invalid("shortCodeLength", "is not supported: the operator sets the length of all generated codes")
+	}
+	d = links.Draft{Code: w.PathPrefix + w.CustomSlug, Domain: w.Domain, Reuse: new(false)}
+	d.URL, d.Title, d.Tags = *w.LongURL, w.Title.orZero(), w.Tags.orZero()
+	d.StartsAt, d.ExpiresAt, d.MaxClicks = w.ValidSince.value.orNil(), w.ValidUntil.value.orNil(), w.MaxVisits.orZero()
+	d.ForwardQuery = w.ForwardQuery == nil || *w.ForwardQuery // Shlink's default, which is not Pipit's
+	return d, w.check()
+}
+
+func (c *call) createLink(ctx context.Context) (shortURL, error) {
+	wanted, err := decode[creation](c)
+	if err != nil {
+		return shortURL{}, err
+	}
+	return c.create(ctx, &wanted)
+}
+
+func (c *call) shorten(ctx context.Context) (reply, error) {
+	if _, err := c.either("format", "json", "txt"); err != nil {
+		return reply{}, err
+	}
+	wanted := edition{LongURL: orNull(c.query.Get("longUrl")), Domain: c.query.Get("domain")}
+	made, err := c.create(ctx, &creation{edition: wanted})
+	if c.wantsText() {
+		return asText(http.StatusOK, made.ShortURL), err
+	}
+	return asJSON(http.StatusOK, "application/json", made), err
+}
+
+func (c *call) create(ctx context.Context, wanted *creation) (shortURL, error) {
+	draft, err := wanted.draft()
+	if err != nil {
+		return shortURL{}, err
+	}
+	if wanted.FindIfExists {
+		if v, found, err := c.findExisting(ctx, draft); found || err != nil {
+			return c.show(ctx, v, err)
+		}
+	}
+	v, err := c.Links.Create(ctx, c.actor, draft, "")
+	if problem.Is(err, problem.KindConflict) {
+		f := newFailure(http.StatusBadRequest, err.Error()).of("non-unique-slug", "Invalid custom slug")
+		f.CustomSlug, f.Domain = draft.Code, draft.Domain
+		return shortURL{}, f
+	}
+	return c.show(ctx, v, err)
+}
+
+// findExisting returns the newest link that does what the draft asks for. It leaves bad input for Create to name.
+func (c *call) findExisting(ctx context.Context, draft links.Draft) (v links.View, found bool, err error) {
+	u, err := destination.Parse(draft.URL)
+	if err != nil {
+		return v, false, nil
+	}
+	draft.URL = u.Location
+	candidates, err := c.candidates(ctx, draft)
+	if problem.Is(err, problem.KindNotFound) {
+		return v, false, nil
+	}
+	i := slices.IndexFunc(candidates, func(v links.View) bool { return serves(v, draft) })
+	if err != nil || i < 0 {
+		return v, false, err
+	}
+	// The policy may have changed since the link was made.
+	return candidates[i], true, c.Safety.Check(ctx, c.actor.Workspace, safety.Use{Field: "url", URL: u})
+}
+
+func (c *call) candidates(ctx context.Context, draft links.Draft) ([]links.View, error) {
+	if draft.Code != "" {
+		v, err := c.Links.Get(ctx, c.actor, links.Ref{Domain: draft.Domain, Code: draft.Code})
+		return []links.View{v}, err
+	}
+	domain, err := c.domainName(ctx, draft.Domain)
+	if err != nil {
+		return nil, err
+	}
+	const longestSearch = 500
+	filter := links.Filter{Q: draft.URL[:min(len(draft.URL), longestSearch)], Domain: domain}
+	found, err := c.Links.List(ctx, c.actor, filter, page.Request{Limit: maxCandidates})
+	return found.Items, err
+}
+
+func serves(v links.View, draft links.Draft) bool {
+	same := func(a, b *time.Time) bool {
+		return a == b || a != nil && b != nil && a.Equal(b.Truncate(time.Microsecond))
+	}
+	return v.URL == draft.URL && v.ForwardQuery == draft.ForwardQuery && !v.Disabled && !v.Protected && v.Blocked == "" &&
+		same(v.StartsAt, draft.StartsAt) && same(v.ExpiresAt, draft.ExpiresAt) && *cmp.Or(v.MaxClicks, new(int64)) == draft.MaxClicks &&
+		hasTags(v, draft.Tags, true)
+}

@@ -1,0 +1,130 @@
+package shlink
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+
+	"pipit/control/internal/links"
+	"pipit/control/internal/plumbing/problem"
+)
+
+type shortURL struct {
+	ShortCode        string   `json:"shortCode"`
+	ShortURL         string   `json:"shortUrl"`
+	LongURL          string   `json:"longUrl"`
+	DateCreated      string   `json:"dateCreated"`
+	VisitsSummary    *summary `json:"visitsSummary"` // null while ClickHouse is down
+	Tags             []string `json:"tags"`
+	Meta             meta     `json:"meta"`
+	Domain           *string  `json:"domain"` // null for the default one
+	Title            *string  `json:"title"`
+	Crawlable        bool     `json:"crawlable"`
+	ForwardQuery     bool     `json:"forwardQuery"`
+	HasRedirectRules bool     `json:"hasRedirectRules"`
+}
+
+type meta struct {
+	ValidSince *string `json:"validSince"`
+	ValidUntil *string `json:"validUntil"`
+	MaxVisits  *int64  `json:"maxVisits"`
+}
+
+func showLink(v links.View, defaultDomain string) shortURL {
+	shown := shortURL{
+		ShortCode: v.Code, ShortURL: v.ShortURL, LongURL: v.URL, DateCreated: v.CreatedAt.Format(atom),
+		Tags: v.Tags, Meta: meta{showTime(v.StartsAt), showTime(v.ExpiresAt), v.MaxClicks}, Title: orNull(v.Title),
+		ForwardQuery: v.ForwardQuery, HasRedirectRules: len(v.Rules) > 0,
+		Crawlable: true, // the edge's robots.txt allows every link
+	}
+	if v.Clicks != nil {
+		shown.VisitsSummary = new(summarise(*v.Clicks, *v.Bots))
+	}
+	if v.Domain != defaultDomain {
+		shown.Domain = &v.Domain
+	}
+	return shown
+}
+
+func (c *call) show(ctx context.Context, v links.View, err error) (shortURL, error) {
+	if err != nil {
+		return shortURL{}, err
+	}
+	home, err := c.domainName(ctx, defaultKeyword)
+	return showLink(v, home), err
+}
+
+func (c *call) getLink(ctx context.Context) (shortURL, error) {
+	v, err := c.Links.Get(ctx, c.actor, c.link())
+	return c.show(ctx, v, err)
+}
+
+func (c *call) deleteLink(ctx context.Context) (reply, error) {
+	return reply{status: http.StatusNoContent}, c.Links.Delete(ctx, c.actor, c.link(), true)
+}
+
+// edition has the members that a create and an edit share.
+type edition struct {
+	LongURL      *string         `json:"longUrl"`
+	ValidSince   given[moment]   `json:"validSince"`
+	ValidUntil   given[moment]   `json:"validUntil"`
+	MaxVisits    given[int64]    `json:"maxVisits"`
+	Tags         given[[]string] `json:"tags"`
+	Title        given[string]   `json:"title"`
+	ForwardQuery *bool           `json:"forwardQuery"`
+	// The web client sends the link's own with every edit.
+	Domain string `json:"domain"`
+	// Clients of Shlink 3 send this, mostly with nulls.
+	DeviceLongURLs map[string]string `json:"deviceLongUrls"`
+	// These two change no redirect, and have no effect.
+	Crawlable   bool `json:"crawlable"`
+	ValidateURL bool `json:"validateUrl"`
+}
+
+func (e *edition) check() error {
+	for _, destination := range e.DeviceLongURLs {
+		if destination != "" {
+			return problem.Invalid("deviceLongUrls", "is not supported; set the link's redirect-rules")
+		}
+	}
+	if e.MaxVisits.value != nil && *e.MaxVisits.value < 1 {
+		return problem.Invalid("maxVisits", "must be 1 or more; null means no limit")
+	}
+	return nil
+}
+
+func (c *call) editLink(ctx context.Context) (shortURL, error) {
+	e, err := decode[edition](c)
+	if err = cmp.Or(err, e.check()); err != nil {
+		return shortURL{}, err
+	}
+	if err := c.staysOn(ctx, e.Domain); err != nil {
+		return shortURL{}, err
+	}
+	v, err := patch(ctx, c, struct {
+		URL          *string         `json:"url,omitzero"`
+		StartsAt     given[moment]   `json:"starts_at,omitzero"`
+		ExpiresAt    given[moment]   `json:"expires_at,omitzero"`
+		MaxClicks    given[int64]    `json:"max_clicks,omitzero"`
+		Tags         given[[]string] `json:"tags,omitzero"`
+		Title        given[string]   `json:"title,omitzero"`
+		ForwardQuery *bool           `json:"forward_query,omitzero"`
+	}{e.LongURL, e.ValidSince, e.ValidUntil, e.MaxVisits, e.Tags, e.Title, e.ForwardQuery})
+	return c.show(ctx, v, err)
+}
+
+// staysOn refuses a domain in an edit's body that is not the one of the route's link.
+func (c *call) staysOn(ctx context.Context, domain string) error {
+	if domain == "" {
+		return nil
+	}
+	own, err := c.domainName(ctx, c.link().Domain)
+	if err != nil {
+		return err
+	}
+	named, err := c.domainName(ctx, domain)
+	if problem.Is(err, problem.KindNotFound) || err == nil && named != own {
+		return problem.Invalid("domain", "cannot be changed; the query's domain says which link is meant")
+	}
+	return err
+}

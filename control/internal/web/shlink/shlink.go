@@ -1,0 +1,135 @@
+// Package shlink speaks Shlink's REST API, so that its clients work with Pipit.
+// It translates; the gate and the use cases are those of /v1.
+package shlink
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"pipit/control/internal/access"
+	"pipit/control/internal/links"
+	"pipit/control/internal/plumbing/jsonbody"
+	"pipit/control/internal/plumbing/problem"
+	"pipit/control/internal/web/api"
+)
+
+// Prefix starts every path of the API.
+const Prefix = "/rest/"
+
+// Adapter is safe for concurrent use.
+type Adapter struct{ api *api.API }
+
+// New returns the adapter.
+func New(own *api.API) *Adapter { return &Adapter{own} }
+
+// call is one request on its way.
+type call struct {
+	*api.API
+	w     http.ResponseWriter
+	r     *http.Request
+	actor access.Actor
+	query url.Values
+	// name is what stands for * in the route: a code, a tag or a domain.
+	name string
+}
+
+// reply is a whole answer.
+type reply struct {
+	status      int
+	contentType string
+	write       func(io.Writer) error
+}
+
+func asJSON[Body any](status int, contentType string, body Body) reply {
+	return reply{status, contentType, func(w io.Writer) error { return json.NewEncoder(w).Encode(body) }}
+}
+
+func asText(status int, text string) reply {
+	return reply{status, "text/plain; charset=utf-8", func(w io.Writer) error {
+		_, err := io.WriteString(w, text)
+		return err
+	}}
+}
+
+func (a *Adapter) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	began := time.Now()
+	c := &call{API: a.api, w: w, r: r}
+	to, answer := c.serve()
+	api.Begin(w)
+	if answer.write != nil {
+		w.Header().Set("Content-Type", answer.contentType)
+	}
+	w.WriteHeader(answer.status)
+	if answer.write != nil {
+		_ = answer.write(w) // the caller may have left
+	}
+	if to != nil {
+		c.Observe("shlink."+to.id, answer.status, began)
+	}
+}
+
+func (c *call) serve() (*route, reply) {
+	to, refused := c.findRoute()
+	if refused != nil {
+		return nil, refused.reply()
+	}
+	var queryErr error
+	c.query, queryErr = url.ParseQuery(c.r.URL.RawQuery)
+	pass := api.Pass{Key: c.r.Header.Get(keyHeader), Role: to.role, Creates: to.creates}
+	if to.oneStep {
+		pass.Key = c.query.Get(keyParameter)
+	}
+	run := func(ctx context.Context, actor access.Actor) (reply, error) {
+		if c.actor = actor; queryErr != nil {
+			return reply{}, problem.Invalid("query", "%v", queryErr)
+		}
+		return to.answer(c, ctx)
+	}
+	var (
+		answer reply
+		err    error
+	)
+	if to.role == "" {
+		answer, err = run(c.r.Context(), access.Actor{})
+	} else {
+		answer, err = api.Call(c.API, c.w, c.r, pass, run)
+	}
+	if err == nil {
+		return to, answer
+	}
+	f := c.explain(to, pass, err)
+	if to.oneStep && c.wantsText() {
+		return to, asText(f.Status, f.Detail)
+	}
+	return to, f.reply()
+}
+
+func (c *call) wantsText() bool {
+	format := c.query.Get("format")
+	return format == "txt" || format == "" && strings.HasPrefix(c.r.Header.Get("Accept"), "text/plain")
+}
+
+func (c *call) link() links.Ref { return links.Ref{Domain: c.query.Get("domain"), Code: c.name} }
+
+// decode reads the request's JSON. An unknown field is refused, since it could be meant to change a redirect.
+func decode[Body any](c *call) (body Body, err error) {
+	text, err := api.ReadBody(c.w, c.r)
+	if err != nil {
+		return body, err
+	}
+	return jsonbody.Decode[Body](text)
+}
+
+// patch sends a merge patch in Pipit's terms to the link of the route.
+func patch[Changes any](ctx context.Context, c *call, changes Changes) (links.View, error) {
+	text, err := json.Marshal(changes)
+	if err != nil {
+		return links.View{}, err
+	}
+	return c.Links.Patch(ctx, c.actor, c.link(), text)
+}

@@ -1,0 +1,114 @@
+package shlink
+
+import (
+	"encoding/json"
+	"errors"
+	"strings"
+	"time"
+
+	"pipit/control/internal/plumbing/problem"
+)
+
+// given tells a member that is null from one that was left out.
+type given[T any] struct {
+	set   bool
+	value *T
+}
+
+func (g *given[T]) UnmarshalJSON(text []byte) error {
+	g.set = true
+	return json.Unmarshal(text, &g.value)
+}
+
+func (g given[T]) MarshalJSON() ([]byte, error) { return json.Marshal(g.value) }
+
+// orZero takes both for the zero value.
+func (g given[T]) orZero() (value T) {
+	if g.value != nil {
+		return *g.value
+	}
+	return value
+}
+
+// orNull is how Shlink shows a text that is not set.
+func orNull(text string) *string {
+	if text == "" {
+		return nil
+	}
+	return &text
+}
+
+// atom is the form of Shlink's times, which never have a Z or a fraction.
+const atom = "2006-01-02T15:04:05-07:00"
+
+func showTime(t *time.Time) *string {
+	if t == nil {
+		return nil
+	}
+	return new(t.Format(atom))
+}
+
+var errTime = errors.New("must be a date such as 2030-01-31, or a time with an offset such as 2030-01-31T18:00:00+01:00")
+
+// parseTime reads the forms of ISO 8601 that leave no doubt about the zone. A date starts at midnight UTC.
+func parseTime(text string) (time.Time, error) {
+	// An offset's plus sign arrives as a space if it was not escaped.
+	text = strings.Replace(text, " ", "+", 1)
+	for _, layout := range [...]string{time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04Z07:00", time.DateOnly} {
+		if t, err := time.Parse(layout, text); err == nil {
+			if t = t.UTC(); t.Year() >= 1970 && t.Year() < 9999 {
+				return t, nil
+			}
+			return t, errors.New("must be in the years 1970 to 9998")
+		}
+	}
+	return time.Time{}, errTime
+}
+
+// moment is a time in a body.
+type moment struct{ time.Time }
+
+func (m *moment) UnmarshalJSON(text []byte) (err error) {
+	var written string
+	if json.Unmarshal(text, &written) != nil {
+		return errTime
+	}
+	m.Time, err = parseTime(written)
+	return err
+}
+
+func (m *moment) orNil() *time.Time {
+	if m == nil {
+		return nil
+	}
+	return &m.Time
+}
+
+// period reads startDate and endDate. until is the first moment after endDate's second. An open end is zero.
+func (c *call) period() (from, until time.Time, err error) {
+	if text := c.query.Get("startDate"); text != "" {
+		if from, err = parseTime(text); err != nil {
+			return from, until, problem.Invalid("startDate", "%v", err)
+		}
+	}
+	if text := c.query.Get("endDate"); text != "" {
+		if until, err = parseTime(text); err != nil {
+			return from, until, problem.Invalid("endDate", "%v", err)
+		}
+		until = until.Truncate(time.Second).Add(time.Second)
+	}
+	return from, until, nil
+}
+
+// on reads a parameter that is a switch.
+func (c *call) on(name string) (bool, error) {
+	return c.either(name, "false", "true")
+}
+
+// either reports whether a parameter has the other of its two values.
+func (c *call) either(name, usual, other string) (bool, error) {
+	if value := c.query.Get(name); value != "" && value != usual && value != other {
+		return false, problem.Invalid(name, "must be %s or %s", usual, other)
+	}
+	return c.query.Get(name) == other, nil
+}

@@ -1,0 +1,121 @@
+// Package yourls speaks YOURLS's API, so that its clients work with Pipit.
+// It translates; the gate and the use cases are those of /v1.
+package yourls
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"io"
+	"mime"
+	"net/http"
+	"net/url"
+	"time"
+
+	"pipit/control/internal/access"
+	"pipit/control/internal/plumbing/problem"
+	"pipit/control/internal/web/api"
+)
+
+// Path is the API's one address.
+const Path = "/yourls-api.php"
+
+// Adapter is safe for concurrent use.
+type Adapter struct{ api *api.API }
+
+// New returns the adapter.
+func New(own *api.API) *Adapter { return &Adapter{own} }
+
+// call is one request on its way.
+type call struct {
+	*api.API
+	actor access.Actor
+	form  url.Values
+}
+
+type action struct {
+	role access.Role
+	run  func(*call, context.Context) (answer, error)
+}
+
+const shortenAction = "shorturl"
+
+var actions = map[string]action{
+	shortenAction: {access.Editor, (*call).shorten},
+	"expand":      {access.Viewer, (*call).expand},
+	"url-stats":   {access.Viewer, (*call).linkStats},
+	"stats":       {access.Viewer, (*call).stats},
+	"db-stats":    {access.Viewer, (*call).totalStats},
+	"version":     {access.Viewer, (*call).version},
+}
+
+var unknownAction = action{access.Viewer, func(*call, context.Context) (answer, error) {
+	return answer{}, problem.Invalid("action", "must be shorturl, expand, url-stats, stats, db-stats or version")
+}}
+
+func (a *Adapter) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	began := time.Now()
+	form, formErr := readForm(w, r)
+	out, formatErr := formatOf(form)
+	name := form.Get("action")
+	act, known := actions[name]
+	if !known {
+		name, act = "unknown", unknownAction
+	}
+	var result answer
+	err := cmp.Or(formErr, formatErr, checkCredentials(form))
+	if err == nil {
+		pass := api.Pass{Key: form.Get("signature"), Role: act.role, Creates: name == shortenAction}
+		result, err = api.Call(a.api, w, r, pass, func(ctx context.Context, actor access.Actor) (answer, error) {
+			return act.run(&call{a.api, actor, form}, ctx)
+		})
+	}
+	status := http.StatusOK
+	if err != nil {
+		status, result = failure(api.Explain(w.Header(), err), name == shortenAction)
+	}
+	api.Begin(w)
+	out.write(w, status, result)
+	a.api.Observe("yourls."+name, status, began)
+}
+
+// readForm returns the query's parameters and the body's, which win as they do in PHP.
+// With an error it returns what it could read, so that the answer can have the wanted format.
+func readForm(w http.ResponseWriter, r *http.Request) (url.Values, error) {
+	if r.Method != http.MethodGet && r.Method != http.MethodPost {
+		w.Header().Set("Allow", "GET, POST")
+		return r.URL.Query(), &api.Problem{Status: http.StatusMethodNotAllowed, Detail: "this address takes GET and POST"}
+	}
+	body, err := api.ReadBody(w, r)
+	if err != nil {
+		return r.URL.Query(), err
+	}
+	parsed := r.Clone(r.Context())
+	parsed.Body = io.NopCloser(bytes.NewReader(body))
+	err = parsed.ParseForm()
+	switch media, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); {
+	case err != nil || len(body) == 0 || media == "application/x-www-form-urlencoded":
+	case media == "multipart/form-data": // what PHP's curl makes of an array
+		err = parsed.ParseMultipartForm(int64(len(body))) // so that nothing goes to disk
+	default:
+		return parsed.Form, problem.Invalid("body", "must be a form: application/x-www-form-urlencoded or multipart/form-data")
+	}
+	for name, values := range parsed.PostForm {
+		parsed.Form[name] = values
+	}
+	if err != nil {
+		return parsed.Form, problem.Invalid("parameters", "cannot be read: %.100v", err)
+	}
+	return parsed.Form, nil
+}
+
+// checkCredentials refuses the ways to sign in that Pipit does not have.
+func checkCredentials(form url.Values) error {
+	switch {
+	case form.Get("signature") == "":
+		return problem.Forbidden("send an API key as signature; a username and password are not supported")
+	case form.Get("timestamp") != "":
+		return problem.Forbidden("time-limited signatures are not supported, since Pipit keeps only a hash of each key; send the key itself as signature")
+	}
+	return nil
+}
