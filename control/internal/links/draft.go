@@ -64,11 +64,11 @@ func DecodeDraft(text []byte) (Draft, error) {
 	if err != nil {
 		return draft, err
 	}
-	return draft, refuseZeroLimit(text)
+	return draft, RefuseZeroLimit(text)
 }
 
-// refuseZeroLimit keeps "nobody may pass" from being taken for "no limit".
-func refuseZeroLimit(text []byte) error {
+// RefuseZeroLimit keeps "nobody may pass" from being taken for "no limit".
+func RefuseZeroLimit(text []byte) error {
 	var given struct {
 		MaxClicks *int64 `json:"max_clicks"`
 	}

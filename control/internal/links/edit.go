@@ -1,44 +1,39 @@
 package links
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
 	"pipit/control/internal/access"
-	"pipit/control/internal/plumbing/jsonbody"
 	"pipit/control/internal/plumbing/password"
 	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/safety"
 	"pipit/shared/linkkey"
 )
 
-// Editable is what a merge patch works on.
-type Editable struct {
-	Settings
-	Password *string `json:"password,omitempty" writeOnly:"true" maxLength:"200" doc:"null removes it."`
+// Edit is a change to one link.
+type Edit struct {
+	// Settings may run more than once. It replaces slices and pointers, and never writes through them.
+	Settings func(*Settings) error
+	// Password replaces the present one unless it is nil. An empty one removes it.
+	Password *string
 }
 
-// Patch applies a JSON merge patch to a link.
-func (s *Service) Patch(ctx context.Context, actor access.Actor, ref Ref, patch []byte) (View, error) {
-	// A password that no caller can send shows whether the patch leaves the present one alone.
-	const untouched = "\x00untouched"
-	probe, err := jsonbody.Patch(Editable{Password: new(untouched)}, patch)
-	if err = cmp.Or(actor.Need(access.Editor), err, refuseZeroLimit(patch)); err != nil {
+// Edit changes a link.
+func (s *Service) Edit(ctx context.Context, actor access.Actor, ref Ref, edit Edit) (View, error) {
+	var hash string
+	err := actor.Need(access.Editor)
+	if err == nil && edit.Password != nil && *edit.Password != "" {
+		hash, err = password.Hash(ctx, *edit.Password)
+	}
+	if err != nil {
 		return View{}, err
 	}
-	given, hash := *cmp.Or(probe.Password, new("")), ""
-	if given != "" && given != untouched {
-		if hash, err = password.Hash(ctx, given); err != nil {
-			return View{}, err
-		}
-	}
 	return s.edit(ctx, actor, ref, "link.changed", func(l *Link) error {
-		patched, err := jsonbody.Patch(Editable{Settings: l.Settings}, patch)
-		if l.Settings = patched.Settings; given != untouched {
+		if edit.Password != nil {
 			l.PasswordHash = hash
 		}
-		return err
+		return edit.Settings(&l.Settings)
 	})
 }
 

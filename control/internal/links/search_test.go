@@ -30,7 +30,7 @@ func TestSearchReachesPastTheNewestLinks(t *testing.T) {
 		Emit: func([]Result) error { return nil },
 	}))
 	go s.Run(t.Context())
-	_, err := s.Patch(t.Context(), operator, Ref{Code: "old-2"}, []byte(`{"title": "Narwhal"}`))
+	_, err := s.Edit(t.Context(), operator, Ref{Code: "old-2"}, setting(`{"title": "Narwhal"}`))
 	must(t, err)
 	must(t, s.Delete(t.Context(), operator, Ref{Code: "old-5"}, true))
 

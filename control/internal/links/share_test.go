@@ -1,6 +1,7 @@
 package links
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -70,6 +71,11 @@ func TestEditsShareAnEventAndKeepTheirOwnAuthors(t *testing.T) {
 	}
 }
 
+// setting returns an edit that sets the members of a JSON object.
+func setting(members string) Edit {
+	return Edit{Settings: func(s *Settings) error { return json.Unmarshal([]byte(members), s) }}
+}
+
 // patchTogether has the patches meet in one group.
 func patchTogether(t *testing.T, s *Service, patches map[string]string) map[string]error {
 	var (
@@ -80,7 +86,7 @@ func patchTogether(t *testing.T, s *Service, patches map[string]string) map[stri
 	errs := map[string]error{}
 	for code, patch := range patches {
 		callers.Go(func() {
-			_, err := s.Patch(t.Context(), operator, Ref{Code: code}, []byte(patch))
+			_, err := s.Edit(t.Context(), operator, Ref{Code: code}, setting(patch))
 			mu.Lock()
 			defer mu.Unlock()
 			errs[code] = err

@@ -47,9 +47,13 @@ func (a *API) linkRoutes() {
 		func(ctx context.Context, actor access.Actor, in *LinkPath) (links.View, error) {
 			return a.Links.Get(ctx, actor, in.ref())
 		})
-	handle(a, route{pattern: "PATCH /v1/links/{code}", id: "editLink", role: access.Editor, summary: "Edit a link", body: reflect.TypeFor[links.Editable]()},
+	handle(a, route{pattern: "PATCH /v1/links/{code}", id: "editLink", role: access.Editor, summary: "Edit a link", body: reflect.TypeFor[linkPatch]()},
 		func(ctx context.Context, actor access.Actor, in *linkWithBody) (links.View, error) {
-			return a.Links.Patch(ctx, actor, in.ref(), in.RawBody)
+			edit, err := decodeEdit(in.RawBody)
+			if err != nil {
+				return links.View{}, err
+			}
+			return a.Links.Edit(ctx, actor, in.ref(), edit)
 		})
 	perform(a, route{pattern: "DELETE /v1/links/{code}", id: "deleteLink", role: access.Editor, summary: "Delete a link; its code stays taken"},
 		func(ctx context.Context, actor access.Actor, in *struct {

@@ -83,9 +83,9 @@ func (d *Dashboard) save(v *visit) error {
 		v.Form.Set("edited", shown.Edited())
 		return problem.Conflict("", "the link was changed while you had it open; look at its history, or save again to replace that change")
 	}
-	patch, err := settingsPatch(&stored.Settings, v.reader())
+	edit, err := formEdit(&stored.Settings, v.reader())
 	if err == nil {
-		_, err = d.Links.Patch(v.ctx, v.Actor, v.ref(), patch)
+		_, err = d.Links.Edit(v.ctx, v.Actor, v.ref(), edit)
 	}
 	return v.finish(err, shown.At("/links/edit"), "Saved.")
 }

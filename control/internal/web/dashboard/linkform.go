@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"net/url"
+	"reflect"
 	"strconv"
 	"strings"
 	"time"
@@ -68,19 +69,22 @@ func differences(before, after map[string]json.RawMessage) map[string]json.RawMe
 	return patch
 }
 
-// settingsPatch holds only what was changed in the form, so that what a form
+// formEdit sets only what was changed in the form, so that what a form
 // cannot hold, such as a time's seconds or a comma in a tag, survives other edits.
-func settingsPatch(stored *links.Settings, r *reader) ([]byte, error) {
-	shown := (&reader{form: settingsForm(stored, r.zone), zone: r.zone}).settings()
-	wanted := r.settings()
-	if r.err != nil {
-		return nil, r.err
+func formEdit(stored *links.Settings, r *reader) (links.Edit, error) {
+	unchanged := &reader{form: settingsForm(stored, r.zone), zone: r.zone}
+	shown, wanted := reflect.ValueOf(unchanged.settings()), reflect.ValueOf(r.settings())
+	edit := links.Edit{Settings: func(s *links.Settings) error {
+		for _, f := range reflect.VisibleFields(wanted.Type()) {
+			before, after := shown.FieldByIndex(f.Index), wanted.FieldByIndex(f.Index)
+			if !f.Anonymous && !reflect.DeepEqual(before.Interface(), after.Interface()) {
+				reflect.ValueOf(s).Elem().FieldByIndex(f.Index).Set(after)
+			}
+		}
+		return nil
+	}}
+	if password := r.form.Get("password"); password != "" || r.on("remove_password") {
+		edit.Password = &password
 	}
-	patch := differences(settingsMembers(&shown), settingsMembers(&wanted))
-	if password := r.form.Get("password"); password != "" {
-		patch["password"], _ = json.Marshal(password)
-	} else if r.on("remove_password") {
-		patch["password"] = nil
-	}
-	return json.Marshal(patch)
+	return edit, r.err
 }

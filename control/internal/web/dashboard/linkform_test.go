@@ -2,6 +2,7 @@ package dashboard
 
 import (
 	"encoding/json"
+	"errors"
 	"testing"
 	"time"
 
@@ -27,7 +28,19 @@ func TestTheEditorHoldsEverySetting(t *testing.T) {
 	r.form.Del("max_clicks")
 	r.form.Set("title", "New")
 	r.form.Set("remove_password", "on")
-	if patch, err := settingsPatch(&stored, r); string(patch) != `{"max_clicks":null,"password":null,"title":"New"}` {
+	edit, err := formEdit(&stored, r)
+	var edited links.Settings
+	if err := errors.Join(err, json.Unmarshal([]byte(full), &edited)); err != nil {
+		t.Fatal(err)
+	}
+	// What the form left alone must not be written, so a change made meanwhile stays.
+	stored.Campaign, edited.Campaign = "later", "later"
+	err = edit.Settings(&edited)
+	changes := differences(settingsMembers(&stored), settingsMembers(&edited))
+	if edit.Password != nil && *edit.Password == "" {
+		changes["password"] = nil
+	}
+	if patch, _ := json.Marshal(changes); err != nil || string(patch) != `{"max_clicks":null,"password":null,"title":"New"}` {
 		t.Errorf("the patch is %s, %v", patch, err)
 	}
 }

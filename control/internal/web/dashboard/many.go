@@ -1,7 +1,6 @@
 package dashboard
 
 import (
-	"encoding/json"
 	"slices"
 	"strings"
 
@@ -36,32 +35,21 @@ func (d *Dashboard) changeMany(v *visit) error {
 }
 
 func (d *Dashboard) changeOne(v *visit, ref links.Ref, action, value string) error {
-	var change struct {
-		Disabled *bool    `json:"disabled,omitzero"`
-		Campaign *string  `json:"campaign,omitzero"`
-		Tags     []string `json:"tags,omitzero"`
-	}
-	switch action {
-	case "delete":
+	if action == "delete" {
 		return d.Links.Delete(v.ctx, v.Actor, ref, true)
-	case "disable", "enable":
-		change.Disabled = new(action == "disable")
-	case "campaign":
-		change.Campaign = &value
-	default:
-		l, err := d.Links.Living(v.ctx, v.Actor, ref)
-		if err != nil {
-			return err
-		}
-		if change.Tags = append([]string{}, l.Tags...); action == "tag" {
-			change.Tags = append(change.Tags, value)
-		} else {
-			change.Tags = slices.DeleteFunc(change.Tags, func(tag string) bool { return tag == value })
-		}
 	}
-	patch, err := json.Marshal(change)
-	if err == nil {
-		_, err = d.Links.Patch(v.ctx, v.Actor, ref, patch)
-	}
+	_, err := d.Links.Edit(v.ctx, v.Actor, ref, links.Edit{Settings: func(s *links.Settings) error {
+		switch action {
+		case "disable", "enable":
+			s.Disabled = action == "disable"
+		case "campaign":
+			s.Campaign = value
+		case "tag":
+			s.Tags = append(slices.Clip(s.Tags), value)
+		case "untag":
+			s.Tags = slices.DeleteFunc(slices.Clone(s.Tags), func(tag string) bool { return tag == value })
+		}
+		return nil
+	}})
 	return err
 }

@@ -93,6 +93,21 @@ func (e *edition) check() error {
 	return nil
 }
 
+// apply sets the members that were given.
+func (e *edition) apply(s *links.Settings) {
+	s.URL = *cmp.Or(e.LongURL, &s.URL)
+	s.ForwardQuery = *cmp.Or(e.ForwardQuery, &s.ForwardQuery)
+	e.Title.assign(&s.Title)
+	e.Tags.assign(&s.Tags)
+	e.MaxVisits.assign(&s.MaxClicks)
+	if e.ValidSince.set {
+		s.StartsAt = e.ValidSince.value.orNil()
+	}
+	if e.ValidUntil.set {
+		s.ExpiresAt = e.ValidUntil.value.orNil()
+	}
+}
+
 func (c *call) editLink(ctx context.Context) (shortURL, error) {
 	e, err := decode[edition](c)
 	if err = cmp.Or(err, e.check()); err != nil {
@@ -101,15 +116,7 @@ func (c *call) editLink(ctx context.Context) (shortURL, error) {
 	if err := c.staysOn(ctx, e.Domain); err != nil {
 		return shortURL{}, err
 	}
-	v, err := patch(ctx, c, struct {
-		URL          *string         `json:"url,omitzero"`
-		StartsAt     given[moment]   `json:"starts_at,omitzero"`
-		ExpiresAt    given[moment]   `json:"expires_at,omitzero"`
-		MaxClicks    given[int64]    `json:"max_clicks,omitzero"`
-		Tags         given[[]string] `json:"tags,omitzero"`
-		Title        given[string]   `json:"title,omitzero"`
-		ForwardQuery *bool           `json:"forward_query,omitzero"`
-	}{e.LongURL, e.ValidSince, e.ValidUntil, e.MaxVisits, e.Tags, e.Title, e.ForwardQuery})
+	v, err := c.edit(ctx, e.apply)
 	return c.show(ctx, v, err)
 }
 

@@ -50,21 +50,19 @@ func (c *call) setRules(ctx context.Context) (ruleList, error) {
 	if err != nil {
 		return ruleList{}, err
 	}
-	var changes struct {
-		Rules []behaviour.Rule `json:"rules"`
-	}
+	var rules []behaviour.Rule
 	for i, r := range wanted.RedirectRules {
 		own, err := r.translate()
 		if err != nil {
 			return ruleList{}, problem.Invalid(fmt.Sprintf("redirectRules[%d]", i), "%v", err)
 		}
-		changes.Rules = append(changes.Rules, own)
+		rules = append(rules, own)
 	}
 	// A caller must not replace rules that it could not have seen.
 	if _, err := c.listRules(ctx); err != nil {
 		return ruleList{}, err
 	}
-	v, err := patch(ctx, c, changes)
+	v, err := c.edit(ctx, func(s *links.Settings) { s.Rules = rules })
 	if err != nil {
 		return ruleList{}, err
 	}

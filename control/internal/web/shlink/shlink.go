@@ -125,11 +125,10 @@ func decode[Body any](c *call) (body Body, err error) {
 	return jsonbody.Decode[Body](text)
 }
 
-// patch sends a merge patch in Pipit's terms to the link of the route.
-func patch[Changes any](ctx context.Context, c *call, changes Changes) (links.View, error) {
-	text, err := json.Marshal(changes)
-	if err != nil {
-		return links.View{}, err
-	}
-	return c.Links.Patch(ctx, c.actor, c.link(), text)
+// edit changes the settings of the route's link.
+func (c *call) edit(ctx context.Context, change func(*links.Settings)) (links.View, error) {
+	return c.Links.Edit(ctx, c.actor, c.link(), links.Edit{Settings: func(s *links.Settings) error {
+		change(s)
+		return nil
+	}})
 }

@@ -30,6 +30,13 @@ func (g given[T]) orZero() (value T) {
 	return value
 }
 
+// assign leaves the target alone if the member was left out.
+func (g given[T]) assign(target *T) {
+	if g.set {
+		*target = g.orZero()
+	}
+}
+
 // orNull is how Shlink shows a text that is not set.
 func orNull(text string) *string {
 	if text == "" {

@@ -1,0 +1,30 @@
+package api
+
+import (
+	"cmp"
+
+	"pipit/control/internal/links"
+	"pipit/control/internal/plumbing/jsonbody"
+)
+
+// linkPatch is what a link's merge patch works on.
+type linkPatch struct {
+	links.Settings
+	Password *string `json:"password,omitempty" writeOnly:"true" maxLength:"200" doc:"null removes it."`
+}
+
+// decodeEdit reads a link's merge patch.
+func decodeEdit(patch []byte) (links.Edit, error) {
+	// A password that no caller can send shows whether the patch leaves the present one alone.
+	const untouched = "\x00untouched"
+	probe, err := jsonbody.Patch(linkPatch{Password: new(untouched)}, patch)
+	edit := links.Edit{Settings: func(s *links.Settings) error {
+		patched, err := jsonbody.Patch(linkPatch{Settings: *s}, patch)
+		*s = patched.Settings
+		return err
+	}}
+	if password := cmp.Or(probe.Password, new("")); *password != untouched {
+		edit.Password = password
+	}
+	return edit, cmp.Or(err, links.RefuseZeroLimit(patch))
+}
