@@ -18,15 +18,15 @@ import (
 
 // Local is the server of a transfer job, in this process and with one actor's rights. It is a transfer.Registry.
 type Local struct {
-	Services *services.Services
-	Actor    access.Actor
+	Service transfer.Service
+	Actor   access.Actor
 }
 
 // CreateLinks is a transfer.CreateLinks.
 func (l Local) CreateLinks(ctx context.Context, batch transfer.Batch, each func(transfer.Result) error) error {
 	rest, line := batch.Rows, 0
 	options := links.BulkOptions{IdempotencyKey: batch.Key, Renew: true, DryRun: batch.DryRun}
-	return l.Services.Links.Bulk(ctx, l.Actor, options, links.BulkStream{
+	return l.Service.Links.Bulk(ctx, l.Actor, options, links.BulkStream{
 		Next: func() (row links.Row, err error) {
 			if len(rest) == 0 {
 				return row, io.EOF
@@ -71,7 +71,7 @@ func overlay[From, To any](from From, to *To) error {
 
 // Domains lists the domains that the actor can use.
 func (l Local) Domains(ctx context.Context) (all []layout.Domain, err error) {
-	views, err := l.Services.Domains.List(ctx, l.Actor)
+	views, err := l.Service.Domains.List(ctx, l.Actor)
 	if err == nil {
 		err = overlay(views, &all)
 	}
@@ -83,21 +83,21 @@ func (l Local) CreateDomain(ctx context.Context, domain layout.Domain) error {
 	var draft domains.Draft
 	err := overlay(domain, &draft)
 	if err == nil {
-		_, err = l.Services.Domains.Create(ctx, l.Actor, draft)
+		_, err = l.Service.Domains.Create(ctx, l.Actor, draft)
 	}
 	return err
 }
 
 // SetDomain changes the settings that are not empty.
 func (l Local) SetDomain(ctx context.Context, name string, settings layout.DomainSettings) error {
-	_, err := l.Services.Domains.Update(ctx, l.Actor, name, func(stored *domains.Settings) error { return overlay(settings, stored) })
+	_, err := l.Service.Domains.Update(ctx, l.Actor, name, func(stored *domains.Settings) error { return overlay(settings, stored) })
 	return err
 }
 
 // Campaigns lists all of the workspace's campaigns.
 func (l Local) Campaigns(ctx context.Context) (all []layout.Campaign, err error) {
 	for request := (page.Request{Limit: 1000}); ; {
-		list, err := l.Services.Campaigns.List(ctx, l.Actor, request)
+		list, err := l.Service.Campaigns.List(ctx, l.Actor, request)
 		for _, c := range list.Items {
 			all = append(all, layout.Campaign{Name: c.Name, EndsAt: c.EndsAt})
 		}
@@ -110,6 +110,6 @@ func (l Local) Campaigns(ctx context.Context) (all []layout.Campaign, err error)
 
 // CreateCampaign makes a campaign.
 func (l Local) CreateCampaign(ctx context.Context, c layout.Campaign) error {
-	_, err := l.Services.Campaigns.Create(ctx, l.Actor, campaigns.Draft{Name: c.Name, Schedule: campaigns.Schedule{EndsAt: c.EndsAt}})
+	_, err := l.Service.Campaigns.Create(ctx, l.Actor, campaigns.Draft{Name: c.Name, Schedule: campaigns.Schedule{EndsAt: c.EndsAt}})
 	return err
 }

@@ -14,6 +14,7 @@ import (
 	"pipit/control/internal/access"
 	"pipit/control/internal/links"
 	"pipit/control/internal/services"
+	"pipit/control/internal/transfer"
 	"pipit/shared/wire"
 )
 
@@ -40,8 +41,8 @@ func (a *API) transferRoutes() {
 	}}}}
 
 	export := register(a, route{pattern: "GET /v1/export", id: "exportLinks", role: access.Editor, summary: "Download domains, campaigns and links, losslessly", streams: true},
-		func(ctx context.Context, actor access.Actor, in *services.ExportFilter) (*huma.StreamResponse, error) {
-			write, err := a.Export(ctx, actor, *in)
+		func(ctx context.Context, actor access.Actor, in *transfer.ExportFilter) (*huma.StreamResponse, error) {
+			write, err := transfer.Service{Links: a.Links, Domains: a.Domains, Campaigns: a.Campaigns}.Export(ctx, actor, *in)
 			return download(ndjson, write), err
 		})
 	export.Responses["200"].Content = map[string]*huma.MediaType{ndjson: {}}

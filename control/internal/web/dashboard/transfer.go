@@ -11,7 +11,6 @@ import (
 
 	"pipit/control/internal/access"
 	"pipit/control/internal/plumbing/problem"
-	"pipit/control/internal/services"
 	"pipit/control/internal/transfer"
 	"pipit/control/internal/transfer/table"
 	"pipit/control/internal/transfer/uploads"
@@ -33,6 +32,10 @@ func (d *Dashboard) transferRoutes() {
 	d.stream("GET /uploads/{id}/refused", access.Editor, d.withUpload(func(v *visit, u *uploads.Upload) error {
 		return v.sendFile(u, uploads.Refused, "-refused.csv")
 	}))
+}
+
+func (d *Dashboard) transfers() transfer.Service {
+	return transfer.Service{Links: d.Links, Domains: d.Domains, Campaigns: d.Campaigns}
 }
 
 func (d *Dashboard) withUpload(handle func(*visit, *uploads.Upload) error) handler {
@@ -117,7 +120,7 @@ func (v *visit) sendFile(u *uploads.Upload, output uploads.Output, suffix string
 }
 
 func (d *Dashboard) export(v *visit) error {
-	write, err := d.Export(v.ctx, v.Actor, services.ExportFilter{Domain: v.text("domain"), Campaign: v.text("campaign"), Tag: v.text("tag")})
+	write, err := d.transfers().Export(v.ctx, v.Actor, transfer.ExportFilter{Domain: v.text("domain"), Campaign: v.text("campaign"), Tag: v.text("tag")})
 	if err != nil {
 		return err
 	}

@@ -62,7 +62,7 @@ func (d *Dashboard) startUpload(v *visit, u *uploads.Upload) error {
 func (d *Dashboard) startBulk(v *visit, u *uploads.Upload) error {
 	job := transfer.Bulk{
 		File: u.File, Table: v.tableOptions(), OutColumn: v.text("out-column"),
-		Create:  uploads.Local{Services: d.Services, Actor: v.Actor}.CreateLinks,
+		Create:  uploads.Local{Service: d.transfers(), Actor: v.Actor}.CreateLinks,
 		Columns: transfer.BulkColumns{Template: v.text("template"), Code: v.text("code-column"), Title: v.text("title-column"), ID: v.text("id-column")},
 		Link: links.Draft{
 			Settings: links.Settings{Campaign: u.Campaign, Tags: v.reader().list("tags")}, Domain: v.text("domain"), Lifetime: v.text("lifetime"), CodeStyle: v.text("code_style"),
@@ -87,7 +87,7 @@ func (d *Dashboard) startBulk(v *visit, u *uploads.Upload) error {
 }
 
 func (d *Dashboard) startImport(v *visit, u *uploads.Upload, dryRun bool) {
-	server := uploads.Local{Services: d.Services, Actor: v.Actor}
+	server := uploads.Local{Service: d.transfers(), Actor: v.Actor}
 	job := transfer.Import{
 		Source: transfer.Source{File: u.File, Domain: v.text("domain"), Options: layout.Options{
 			Table: v.tableOptions(), URLColumn: v.text("url-column"), CodeColumn: v.text("code-column"), Dates: table.Dates{Order: table.DateOrder(v.text("date-order"))},

@@ -1,4 +1,4 @@
-package services
+package transfer
 
 import (
 	"context"
@@ -7,10 +7,18 @@ import (
 	"time"
 
 	"pipit/control/internal/access"
+	"pipit/control/internal/campaigns"
 	"pipit/control/internal/domains"
 	"pipit/control/internal/links"
 	"pipit/control/internal/plumbing/page"
 )
+
+// Service is the server's side of transfers.
+type Service struct {
+	Links     *links.Service
+	Domains   *domains.Registry
+	Campaigns *campaigns.Service
+}
 
 // ExportFilter narrows an export.
 type ExportFilter struct {
@@ -44,7 +52,7 @@ type (
 
 // Export checks a request, and returns a function that writes the workspace as
 // lossless NDJSON. It has password hashes, so it needs an editor.
-func (s *Services) Export(ctx context.Context, actor access.Actor, only ExportFilter) (func(io.Writer) error, error) {
+func (s Service) Export(ctx context.Context, actor access.Actor, only ExportFilter) (func(io.Writer) error, error) {
 	if err := actor.Need(access.Editor); err != nil {
 		return nil, err
 	}
@@ -83,7 +91,7 @@ func exported(l *links.Link, v *links.View) links.Draft {
 	}}
 }
 
-func (s *Services) exportHead(ctx context.Context, actor access.Actor, only ExportFilter, out *json.Encoder) error {
+func (s Service) exportHead(ctx context.Context, actor access.Actor, only ExportFilter, out *json.Encoder) error {
 	if err := out.Encode(map[string]int{"pipit_export": 1}); err != nil {
 		return err
 	}
