@@ -17,19 +17,27 @@ const (
 	unmanagedBytes = 32 << 20
 )
 
-// memoryBudget is what the edge keeps within, as the system counts it. The cache gets half as much again, for its garbage.
-func (p *parts) memoryBudget() (total, mapped int64) {
-	total = baseBytes + int64(p.config.CacheSize)*3/2 + connectionBytes*p.front.Connections()
+// memoryBudget is what the edge keeps within, as the system counts it.
+func (p *parts) memoryBudget() int64 {
+	total := p.heapBudget() + unmanagedBytes
 	if filter := p.Feed.Ledger().Filter(); filter != nil {
-		total, mapped = total+filter.Bytes(), filter.MappedBytes()
+		total += filter.MappedBytes()
 	}
-	return total, mapped
+	return total
 }
 
-// keepToBudget has the garbage collector work harder before the budget is passed, unless the operator has set its limit.
+// heapBudget is the part of it that Go's limit counts. The cache gets half as much again, for its garbage.
+func (p *parts) heapBudget() int64 {
+	total := baseBytes - unmanagedBytes + int64(p.config.CacheSize)*3/2 + connectionBytes*p.front.Connections()
+	if filter := p.Feed.Ledger().Filter(); filter != nil {
+		total += filter.Bytes() - filter.MappedBytes()
+	}
+	return total
+}
+
+// keepToBudget has the garbage collector work harder near the budget, unless the operator has set its limit.
 func (p *parts) keepToBudget(ctx context.Context) {
 	for os.Getenv("GOMEMLIMIT") == "" && pace.Wait(ctx, 250*time.Millisecond) {
-		total, mapped := p.memoryBudget()
-		debug.SetMemoryLimit(total - mapped - unmanagedBytes)
+		debug.SetMemoryLimit(p.heapBudget())
 	}
 }

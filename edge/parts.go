@@ -6,7 +6,6 @@ import (
 	"sync/atomic"
 
 	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"pipit/edge/internal/clicks"
 	"pipit/edge/internal/follow"
@@ -72,9 +71,11 @@ func assemble(config *Config) (p *parts, err error) {
 	p.Feed = follow.New(p.Control, config.DataDir, p.registry)
 	p.redis.Installation = p.Feed.Installation
 	cache := linkcache.New(p.redis)
-	cache.Fallback = p.Feed.UnaidedEpoch
+	cache.Fallback = p.Feed.FallbackEpoch
 	// Control can answer look-ups from a replica while it has no feed to give.
-	if p.Resolver, err = resolve.New(p.Feed, cache, p.Control.Apart("look-ups"), int64(config.CacheSize), p.registry); err != nil {
+	lookups := p.Control.WithOwnBreakers("look-ups")
+	p.Resolver, err = resolve.New(p.Feed, cache, lookups, int64(config.CacheSize), p.registry)
+	if err != nil {
 		return nil, fmt.Errorf("--cache-size: %w", err)
 	}
 	p.Clicks = clicks.NewRecorder(p.shipper.Spool)
@@ -82,7 +83,7 @@ func assemble(config *Config) (p *parts, err error) {
 	p.Limits = ratelimit.NewLeases(ratelimit.New(p.redis))
 	// What visitors ask of control must not open the breaker of the feed, by which 404s are confirmed.
 	forVisitors := p.Parts
-	forVisitors.Control = p.Control.Apart("admissions")
+	forVisitors.Control = p.Control.WithOwnBreakers("admissions")
 	p.handler = redirect.New(forVisitors, p.registry)
 	p.front = front.New(config.Limits, p.handler.Serve)
 	p.expose()
@@ -90,20 +91,16 @@ func assemble(config *Config) (p *parts, err error) {
 }
 
 func (p *parts) expose() {
-	with := promauto.With(p.registry)
-	counter := func(name, help string, value func() uint64) {
-		with.NewCounterFunc(prometheus.CounterOpts{Name: name, Help: help}, func() float64 { return float64(value()) })
-	}
-	counter("pipit_edge_clicks_spooled_total", "Clicks that reached the disk.", p.Clicks.Spooled.Load)
-	counter("pipit_edge_clicks_dropped_total", "Clicks that were lost to a full spool or a failing disk.", p.Clicks.Dropped)
-	counter("pipit_edge_spool_damaged_total", "Spool files that were set aside.", p.shipper.Spool.Damaged.Load)
-	with.NewGaugeFunc(prometheus.GaugeOpts{Name: "pipit_edge_spool_bytes", Help: "Clicks on disk that control has not taken yet."},
-		func() float64 { return float64(p.shipper.Spool.Bytes.Load()) })
-	with.NewGauge(prometheus.GaugeOpts{Name: "pipit_edge_spool_limit_bytes", Help: "The value of --spool-size."}).Set(float64(p.config.SpoolSize))
-	with.NewGaugeFunc(prometheus.GaugeOpts{Name: "pipit_edge_connections", Help: "Open connections of visitors."},
-		func() float64 { return float64(p.front.Connections()) })
-	with.NewGaugeFunc(prometheus.GaugeOpts{Name: "pipit_edge_memory_budget_bytes", Help: "The memory that the edge keeps within, given its cache, filter and connections."},
-		func() float64 { total, _ := p.memoryBudget(); return float64(total) })
-	with.NewGaugeFunc(prometheus.GaugeOpts{Name: "pipit_edge_redis_up", Help: "1 while Redis answers."},
-		func() float64 { return map[bool]float64{true: 1}[p.redis.Up()] })
+	m, spool := ops.Metrics{Registerer: p.registry}, p.shipper.Spool
+	m.Count("pipit_edge_clicks_spooled_total", "Clicks that reached the disk.", p.Clicks.Spooled.Load)
+	m.Count("pipit_edge_clicks_dropped_total", "Clicks that were lost to a full spool or a failing disk.",
+		p.Clicks.Dropped)
+	m.Count("pipit_edge_spool_damaged_total", "Spool files that were set aside.", spool.Damaged.Load)
+	m.Amount("pipit_edge_spool_bytes", "Clicks on disk that control has not taken yet.", spool.Bytes.Load)
+	m.Amount("pipit_edge_spool_limit_bytes", "The value of --spool-size.",
+		func() int64 { return int64(p.config.SpoolSize) })
+	m.Amount("pipit_edge_connections", "Open connections of visitors.", p.front.Connections)
+	m.Amount("pipit_edge_memory_budget_bytes",
+		"The memory that the edge keeps within, given its cache, filter and connections.", p.memoryBudget)
+	m.Flag("pipit_edge_redis_up", "1 while Redis answers.", p.redis.Up)
 }

@@ -21,9 +21,9 @@ import (
 )
 
 const (
-	// warmUpPatience is how long a starting edge waits for a snapshot before it is ready without one.
-	warmUpPatience = 5 * time.Second
-	handOverGrace  = 5 * time.Second
+	// warmUpTimeout is how long a starting edge waits for a snapshot before it is ready without one.
+	warmUpTimeout = 5 * time.Second
+	handOverGrace = 5 * time.Second
 )
 
 // Run serves until ctx ends, and then hands over its clicks.
@@ -56,7 +56,10 @@ func Run(ctx context.Context, config Config) error {
 	// Requests that are still in flight at shutdown need the workers.
 	working, stopWork := context.WithCancel(context.WithoutCancel(ctx))
 	var workers sync.WaitGroup
-	for _, work := range []func(context.Context){p.redis.Run, p.Feed.Run, p.Resolver.Run, p.Guard.Run, p.Clicks.Run, p.shipper.Run, p.watchPlaces, p.report, p.keepToBudget} {
+	for _, work := range []func(context.Context){
+		p.redis.Run, p.Feed.Run, p.Resolver.Run, p.Guard.Run, p.Clicks.Run, p.shipper.Run,
+		p.watchPlaces, p.report, p.keepToBudget,
+	} {
 		workers.Go(func() { work(working) })
 	}
 	defer func() {
@@ -116,7 +119,7 @@ func (p *parts) keepFilter(ctx context.Context) {
 		} else if !warmed {
 			rest = 50 * time.Millisecond
 		}
-		if !warmed && p.Feed.Joined() && (err == nil || time.Since(began) > warmUpPatience) {
+		if !warmed && p.Feed.Joined() && (err == nil || time.Since(began) > warmUpTimeout) {
 			if err := p.Resolver.Warm(ctx); err != nil {
 				slog.Warn("could not warm the cache", "error", err)
 			}

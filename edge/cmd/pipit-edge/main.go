@@ -16,5 +16,6 @@ type grammar struct {
 func (g *grammar) Run(ctx context.Context) error { return edge.Run(ctx, g.Config) }
 
 func main() {
-	cli.Main("pipit-edge", "Answers Pipit's redirects. Every flag has a variable: --edge-token is PIPIT_EDGE_TOKEN.", &grammar{})
+	const about = "Answers Pipit's redirects. Every flag has a variable: --edge-token is PIPIT_EDGE_TOKEN."
+	cli.Main("pipit-edge", about, &grammar{})
 }

@@ -111,18 +111,19 @@ func (r *Recorder) Run(ctx context.Context) {
 		case <-ctx.Done():
 			stopping = true
 		}
-		if waiting != nil && !r.settle(waiting, stopping, &trouble) {
+		if waiting != nil && !r.store(waiting, stopping, &trouble) {
 			continue
 		}
-		if waiting = r.collect(); r.settle(waiting, stopping, &trouble) {
+		waiting = r.collect()
+		if r.store(waiting, stopping, &trouble) {
 			waiting = nil
 		}
 	}
 }
 
-// settle spools or drops a batch. A lack of descriptors soon passes, so then it
+// store spools or drops a batch. A lack of descriptors soon passes, so then it
 // reports false, and the batch waits while later clicks fill the shards.
-func (r *Recorder) settle(batch *wire.Batch, last bool, trouble *pace.Trouble) bool {
+func (r *Recorder) store(batch *wire.Batch, last bool, trouble *pace.Trouble) bool {
 	if batch.Clicks+len(batch.Misses)+len(batch.Gone) == 0 {
 		return true
 	}
@@ -130,7 +131,8 @@ func (r *Recorder) settle(batch *wire.Batch, last bool, trouble *pace.Trouble) b
 	if !last && (errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE)) {
 		return false
 	}
-	if trouble.Note(err); err != nil {
+	trouble.Note(err)
+	if err != nil {
 		r.dropped.Add(uint64(batch.Clicks))
 	}
 	return true

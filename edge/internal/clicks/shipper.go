@@ -40,7 +40,8 @@ func (s *Shipper) Flush(ctx context.Context) error {
 			s.body = nil // net/http may still be reading it
 			return errors.Join(err, s.Spool.Sync())
 		}
-		if s.body = body; !more {
+		s.body = body
+		if !more {
 			return nil
 		}
 	}
@@ -50,7 +51,7 @@ func (s *Shipper) ship(ctx context.Context, files []*spool.File, body []byte) er
 	if len(files) == 0 {
 		return nil
 	}
-	_, err := s.Control.Fetch(ctx, uplink.Call{Path: wire.PathClicks, Body: body, Patience: 20 * time.Second})
+	_, err := s.Control.Fetch(ctx, uplink.Call{Path: wire.PathClicks, Body: body, Timeout: 20 * time.Second})
 	switch {
 	case err == nil:
 		s.Spool.Remove(files...)
@@ -60,7 +61,8 @@ func (s *Shipper) ship(ctx context.Context, files []*spool.File, body []byte) er
 		s.Spool.SetAside(files[0], err)
 	default: // one at a time finds the batch that control cannot take
 		for i, f := range files {
-			if body, err = s.Spool.Append(nil, f); err == nil {
+			body, err = s.Spool.Append(nil, f)
+			if err == nil {
 				err = s.ship(ctx, files[i:i+1], body)
 			}
 			if err != nil {

@@ -13,8 +13,8 @@ import (
 
 const (
 	// checkGap bounds what a scan of any size costs the database: 200 tiny queries a second.
-	checkGap      = 5 * time.Millisecond
-	checkPatience = time.Second
+	checkGap     = 5 * time.Millisecond
+	checkTimeout = time.Second
 	// atOnce is how many go on as soon as their check ends. The rest of a scan's are spread
 	// over the next gap, since hot links would else queue behind them all.
 	atOnce = 4
@@ -50,11 +50,12 @@ func (f *Follower) Confirm() error {
 		c.wanted <- struct{}{}
 	}
 	mine := c.next
-	place := mine.waiting
+	rank := mine.waiting
 	mine.waiting++
 	c.mu.Unlock()
-	if <-mine.done; place >= atOnce {
-		time.Sleep(checkGap * time.Duration(place) / time.Duration(mine.waiting))
+	<-mine.done
+	if rank >= atOnce {
+		time.Sleep(checkGap * time.Duration(rank) / time.Duration(mine.waiting))
 	}
 	return mine.err
 }
@@ -80,7 +81,7 @@ func (f *Follower) runChecks(ctx context.Context) {
 		began, running := time.Now(), f.checks.take(false)
 		f.checks.count.Inc()
 		confirmed := false
-		if err := f.read(ctx, "", checkPatience, func() { confirmed = true }); confirmed || err != nil {
+		if err := f.read(ctx, "", checkTimeout, func() { confirmed = true }); confirmed || err != nil {
 			running.err = err
 		}
 		close(running.done)

@@ -22,10 +22,10 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"pipit/edge/internal/ledger"
 	"pipit/edge/internal/uplink"
+	"pipit/shared/ops"
 	"pipit/shared/pace"
 	"pipit/shared/wire"
 )
@@ -53,27 +53,31 @@ type Follower struct {
 
 // New starts from what an earlier run has left in dir.
 func New(control *uplink.Client, dir string, registry prometheus.Registerer) *Follower {
-	f := &Follower{control: control, file: openState(dir), kept: kept{path: filepath.Join(dir, "snapshot")}, applied: make(chan []wire.Change, 64)}
+	f := &Follower{control: control, file: openState(dir), applied: make(chan []wire.Change, 64)}
+	f.kept.path = filepath.Join(dir, "snapshot")
 	f.cursor = f.file.saved.Cursor
 	f.installation.Store(f.file.saved.Installation)
 	f.ledger.Store(ledger.New(wire.Stamp{}, ledger.FullSize))
 	f.domains.Store((&Domains{}).with(f.file.saved.Domains))
 	f.checks.wanted = make(chan struct{}, 1)
-	f.checks.count = promauto.With(registry).NewCounter(prometheus.CounterOpts{Name: "pipit_edge_feed_checks_total", Help: "Checks of the feed's head, which confirm 404s."})
-	gauge := func(name, help string, value func() float64) {
-		promauto.With(registry).NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, value)
-	}
-	one := map[bool]float64{true: 1}
-	gauge("pipit_edge_feed_position", "How far the change feed is applied.", func() float64 { return float64(f.Cursor().Position) })
-	gauge("pipit_edge_feed_connected", "1 while changes are being pushed.", func() float64 { return one[f.connected.Load()] })
-	gauge("pipit_edge_unverified", "1 while the edge has not reached control since it started, and serves what Redis has.", func() float64 { return one[!f.Joined()] })
-	gauge("pipit_edge_filter_fill", "Share of the Bloom filter's capacity in use; -1 while there is no filter.", func() float64 {
-		if filter := f.Ledger().Filter(); filter != nil {
-			return filter.Fill()
-		}
-		return -1
-	})
+	m := ops.Metrics{Registerer: registry}
+	f.checks.count = m.Counter("pipit_edge_feed_checks_total", "Checks of the feed's head, which confirm 404s.")
+	m.Amount("pipit_edge_feed_position", "How far the change feed is applied.",
+		func() int64 { return f.Cursor().Position })
+	m.Flag("pipit_edge_feed_connected", "1 while changes are being pushed.", f.connected.Load)
+	m.Flag("pipit_edge_unverified",
+		"1 while the edge has not reached control since it started, and serves what Redis has.",
+		func() bool { return !f.Joined() })
+	m.Gauge("pipit_edge_filter_fill", "Share of the Bloom filter's capacity in use; -1 while there is no filter.",
+		f.filterFill)
 	return f
+}
+
+func (f *Follower) filterFill() float64 {
+	if filter := f.Ledger().Filter(); filter != nil {
+		return filter.Fill()
+	}
+	return -1
 }
 
 // Ledger returns the current epoch's ledger.
@@ -112,7 +116,8 @@ func (f *Follower) Run(ctx context.Context) {
 			f.connected.Store(true)
 			trouble.Note(nil)
 		})
-		if f.connected.Store(false); err != nil && ctx.Err() == nil {
+		f.connected.Store(false)
+		if err != nil && ctx.Err() == nil {
 			trouble.Note(err)
 			pace.Wait(ctx, 50*time.Millisecond)
 		}
@@ -126,14 +131,14 @@ func (f *Follower) Run(ctx context.Context) {
 var errGap = errors.New("the feed's frames do not continue from the edge's position")
 
 // read applies one answer's frames. It calls current each time that the edge has all that the primary had.
-func (f *Follower) read(ctx context.Context, options string, patience time.Duration, current func()) error {
+func (f *Follower) read(ctx context.Context, options string, timeout time.Duration, current func()) error {
 	f.mu.Lock()
 	from, asked := f.cursor, f.Ledger()
 	f.mu.Unlock()
 	if asked.Epoch() == 0 {
 		options += "&reset=1"
 	}
-	return f.frames(ctx, from, options, patience, func(frame wire.Frame) error {
+	return f.frames(ctx, from, options, timeout, func(frame wire.Frame) error {
 		if err := f.apply(frame, asked); err != nil {
 			return err
 		}
@@ -144,8 +149,10 @@ func (f *Follower) read(ctx context.Context, options string, patience time.Durat
 	})
 }
 
-func (f *Follower) frames(ctx context.Context, from wire.Cursor, options string, patience time.Duration, visit func(wire.Frame) error) error {
-	body, err := f.control.Open(ctx, uplink.Call{Path: wire.PathFeed + "?cursor=" + from.String() + options, Patience: patience})
+func (f *Follower) frames(ctx context.Context, from wire.Cursor, options string, timeout time.Duration,
+	visit func(wire.Frame) error) error {
+	path := wire.PathFeed + "?cursor=" + from.String() + options
+	body, err := f.control.Open(ctx, uplink.Call{Path: path, Timeout: timeout})
 	if err != nil {
 		return err
 	}
@@ -163,13 +170,14 @@ func (f *Follower) frames(ctx context.Context, from wire.Cursor, options string,
 	}
 }
 
-// apply takes a frame of an answer that was asked for under the given ledger. Frames that are known already are skipped.
+// apply takes a frame of an answer that was asked for under the given ledger. Known frames are skipped.
 func (f *Follower) apply(frame wire.Frame, asked *ledger.Ledger) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	reached := func(c wire.Cursor) bool { return c.Epoch == f.Ledger().Epoch() && c.Position <= f.cursor.Position }
 	switch {
-	case frame.Head != nil && reached(*frame.Head), frame.Event != nil && reached(frame.Event.Cursor), frame.Reset != nil && reached(frame.Reset.Cursor):
+	case frame.Head != nil && reached(*frame.Head), frame.Event != nil && reached(frame.Event.Cursor),
+		frame.Reset != nil && reached(frame.Reset.Cursor):
 		return nil
 	case asked != f.Ledger():
 		return errGap

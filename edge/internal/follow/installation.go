@@ -9,9 +9,9 @@ func (f *Follower) Installation() int64 {
 	return f.Cursor().Epoch
 }
 
-// UnaidedEpoch returns the last epoch that the edge saw, unless it can count on a control that writes under the
+// FallbackEpoch returns the last epoch that the edge saw, unless it can count on a control that writes under the
 // installation's name. It is then 0.
-func (f *Follower) UnaidedEpoch() int64 {
+func (f *Follower) FallbackEpoch() int64 {
 	if f.connected.Load() && f.installation.Load() != 0 {
 		return 0
 	}

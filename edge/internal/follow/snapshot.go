@@ -34,9 +34,10 @@ func (f *Follower) Refresh(ctx context.Context) error {
 		return nil
 	}
 	began := time.Now()
-	call := uplink.Call{Path: fmt.Sprintf("%s?epoch=%d&above=%d", wire.PathSnapshot, current.Epoch(), above), Patience: 10 * time.Second}
+	path := fmt.Sprintf("%s?epoch=%d&above=%d", wire.PathSnapshot, current.Epoch(), above)
+	call := uplink.Call{Path: path, Timeout: 10 * time.Second}
 	if f.gotDamaged {
-		call.Path, call.Patience, f.gotDamaged = call.Path+"&check=1", 2*time.Minute, false
+		call.Path, call.Timeout, f.gotDamaged = call.Path+"&check=1", 2*time.Minute, false
 	}
 	body, err := f.control.Open(ctx, call)
 	if uplink.Refused(err, http.StatusNotFound) {
@@ -45,7 +46,8 @@ func (f *Follower) Refresh(ctx context.Context) error {
 		return err
 	}
 	s, err := snapshot.Decode(body)
-	if _ = body.Close(); err != nil {
+	_ = body.Close()
+	if err != nil {
 		f.gotDamaged = errors.Is(err, wire.ErrDamaged)
 		return err
 	}
@@ -55,7 +57,8 @@ func (f *Follower) Refresh(ctx context.Context) error {
 var errLeftBehind = errors.New("the feed does not continue from the snapshot")
 
 // install brings a snapshot up to the feed's head, and puts it to use.
-func (f *Follower) install(ctx context.Context, current *ledger.Ledger, s *snapshot.Snapshot, source string, began time.Time) error {
+func (f *Follower) install(ctx context.Context, current *ledger.Ledger, s *snapshot.Snapshot, source string,
+	began time.Time) error {
 	if s.Cursor.Epoch != current.Epoch() {
 		return errLeftBehind
 	}
@@ -63,7 +66,8 @@ func (f *Follower) install(ctx context.Context, current *ledger.Ledger, s *snaps
 	defer current.Stage(nil)
 	caughtUp := false
 	err := f.frames(ctx, s.Cursor, "", 10*time.Second, func(frame wire.Frame) error {
-		if caughtUp = frame.Head != nil && frame.Head.Epoch == current.Epoch(); frame.Event != nil {
+		caughtUp = frame.Head != nil && frame.Head.Epoch == current.Epoch()
+		if frame.Event != nil {
 			return s.Apply(frame.Event)
 		}
 		return nil
@@ -74,6 +78,7 @@ func (f *Follower) install(ctx context.Context, current *ledger.Ledger, s *snaps
 	if !caughtUp || !current.Install(s) {
 		return errLeftBehind
 	}
-	slog.Info("loaded a snapshot", "from", source, "position", s.Cursor.Position, "filter_capacity", s.Filter.Capacity(), "took", time.Since(began).Round(time.Millisecond))
+	slog.Info("loaded a snapshot", "from", source, "position", s.Cursor.Position,
+		"filter_capacity", s.Filter.Capacity(), "took", time.Since(began).Round(time.Millisecond))
 	return nil
 }

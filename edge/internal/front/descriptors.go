@@ -19,6 +19,7 @@ func connectionLimit(wanted int) int {
 	if room >= uint64(wanted) {
 		return wanted
 	}
-	slog.Info("the limit on open files allows fewer connections than --max-connections", "files", files.Cur, "connections", room)
+	slog.Info("the limit on open files allows fewer connections than --max-connections",
+		"files", files.Cur, "connections", room)
 	return int(room)
 }

@@ -75,7 +75,8 @@ func (l *banList) evict() {
 		if first == nil || e.Until.Before(first.Until) {
 			first = e
 		}
-		if sampled++; sampled == 8 {
+		sampled++
+		if sampled == 8 {
 			break
 		}
 	}
@@ -88,7 +89,8 @@ func (l *banList) outgoing() (list []bans.Ban) {
 	l.mu.RLock()
 	defer l.mu.RUnlock()
 	for network := range l.unsent {
-		if list = append(list, l.entries[network].Ban); len(list) == bans.Batch {
+		list = append(list, l.entries[network].Ban)
+		if len(list) == bans.Batch {
 			break
 		}
 	}

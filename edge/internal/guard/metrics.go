@@ -2,7 +2,8 @@ package guard
 
 import (
 	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"pipit/shared/ops"
 )
 
 type metrics struct {
@@ -10,19 +11,18 @@ type metrics struct {
 }
 
 func newMetrics(registry prometheus.Registerer, banned func() int) metrics {
-	with := promauto.With(registry)
-	with.NewGaugeFunc(prometheus.GaugeOpts{Name: "pipit_guard_banned_addresses", Help: "Bans in force, from all edges."},
-		func() float64 { return float64(banned()) })
-	refused := with.NewCounterVec(prometheus.CounterOpts{
-		Name: "pipit_guard_refused_total", Help: "Requests refused because of their address."}, []string{"reason"})
-	answers := with.NewCounterVec(prometheus.CounterOpts{
-		Name: "pipit_guard_challenge_answers_total", Help: "Answers to the challenge."}, []string{"result"})
+	m := ops.Metrics{Registerer: registry}
+	m.Amount("pipit_guard_banned_addresses", "Bans in force, from all edges.", func() int64 { return int64(banned()) })
+	refused := func(reason string) prometheus.Counter {
+		return m.Counter("pipit_guard_refused_total", "Requests refused because of their address.", "reason", reason)
+	}
+	answers := func(result string) prometheus.Counter {
+		return m.Counter("pipit_guard_challenge_answers_total", "Answers to the challenge.", "result", result)
+	}
 	return metrics{
-		bans:          with.NewCounter(prometheus.CounterOpts{Name: "pipit_guard_bans_total", Help: "Bans that this edge began."}),
-		spent:         with.NewCounter(prometheus.CounterOpts{Name: "pipit_guard_passes_spent_total", Help: "Passes that missed too often."}),
-		refusedBanned: refused.WithLabelValues("banned"),
-		refusedRate:   refused.WithLabelValues("rate"),
-		solved:        answers.WithLabelValues("solved"),
-		failed:        answers.WithLabelValues("failed"),
+		bans:          m.Counter("pipit_guard_bans_total", "Bans that this edge began."),
+		spent:         m.Counter("pipit_guard_passes_spent_total", "Passes that missed too often."),
+		refusedBanned: refused("banned"), refusedRate: refused("rate"),
+		solved: answers("solved"), failed: answers("failed"),
 	}
 }

@@ -36,7 +36,8 @@ func (g *Guard) chargePass(network netip.Prefix, pass []byte, now time.Time) {
 		if r.misses >= passMisses {
 			return
 		}
-		if r.misses++; r.misses == passMisses {
+		r.misses++
+		if r.misses == passMisses {
 			g.noteSpent(network)
 		}
 		if g.report(subject{network: network, pass: t.id, isPass: true}, r.misses-r.sent) {
@@ -51,7 +52,8 @@ func (g *Guard) raisePass(network netip.Prefix, id ticketID, total int) {
 		if total <= r.sent || r.misses >= passMisses {
 			return
 		}
-		if r.misses, r.sent = r.misses+total-r.sent, total; r.misses >= passMisses {
+		r.misses, r.sent = r.misses+total-r.sent, total
+		if r.misses >= passMisses {
 			g.noteSpent(network)
 		}
 	})

@@ -74,7 +74,8 @@ func (g *Guard) pull(ctx context.Context) error {
 			g.banned.resendAll()
 		}
 		g.banned.merge(changes.Bans)
-		if g.position = changes.Next; !changes.More {
+		g.position = changes.Next
+		if !changes.More {
 			break
 		}
 	}

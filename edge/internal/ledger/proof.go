@@ -28,7 +28,8 @@ const (
 func (l *Ledger) Admit(key linkkey.Key, hash uint64, link *wire.Link, proof *Proof) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.epoch != 0 && link.Epoch != l.epoch || link.Position < l.floor.Load() || l.outdated(key, hash, link.Version, link.Position) {
+	foreign := l.epoch != 0 && link.Epoch != l.epoch
+	if foreign || link.Position < l.floor.Load() || l.outdated(key, hash, link.Version, link.Position) {
 		return false
 	}
 	// A value from ahead of the feed must beat any older one that is cached or on its way.
@@ -47,7 +48,8 @@ func (e *edits) outdated(key linkkey.Key, hash uint64, version uint32, position 
 // Holds is the quick part of Check: true means fresh. It takes no lock.
 func (l *Ledger) Holds(hash uint64, proof *Proof) bool {
 	upTo := proof.upTo.Load()
-	return proof.ledger == l.serial && upTo >= l.floor.Load() && (upTo >= l.lastEdit.Load() || upTo >= l.changed[hash&l.mask].Load())
+	return proof.ledger == l.serial && upTo >= l.floor.Load() &&
+		(upTo >= l.lastEdit.Load() || upTo >= l.changed[hash&l.mask].Load())
 }
 
 // Check judges a link that Admit has taken, in this ledger or an earlier one.

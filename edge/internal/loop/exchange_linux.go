@@ -149,7 +149,7 @@ func (x *exchange) fetched() {
 	x.serveOrLend(x.request.Now)
 }
 
-// parse reads the next request, and reports whether it is whole and ordinary. It works on a copy, so input stays as it is.
+// parse reads the next request, and reports whether it is whole and ordinary. Input stays as it is.
 func (x *exchange) parse(now time.Time) bool {
 	x.source.Reset(x.input)
 	x.parser.Reset(&x.source)

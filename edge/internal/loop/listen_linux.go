@@ -101,7 +101,8 @@ func (l *loop) accept(from *listener) {
 // hasWaiting costs a fraction of an accept that fails, for which the kernel makes a whole socket first.
 func (l *listener) hasWaiting() bool {
 	fds, noWait := unix.PollFd{Fd: int32(l.fd), Events: unix.POLLIN}, unix.Timespec{}
-	n, _, _ := syscall.RawSyscall6(unix.SYS_PPOLL, uintptr(unsafe.Pointer(&fds)), 1, uintptr(unsafe.Pointer(&noWait)), 0, 0, 0)
+	n, _, _ := syscall.RawSyscall6(unix.SYS_PPOLL, uintptr(unsafe.Pointer(&fds)), 1,
+		uintptr(unsafe.Pointer(&noWait)), 0, 0, 0)
 	return n != 0
 }
 

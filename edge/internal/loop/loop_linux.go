@@ -45,7 +45,8 @@ func newLoop(g *group, lane uint32) (*loop, error) {
 	var epollErr, alarmErr error
 	l.epoll, epollErr = unix.EpollCreate1(unix.EPOLL_CLOEXEC)
 	l.alarm, alarmErr = unix.Eventfd(0, unix.EFD_CLOEXEC|unix.EFD_NONBLOCK)
-	if err := errors.Join(os.NewSyscallError("epoll_create1", epollErr), os.NewSyscallError("eventfd", alarmErr)); err != nil {
+	err := errors.Join(os.NewSyscallError("epoll_create1", epollErr), os.NewSyscallError("eventfd", alarmErr))
+	if err != nil {
 		return nil, err
 	}
 	return l, errors.Join(unix.SetNonblock(l.epoll, true), l.control(unix.EPOLL_CTL_ADD, l.alarm, unix.EPOLLIN))
@@ -183,7 +184,8 @@ func (l *loop) outstays(c *conn, state uint32) bool {
 // closeListeners first takes the connections that are waiting, which the close would reset.
 func (l *loop) closeListeners() {
 	for _, from := range l.listeners {
-		for from.ready = true; from.ready; {
+		from.ready = true
+		for from.ready {
 			l.accept(from)
 		}
 		_ = unix.Close(from.fd)

@@ -91,8 +91,8 @@ func parseName(name string) (kind Kind, language string, err error) {
 			return Kind(index), parts[2], nil
 		}
 	}
-	return 0, "", fmt.Errorf("the name must be PAGE.html or PAGE.LANGUAGE.html, such as gone.pt-BR.html, where PAGE is one of %s",
-		strings.Join(names, ", "))
+	return 0, "", fmt.Errorf("the name must be PAGE.html or PAGE.LANGUAGE.html, such as gone.pt-BR.html, "+
+		"where PAGE is one of %s", strings.Join(names, ", "))
 }
 
 func readPage(path, language string) (*page, error) {

@@ -20,7 +20,7 @@ type Peer struct {
 	Secure bool
 }
 
-// Incoming is a request on any transport, and its redirect. Its bytes are the transport's, and are reused after the answer.
+// Incoming is a request on any transport, and its redirect. The transport reuses its bytes after the answer.
 type Incoming struct {
 	Now      time.Time
 	Status   int

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"pipit/edge/internal/striped"
+	"pipit/shared/ops"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
@@ -21,16 +22,18 @@ type metrics struct {
 }
 
 func (m *metrics) expose(registry prometheus.Registerer) {
-	with := promauto.With(registry)
+	register := ops.Metrics{Registerer: registry}
 	for _, status := range statuses {
-		m.answers[status] = new(striped.Counter)
-		with.NewCounterFunc(prometheus.CounterOpts{Name: "pipit_edge_answers_total", Help: "Answers to visitors.", ConstLabels: prometheus.Labels{"status": strconv.Itoa(status)}},
-			func() float64 { return float64(m.answers[status].Load()) })
+		answers := new(striped.Counter)
+		register.Count("pipit_edge_answers_total", "Answers to visitors.", answers.Load, "status", strconv.Itoa(status))
+		m.answers[status] = answers
 	}
-	m.durations = with.NewHistogram(prometheus.HistogramOpts{
-		Name: "pipit_edge_answer_seconds", Help: "Time in the handler, of one request in 64.", Buckets: []float64{1e-5, 1e-4, 5e-4, 1e-3, 5e-3, 0.01, 0.05, 0.25, 1, 5},
+	m.durations = promauto.With(registry).NewHistogram(prometheus.HistogramOpts{
+		Name: "pipit_edge_answer_seconds", Help: "Time in the handler, of one request in 64.",
+		Buckets: []float64{1e-5, 1e-4, 5e-4, 1e-3, 5e-3, 0.01, 0.05, 0.25, 1, 5},
 	})
-	m.untrusted = with.NewCounter(prometheus.CounterOpts{Name: "pipit_edge_untrusted_forwards_total", Help: "Requests that had X-Forwarded-For from a peer outside --trusted-proxies."})
+	m.untrusted = register.Counter("pipit_edge_untrusted_forwards_total",
+		"Requests that had X-Forwarded-For from a peer outside --trusted-proxies.")
 }
 
 // count notes an answer.

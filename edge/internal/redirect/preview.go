@@ -61,12 +61,15 @@ func (h *Handler) report(v *visit, e *resolve.Entry) {
 		}
 		return r
 	}, strings.ReplaceAll(string(v.PostArgs().Peek("detail")), "\r\n", "\n")))
-	report := wire.Report{Domain: e.Key.Domain, Code: e.Key.Code, Reason: string(v.PostArgs().Peek("reason")), Detail: string(detail)}
+	reason := string(v.PostArgs().Peek("reason"))
+	report := wire.Report{Domain: e.Key.Domain, Code: e.Key.Code, Reason: reason, Detail: string(detail)}
 	if !slices.Contains(reportReasons, report.Reason) || len(detail) > 500 {
-		plain(v, fasthttp.StatusBadRequest, "reason must be phishing, malware, spam or other, and detail at most 500 characters.\n")
+		plain(v, fasthttp.StatusBadRequest,
+			"reason must be phishing, malware, spam or other, and detail at most 500 characters.\n")
 		return
 	}
-	if taken := h.Limits.Take(context.Background(), "report:"+origin.Network(v.addr).String(), reportRate); !taken.Allowed {
+	taken := h.Limits.Take(context.Background(), "report:"+origin.Network(v.addr).String(), reportRate)
+	if !taken.Allowed {
 		h.page(v, pages.Busy, pages.Data{RetryAfter: taken.ResetSeconds()})
 	} else if _, err := uplink.Post(context.Background(), h.Control, wire.PathReport, &report); err != nil {
 		h.page(v, pages.Unavailable, pages.Data{RetryAfter: 5})

@@ -119,8 +119,8 @@ func (h *Handler) notFound(v *visit) {
 		h.Guard.Miss(v.addr, v.Request.Header.Cookie(guard.PassCookie))
 	}
 	if v.domain == nil && h.hostHint.due() {
-		slog.Warn("a request for a host that is no registered domain got 404; add it with `pipit domains add`, or make your proxy pass the Host header on",
-			"host", string(v.URI().Host()[:min(len(v.URI().Host()), 255)]))
+		slog.Warn("a request for a host that is no registered domain got 404; add it with `pipit domains add`, "+
+			"or make your proxy pass the Host header on", "host", string(v.host[:min(len(v.host), 255)]))
 	}
 	if v.domain == nil || v.domain.CutoverURL == "" || v.verifies != 0 || !behaviour.StaysBelow(string(v.path)) {
 		h.noLink(v)

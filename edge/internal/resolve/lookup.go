@@ -216,7 +216,7 @@ func (r *Resolver) askAt(ctx context.Context, path string, lookups []*lookup) (s
 }
 
 func (r *Resolver) fetchLinks(ctx context.Context, path string, keys []linkkey.Key) ([]wire.Link, error) {
-	body, err := r.control.Fetch(ctx, uplink.Call{Path: path, Body: wire.AppendKeys(nil, keys), Patience: lookupTimeout})
+	body, err := r.control.Fetch(ctx, uplink.Call{Path: path, Body: wire.AppendKeys(nil, keys), Timeout: lookupTimeout})
 	if err != nil {
 		return nil, err
 	}

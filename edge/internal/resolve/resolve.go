@@ -22,6 +22,7 @@ import (
 	"pipit/edge/internal/uplink"
 	"pipit/shared/linkcache"
 	"pipit/shared/linkkey"
+	"pipit/shared/ops"
 	"pipit/shared/wire"
 )
 
@@ -44,7 +45,8 @@ type Resolver struct {
 
 // New returns a resolver whose entries take up to budget bytes. Absences get a
 // sixteenth of their own, so that a scan cannot push links out.
-func New(feed *follow.Follower, redis *linkcache.Cache, control *uplink.Client, budget int64, registry prometheus.Registerer) (r *Resolver, err error) {
+func New(feed *follow.Follower, redis *linkcache.Cache, control *uplink.Client, budget int64,
+	registry prometheus.Registerer) (r *Resolver, err error) {
 	r = &Resolver{
 		feed: feed, redis: redis, control: control, lookups: map[linkkey.Key]*lookup{}, shortcuts: newShortcuts(budget),
 		toRedis: make(chan *lookup, maxLookups), toControl: make(chan *lookup, maxLookups),
@@ -55,7 +57,7 @@ func New(feed *follow.Follower, redis *linkcache.Cache, control *uplink.Client, 
 	if r.absences, err = newCache[*absence](budget/16, nil); err != nil {
 		return nil, err
 	}
-	r.expose(registry)
+	r.expose(ops.Metrics{Registerer: registry})
 	return r, nil
 }
 
@@ -175,7 +177,7 @@ func (r *Resolver) absent(current *ledger.Ledger, key linkkey.Key, hash uint64) 
 
 // Warm loads the most clicked links into memory.
 func (r *Resolver) Warm(ctx context.Context) error {
-	body, err := r.control.Fetch(ctx, uplink.Call{Path: wire.PathHot, Patience: 3 * lookupTimeout})
+	body, err := r.control.Fetch(ctx, uplink.Call{Path: wire.PathHot, Timeout: 3 * lookupTimeout})
 	if err != nil {
 		return err
 	}

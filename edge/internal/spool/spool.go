@@ -173,7 +173,7 @@ func (s *Spool) Append(dst []byte, f *File) ([]byte, error) {
 	return buffer.Bytes(), err
 }
 
-// Remove deletes batches that control has committed. One that stays is sent again after a restart, and not counted twice.
+// Remove deletes batches that control has committed. One that stays is sent again, and not counted twice.
 func (s *Spool) Remove(files ...*File) {
 	for _, f := range files {
 		_ = os.Remove(filepath.Join(s.dir, f.name))

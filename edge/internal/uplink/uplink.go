@@ -55,8 +55,8 @@ func New(name string, addresses []string, token string) (*Client, error) {
 	return c, nil
 }
 
-// Apart returns a client of the same instances whose failures are counted by themselves.
-func (c *Client) Apart(name string) *Client {
+// WithOwnBreakers returns a client of the same instances whose failures are counted by themselves.
+func (c *Client) WithOwnBreakers(name string) *Client {
 	other := &Client{token: c.token, http: c.http}
 	for _, in := range c.instances {
 		other.instances = append(other.instances, instance{in.base, breaker.New(name + " at " + in.base)})
@@ -88,8 +88,8 @@ func Refused(err error, status int) bool {
 type Call struct {
 	Path string // with its query
 	Body []byte // nil for a GET
-	// Patience is how long each instance may take to begin its answer, and to go on with it.
-	Patience time.Duration
+	// Timeout is how long each instance may take to begin its answer, and to go on with it.
+	Timeout time.Duration
 	// Once keeps a request that may have arrived from being sent again.
 	Once bool
 }
@@ -107,10 +107,11 @@ func (c *Client) Open(ctx context.Context, call Call) (body io.ReadCloser, err e
 			body, err = c.open(ctx, c.instances[i].base, call)
 			dial, _ := errors.AsType[*net.OpError](err)
 			sent = dial == nil || dial.Op != "dial"
-			if refusal, _ = errors.AsType[*Refusal](err); refusal != nil && refusal.Status < http.StatusInternalServerError && refusal.Status != http.StatusUnauthorized {
+			r, refused := errors.AsType[*Refusal](err)
+			if refused && r.Status < http.StatusInternalServerError && r.Status != http.StatusUnauthorized {
+				refusal = r
 				return nil
 			}
-			refusal = nil
 			return err
 		})
 		if refusal != nil {
@@ -134,7 +135,8 @@ func (c *Client) open(ctx context.Context, base string, call Call) (io.ReadClose
 		method = http.MethodPost
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
-	answer := &watched{patience: call.Patience, timer: time.AfterFunc(call.Patience, func() { cancel(errSilent) }), cancel: cancel}
+	timer := time.AfterFunc(call.Timeout, func() { cancel(errSilent) })
+	answer := &watched{timeout: call.Timeout, timer: timer, cancel: cancel}
 	request, err := http.NewRequestWithContext(ctx, method, base+call.Path, bytes.NewReader(call.Body))
 	if err != nil {
 		return nil, errors.Join(err, answer.Close())
@@ -147,7 +149,8 @@ func (c *Client) open(ctx context.Context, base string, call Call) (io.ReadClose
 	if err != nil {
 		return nil, errors.Join(err, answer.Close())
 	}
-	if answer.body = response.Body; response.StatusCode < http.StatusMultipleChoices {
+	answer.body = response.Body
+	if response.StatusCode < http.StatusMultipleChoices {
 		return answer, nil
 	}
 	message, _ := io.ReadAll(io.LimitReader(answer, 500))
@@ -157,20 +160,21 @@ func (c *Client) open(ctx context.Context, base string, call Call) (io.ReadClose
 
 // watched ends an answer that has gone silent.
 type watched struct {
-	body     io.ReadCloser
-	patience time.Duration
-	timer    *time.Timer
-	cancel   context.CancelCauseFunc
+	body    io.ReadCloser
+	timeout time.Duration
+	timer   *time.Timer
+	cancel  context.CancelCauseFunc
 }
 
 func (w *watched) Read(p []byte) (int, error) {
-	w.timer.Reset(w.patience)
+	w.timer.Reset(w.timeout)
 	defer w.timer.Stop()
 	return w.body.Read(p)
 }
 
 func (w *watched) Close() (err error) {
-	if w.timer.Stop(); w.body != nil {
+	w.timer.Stop()
+	if w.body != nil {
 		err = w.body.Close()
 	}
 	w.cancel(nil)
@@ -193,5 +197,5 @@ func Post[Message any](ctx context.Context, c *Client, path string, message *Mes
 	if err != nil {
 		return nil, err
 	}
-	return c.Fetch(ctx, Call{Path: path, Body: body, Patience: 6 * time.Second, Once: true})
+	return c.Fetch(ctx, Call{Path: path, Body: body, Timeout: 6 * time.Second, Once: true})
 }
