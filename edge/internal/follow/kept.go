@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"pipit/edge/internal/ledger"
+	"pipit/shared/atomicfile"
 	"pipit/shared/snapshot"
 	"pipit/shared/wire"
 )
@@ -64,20 +65,10 @@ func (f *Follower) Keep(stopping bool) error {
 	s := current.Snapshot(cursor)
 	f.mu.Unlock()
 	f.kept.at, f.kept.cursor, f.kept.filter = time.Now(), cursor, filter.Capacity() // a full disk is not tried every second
-	return replaceFile(f.kept.path, func(w io.Writer) error {
+	return atomicfile.Replace(f.kept.path, func(w io.Writer) error {
 		out := bufio.NewWriterSize(w, 256<<10)
 		return errors.Join(s.Encode(out), out.Flush())
 	})
 }
 
-// replaceFile leaves either the old file or the new one, whole.
-func replaceFile(path string, write func(io.Writer) error) error {
-	file, err := os.OpenFile(path+".new", os.O_CREATE|os.O_TRUNC|os.O_WRONLY, 0o600)
-	if err != nil {
-		return err
-	}
-	if err := errors.Join(write(file), file.Sync(), file.Close()); err != nil {
-		return errors.Join(err, os.Remove(file.Name()))
-	}
-	return os.Rename(file.Name(), path)
-}
+var replaceFile = atomicfile.Replace

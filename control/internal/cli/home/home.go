@@ -7,10 +7,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
 
+	"pipit/shared/atomicfile"
 	"pipit/shared/dirlock"
 )
 
@@ -76,14 +78,9 @@ func secret() string { return strings.ToLower(rand.Text() + rand.Text())[:40] }
 
 // write replaces the file whole, since losing it would lock Pipit out of its database.
 func write(dir string, state State) error {
-	file, err := os.CreateTemp(dir, stateFile+".*")
-	if err != nil {
-		return err
-	}
-	encoder := json.NewEncoder(file)
-	encoder.SetIndent("", "  ")
-	if err := errors.Join(encoder.Encode(state), file.Sync(), file.Close()); err != nil {
-		return errors.Join(err, os.Remove(file.Name()))
-	}
-	return os.Rename(file.Name(), filepath.Join(dir, stateFile))
+	return atomicfile.Replace(filepath.Join(dir, stateFile), func(w io.Writer) error {
+		encoder := json.NewEncoder(w)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(state)
+	})
 }
