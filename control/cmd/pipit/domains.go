@@ -5,6 +5,7 @@ import (
 	"net/http"
 
 	"pipit/control/internal/cli/display"
+	"pipit/control/internal/destination"
 	"pipit/control/internal/domains"
 )
 
@@ -44,8 +45,8 @@ type listDomains struct{}
 func (*listDomains) Run(ctx context.Context, s *session) error {
 	return list(ctx, s, at(http.MethodGet, "domains"), everything, "NAME,DEFAULT,SHARED,ANY CASE,ROOT URL", func(d domains.View) []string {
 		return []string{
-			display.URL(d.Name), display.Yes(d.Default), display.Yes(d.Shared), display.Yes(d.CaseInsensitive),
-			display.URL(d.RootURL),
+			destination.Readable(d.Name), display.Yes(d.Default), display.Yes(d.Shared), display.Yes(d.CaseInsensitive),
+			destination.Readable(d.RootURL),
 		}
 	})
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"pipit/control/internal/cli/display"
+	"pipit/control/internal/destination"
 	"pipit/control/internal/links"
 )
 
@@ -61,8 +62,8 @@ func (c *listLinks) Run(ctx context.Context, s *session) error {
 		"status", c.Status, "created_by", c.CreatedBy, "external_id", c.ExternalID)
 	return list(ctx, s, r, c.paging, "SHORT URL,STATUS,CLICKS,BOTS,TITLE,DESTINATION", func(l links.View) []string {
 		return []string{
-			display.URL(l.ShortURL), l.Status, countIfKnown(l.Clicks), countIfKnown(l.Bots),
-			display.Cut(l.Title, 30), display.Cut(display.URL(l.URL), 60),
+			destination.Readable(l.ShortURL), l.Status, countIfKnown(l.Clicks), countIfKnown(l.Bots),
+			display.Cut(l.Title, 30), display.Cut(destination.Readable(l.URL), 60),
 		}
 	})
 }
@@ -82,7 +83,7 @@ func (c *getLink) Run(ctx context.Context, s *session) error {
 
 // bothSpellings gives a URL readably, and also as it is sent if that differs.
 func bothSpellings(link string) string {
-	if readable := display.URL(link); readable != link {
+	if readable := destination.Readable(link); readable != link {
 		return readable + " (" + link + ")"
 	}
 	return link

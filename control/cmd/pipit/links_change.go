@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"pipit/control/internal/cli/display"
+	"pipit/control/internal/destination"
 	"pipit/control/internal/links"
 )
 
@@ -63,7 +64,7 @@ func (c *linkHistory) Run(ctx context.Context, s *session) error {
 	return list(ctx, s, c.at(http.MethodGet, "history"), c.paging, "VERSION,AT,BY,DISABLED,TITLE,DESTINATION", func(r links.Revision) []string {
 		return []string{
 			strconv.Itoa(int(r.Version)), display.Time(&r.At), r.Author, display.Yes(r.Disabled),
-			display.Cut(r.Title, 30), display.URL(r.URL),
+			display.Cut(r.Title, 30), destination.Readable(r.URL),
 		}
 	})
 }

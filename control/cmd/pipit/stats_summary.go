@@ -10,6 +10,7 @@ import (
 
 	"pipit/control/internal/analytics"
 	"pipit/control/internal/cli/display"
+	"pipit/control/internal/destination"
 	"pipit/shared/zone"
 )
 
@@ -94,8 +95,8 @@ func (s *summary) topLinks() [][]string {
 	}
 	rows := [][]string{{"TOP LINKS", "PEOPLE", "BOTS", ""}}
 	for _, l := range s.Top {
-		about := display.Cut(cmp.Or(l.Title, display.URL(l.URL)), 50)
-		rows = append(rows, []string{display.URL(l.ShortURL), display.Count(l.Clicks), display.Count(l.Bots), about})
+		about := display.Cut(cmp.Or(l.Title, destination.Readable(l.URL)), 50)
+		rows = append(rows, []string{destination.Readable(l.ShortURL), display.Count(l.Clicks), display.Count(l.Bots), about})
 	}
 	return rows
 }

@@ -11,7 +11,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"pipit/control/internal/cli/display"
+	"pipit/control/internal/destination"
 	"pipit/control/internal/web/dashboard/chart"
 )
 
@@ -26,7 +26,7 @@ var formats = template.FuncMap{
 	"bytes":    func(n int64) string { return humanize.IBytes(uint64(n)) },
 	"unsigned": func(n uint64) string { return humanize.Comma(int64(n)) },
 	"bare":     bare,
-	"readable": display.URL,
+	"readable": destination.Readable,
 	"initial":  initial,
 	"words":    func(name string) string { return capital(strings.NewReplacer("_", " ", ".", " ").Replace(name)) },
 	"sentence": sentence,
@@ -55,13 +55,13 @@ func percent(share float64) string {
 
 // bare drops the part of a web address that says nothing, and makes its host readable.
 func bare(link string) string {
-	return strings.TrimPrefix(strings.TrimPrefix(display.URL(link), "https://"), "http://")
+	return strings.TrimPrefix(strings.TrimPrefix(destination.Readable(link), "https://"), "http://")
 }
 
 // initial stands in for a site's icon, which could not be shown without telling that site.
 func initial(text string) string {
 	if u, err := url.Parse(text); err == nil && u.Hostname() != "" {
-		text = strings.TrimPrefix(display.URL(u.Hostname()), "www.")
+		text = strings.TrimPrefix(destination.Readable(u.Hostname()), "www.")
 	}
 	for _, first := range text {
 		return string(unicode.ToUpper(first))

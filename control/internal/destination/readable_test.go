@@ -1,4 +1,4 @@
-package display
+package destination
 
 import (
 	"testing"
@@ -29,12 +29,12 @@ func TestOnlyHostsThatDeceiveNobodyLeavePunycode(t *testing.T) {
 			want = host
 		}
 		const rest = ":8443/xn--bcher-kva?a=%C3%BC"
-		if got := URL("https://" + stored + rest); got != "https://"+want+rest || URL(stored) != want {
-			t.Errorf("%s is shown as %s and %s, want %s", host, got, URL(stored), want)
+		if got := Readable("https://" + stored + rest); got != "https://"+want+rest || Readable(stored) != want {
+			t.Errorf("%s is shown as %s and %s, want %s", host, got, Readable(stored), want)
 		}
 	}
 	for _, same := range []string{"", "https://Example.COM/A", "https://xn--a.example/", "mailto:a@xn--bcher-kva.de"} {
-		if got := URL(same); got != same {
+		if got := Readable(same); got != same {
 			t.Errorf("%s is shown as %s", same, got)
 		}
 	}

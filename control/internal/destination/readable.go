@@ -1,4 +1,4 @@
-package display
+package destination
 
 import (
 	"regexp"
@@ -13,9 +13,9 @@ import (
 
 var hostPattern = regexp.MustCompile(`^(?:[A-Za-z]+://)?([A-Za-z0-9.-]+)(?:[:/?#]|$)`)
 
-// URL spells the international host of a URL, or a host alone, in its own letters.
+// Readable spells the international host of a URL, or a host alone, in its own letters.
 // A host that could pass for another stays in Punycode, as it does in a browser.
-func URL(link string) string {
+func Readable(link string) string {
 	at := hostPattern.FindStringSubmatchIndex(link)
 	if at == nil {
 		return link
