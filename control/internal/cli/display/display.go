@@ -11,7 +11,7 @@ import (
 	"unicode"
 
 	"github.com/dustin/go-humanize"
-	"golang.org/x/text/width"
+	"github.com/rivo/uniseg"
 )
 
 func acts(r rune) bool {
@@ -52,7 +52,7 @@ func Table(out io.Writer, rows [][]string) error {
 	widths := map[int]int{}
 	for _, row := range rows {
 		for i := 0; i < len(row)-1; i++ {
-			widths[i] = max(widths[i], columns(Text(row[i])))
+			widths[i] = max(widths[i], uniseg.StringWidth(Text(row[i])))
 		}
 	}
 	var text strings.Builder
@@ -60,25 +60,12 @@ func Table(out io.Writer, rows [][]string) error {
 		line := ""
 		for i, cell := range row {
 			cell = Text(cell)
-			line += cell + strings.Repeat(" ", max(0, widths[i]-columns(cell))+2)
+			line += cell + strings.Repeat(" ", max(0, widths[i]-uniseg.StringWidth(cell))+2)
 		}
 		text.WriteString(strings.TrimRight(line, " ") + "\n")
 	}
 	_, err := io.WriteString(out, text.String())
 	return err
-}
-
-func columns(text string) (n int) {
-	for _, r := range text {
-		switch kind := width.LookupRune(r).Kind(); {
-		case unicode.In(r, unicode.Mn, unicode.Cf):
-		case kind == width.EastAsianWide || kind == width.EastAsianFullwidth:
-			n += 2
-		default:
-			n++
-		}
-	}
-	return n
 }
 
 // Cut shortens text to fit a column.
