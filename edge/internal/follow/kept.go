@@ -70,5 +70,3 @@ func (f *Follower) Keep(stopping bool) error {
 		return errors.Join(s.Encode(out), out.Flush())
 	})
 }
-
-var replaceFile = atomicfile.Replace

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"pipit/shared/atomicfile"
 	"pipit/shared/wire"
 )
 
@@ -56,7 +57,8 @@ func (f *Follower) save() error {
 	for _, d := range domains.byID {
 		next.Domains = append(next.Domains, *d)
 	}
-	if err := replaceFile(f.file.path, func(w io.Writer) error { return json.NewEncoder(w).Encode(&next) }); err != nil {
+	encode := func(w io.Writer) error { return json.NewEncoder(w).Encode(&next) }
+	if err := atomicfile.Replace(f.file.path, encode); err != nil {
 		return err
 	}
 	f.file.saved = next
