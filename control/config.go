@@ -12,7 +12,7 @@ import (
 	"pipit/control/internal/links"
 	"pipit/control/internal/members"
 	"pipit/control/internal/safety"
-	"pipit/control/internal/web/api"
+	"pipit/control/internal/web/gate"
 	"pipit/shared/cli"
 )
 
@@ -46,7 +46,7 @@ type Options struct {
 	Profiles       bool          `help:"Serve /debug/pprof/ beside the metrics."`
 
 	Codes     codes.Config     `embed:"" group:"Codes"`
-	Limits    api.Limits       `embed:"" group:"Rate limits"`
+	Limits    gate.Limits      `embed:"" group:"Rate limits"`
 	SignIn    members.Config   `embed:"" group:"Dashboard"`
 	Safety    safety.Config    `embed:"" group:"Destinations"`
 	Webhooks  webhooks.Config  `embed:"" prefix:"webhook-" group:"Webhooks"`

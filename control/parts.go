@@ -14,12 +14,15 @@ import (
 	"pipit/control/internal/codes/words"
 	"pipit/control/internal/domains"
 	"pipit/control/internal/events/kafka"
+	"pipit/control/internal/events/webhooks"
 	"pipit/control/internal/feed"
 	"pipit/control/internal/links"
+	"pipit/control/internal/members"
+	"pipit/control/internal/operations"
+	"pipit/control/internal/postgres"
 	"pipit/control/internal/reports"
 	"pipit/control/internal/review"
 	"pipit/control/internal/safety"
-	"pipit/control/internal/services"
 	"pipit/control/internal/transfer/uploads"
 	"pipit/shared/bans"
 	"pipit/shared/geo"
@@ -32,7 +35,22 @@ import (
 
 // parts is one control instance, wired.
 type parts struct {
-	*services.Services
+	DB           *postgres.DB
+	Access       *access.Service
+	Members      *members.Service
+	Domains      *domains.Registry
+	Links        *links.Service
+	Campaigns    *campaigns.Service
+	Reports      *reports.Service
+	Safety       *safety.Service
+	Review       *review.Service
+	Webhooks     *webhooks.Service
+	Operations   *operations.Service
+	Places       *geo.DB
+	Limiter      *ratelimit.Limiter
+	Fleet        *feed.Fleet
+	Installation int64 // set once the database is migrated
+
 	config    *Config
 	registry  *prometheus.Registry
 	redis     *redisconn.Conn
@@ -45,18 +63,17 @@ type parts struct {
 
 // assemble wires the parts, and connects to nothing. Its errors name the flag.
 func assemble(ctx context.Context, config *Config) (p *parts, err error) {
-	s := &services.Services{Fleet: &feed.Fleet{}}
-	p = &parts{Services: s, config: config, registry: ops.NewRegistry()}
-	if s.DB, err = openDatabase(ctx, config); err != nil {
+	p = &parts{Fleet: &feed.Fleet{}, config: config, registry: ops.NewRegistry()}
+	if p.DB, err = openDatabase(ctx, config); err != nil {
 		return nil, err
 	}
 	if p.redis, err = redisconn.New(config.RedisURL); err != nil {
 		return nil, fmt.Errorf("--redis-url: %w", err)
 	}
-	p.redis.Installation = func() int64 { return s.Installation }
-	p.redis.CommonInUse = s.Fleet.HasFirstRelease
+	p.redis.Installation = func() int64 { return p.Installation }
+	p.redis.CommonInUse = p.Fleet.HasFirstRelease
 	if config.GeoIPDB != "" {
-		if s.Places, err = geo.Open(config.GeoIPDB); err != nil {
+		if p.Places, err = geo.Open(config.GeoIPDB); err != nil {
 			return nil, fmt.Errorf("--geoip-db: %w", err)
 		}
 	}
@@ -64,28 +81,31 @@ func assemble(ctx context.Context, config *Config) (p *parts, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("--reserved-words: %w", err)
 	}
-	if s.Safety, err = safety.New(s.DB, config.Safety, p.registry); err != nil {
+	if p.Safety, err = safety.New(p.DB, config.Safety, p.registry); err != nil {
 		return nil, err
 	}
-	if s.Domains, err = domains.New(s.DB, s.Safety, config.BaseURL); err != nil {
+	if p.Domains, err = domains.New(p.DB, p.Safety, config.BaseURL); err != nil {
 		return nil, err
 	}
-	s.Domains.Fleet = s.Fleet
-	p.segments, config.Codes.Secret = codes.NewSegments(s.DB), config.CodeSecret
-	p.snapshots = &feed.Snapshots{DB: s.DB, MinCapacity: config.FilterCapacity, Retention: config.FeedRetention}
+	p.Domains.Fleet = p.Fleet
+	p.segments, config.Codes.Secret = codes.NewSegments(p.DB), config.CodeSecret
+	p.snapshots = &feed.Snapshots{DB: p.DB, MinCapacity: config.FilterCapacity, Retention: config.FeedRetention}
 	clicks, err := p.newClicks()
 	if err != nil {
 		return nil, err
 	}
-	s.Access, s.Bans, s.Limiter = access.New(s.DB, config.AdminKey), bans.New(p.redis), ratelimit.New(p.redis)
-	s.Members = newMembers(s, config)
-	s.Links = links.New(links.Parts{
-		DB: s.DB, Domains: s.Domains, Codes: codes.NewGenerator(config.Codes, p.segments), Words: reserved,
-		Safety: s.Safety, Cache: linkcache.New(p.redis), Limiter: s.Limiter, Clicks: clicks, Fleet: s.Fleet,
+	p.Access, p.Limiter = access.New(p.DB, config.AdminKey), ratelimit.New(p.redis)
+	p.Members = newMembers(p, config)
+	p.Links = links.New(links.Parts{
+		DB: p.DB, Domains: p.Domains, Codes: codes.NewGenerator(config.Codes, p.segments), Words: reserved,
+		Safety: p.Safety, Cache: linkcache.New(p.redis), Limiter: p.Limiter, Clicks: clicks, Fleet: p.Fleet,
 	})
-	s.Campaigns = &campaigns.Service{DB: s.DB, Links: s.Links}
-	s.Reports = &reports.Service{Links: s.Links, Clicks: clicks}
-	s.Review = &review.Service{DB: s.DB, Links: s.Links}
+	p.Campaigns = &campaigns.Service{DB: p.DB, Links: p.Links}
+	p.Reports = &reports.Service{Links: p.Links, Clicks: clicks}
+	p.Review = &review.Service{DB: p.DB, Links: p.Links}
+	p.Operations = &operations.Service{
+		DB: p.DB, Domains: p.Domains, Links: p.Links, Fleet: p.Fleet, Bans: bans.New(p.redis),
+	}
 	return p, p.wireEvents()
 }
 

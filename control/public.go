@@ -8,22 +8,38 @@ import (
 
 	"pipit/control/internal/members"
 	"pipit/control/internal/postgres"
-	"pipit/control/internal/services"
+	"pipit/control/internal/transfer"
 	"pipit/control/internal/web/api"
 	"pipit/control/internal/web/dashboard"
+	"pipit/control/internal/web/gate"
 	"pipit/control/internal/web/shlink"
 	"pipit/control/internal/web/yourls"
 )
 
 // public is all that the API's listener serves.
 func (p *parts) public() http.Handler {
-	routes := api.New(p.Services, p.config.Limits, p.config.EdgeToken, p.registry)
-	pages := dashboard.New(p.Services, dashboard.Options{
-		URL: p.config.SignIn.DashboardURL, Proxies: p.config.Limits.TrustedProxies, Uploads: &p.uploads, OpenAPI: routes.OpenAPI(),
+	limits := p.config.Limits
+	g := gate.New(p.Access, p.Limiter, limits, p.registry)
+	transfers := transfer.Service{Links: p.Links, Domains: p.Domains, Campaigns: p.Campaigns}
+	routes := api.New(api.UseCases{
+		Access: p.Access, Members: p.Members, Domains: p.Domains, Links: p.Links, Campaigns: p.Campaigns,
+		Reports: p.Reports, Safety: p.Safety, Review: p.Review, Webhooks: p.Webhooks, Operations: p.Operations,
+		Transfer: transfers, Places: p.Places,
+	}, g, p.config.EdgeToken)
+	pages := dashboard.New(dashboard.UseCases{
+		Access: p.Access, Members: p.Members, Domains: p.Domains, Links: p.Links, Campaigns: p.Campaigns,
+		Reports: p.Reports, Safety: p.Safety, Review: p.Review, Webhooks: p.Webhooks, Operations: p.Operations,
+		Transfer: transfers,
+	}, dashboard.Options{
+		URL: p.config.SignIn.DashboardURL, Proxies: limits.TrustedProxies,
+		Uploads: &p.uploads, OpenAPI: routes.OpenAPI(),
 	})
 	// The dashboard has cookies, so no other origin may call it.
-	origins := p.config.Limits.CORSOrigins
-	own, asShlink, asYOURLS := origins.Allow(routes), origins.Allow(shlink.New(routes)), origins.Allow(yourls.New(routes))
+	own := limits.CORSOrigins.Allow(routes)
+	asShlink := limits.CORSOrigins.Allow(&shlink.Adapter{
+		Gate: g, Domains: p.Domains, Links: p.Links, Reports: p.Reports, Safety: p.Safety, Operations: p.Operations,
+	})
+	asYOURLS := limits.CORSOrigins.Allow(&yourls.Adapter{Gate: g, Links: p.Links, Reports: p.Reports})
 	// Not a ServeMux, which would tidy the slashes and dots of a code.
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Method == http.MethodGet || r.Method == http.MethodHead {
@@ -43,7 +59,7 @@ func (p *parts) public() http.Handler {
 }
 
 // newMembers takes the listener's own address for the dashboard's, unless that is set.
-func newMembers(s *services.Services, config *Config) *members.Service {
+func newMembers(p *parts, config *Config) *members.Service {
 	signIn, failures := config.SignIn, config.Limits.FailedSignIns
 	host, port, _ := net.SplitHostPort(config.Listen)
 	if host == "" || net.ParseIP(host).IsUnspecified() {
@@ -57,5 +73,5 @@ func newMembers(s *services.Services, config *Config) *members.Service {
 	if config.Limits.PerKey == 0 { // which turns off every limit
 		failures = 0
 	}
-	return members.New(s.DB, s.Limiter, signIn, failures)
+	return members.New(p.DB, p.Limiter, signIn, failures)
 }

@@ -48,8 +48,12 @@ func Run(ctx context.Context, config Config, ready func()) error {
 	p.exposeForAlerts()
 	servers, ctx := errgroup.WithContext(ctx)
 	internal := ops.NewMux(p.registry, p.ready, config.Profiles)
-	(&edgeapi.Server{Services: p.Services, Hub: p.hub, Snapshots: p.snapshots, Token: config.EdgeToken, PreviousToken: config.PreviousEdgeToken, Stopping: ctx}).
-		Mount(internal, config.Role == "ingest", p.registry)
+	edges := &edgeapi.Server{
+		Links: p.Links, Domains: p.Domains, Review: p.Review, Operations: p.Operations, Installation: p.Installation,
+		Hub: p.hub, Snapshots: p.snapshots, Stopping: ctx,
+		Token: config.EdgeToken, PreviousToken: config.PreviousEdgeToken,
+	}
+	edges.Mount(internal, config.Role == "ingest", p.registry)
 	handlers := map[string]http.Handler{"--internal-listen": internal, "--listen": p.public()}
 	// Every address is open before any is served, since /readyz on one speaks for both.
 	listeners := map[string]net.Listener{}

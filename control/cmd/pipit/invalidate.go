@@ -5,7 +5,7 @@ import (
 	"errors"
 	"net/http"
 
-	"pipit/control/internal/services"
+	"pipit/control/internal/operations"
 )
 
 type invalidateCommand struct {
@@ -30,7 +30,7 @@ func (c *invalidateCommand) Run(ctx context.Context, s *session) error {
 	if (len(c.Links) > 0 || c.Domain != "") == (c.All || c.NewEpoch) {
 		return errors.New("give either links or --domain, or else --all or --new-epoch")
 	}
-	what := services.Invalidation{Domain: c.Domain, All: c.All, NewEpoch: c.NewEpoch}
+	what := operations.Invalidation{Domain: c.Domain, All: c.All, NewEpoch: c.NewEpoch}
 	for i, link := range c.Links {
 		domain, code := splitLink(link, c.Domain)
 		if i > 0 && domain != what.Domain {
@@ -38,5 +38,5 @@ func (c *invalidateCommand) Run(ctx context.Context, s *session) error {
 		}
 		what.Domain, what.Codes = domain, append(what.Codes, code)
 	}
-	return show(ctx, s, at(http.MethodPost, "invalidations"), &what, func(services.Invalidation) [][]string { return line("invalidated") })
+	return show(ctx, s, at(http.MethodPost, "invalidations"), &what, func(operations.Invalidation) [][]string { return line("invalidated") })
 }

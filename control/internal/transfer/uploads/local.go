@@ -10,8 +10,8 @@ import (
 	"pipit/control/internal/campaigns"
 	"pipit/control/internal/domains"
 	"pipit/control/internal/links"
+	"pipit/control/internal/plumbing/httperr"
 	"pipit/control/internal/plumbing/page"
-	"pipit/control/internal/services"
 	"pipit/control/internal/transfer"
 	"pipit/control/internal/transfer/layout"
 )
@@ -53,7 +53,7 @@ func resultOf(r *links.Result) transfer.Result {
 	if r.Err == nil {
 		return transfer.Result{ShortURL: r.ShortURL, Reused: r.Reused, Differs: r.Differs}
 	}
-	status, field, message := services.Public(r.Err)
+	status, field, message := httperr.Public(r.Err)
 	if field != "" {
 		message = field + ": " + message
 	}

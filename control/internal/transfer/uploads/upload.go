@@ -13,10 +13,10 @@ import (
 	"sync"
 	"time"
 
+	"pipit/control/internal/plumbing/httperr"
 	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/plumbing/scratch"
 	"pipit/control/internal/postgres"
-	"pipit/control/internal/services"
 	"pipit/control/internal/transfer"
 	"pipit/control/internal/transfer/disk"
 )
@@ -165,7 +165,7 @@ func Explain(err error) *problem.Error {
 	case errors.Is(err, context.Canceled):
 		return &problem.Error{Kind: problem.KindConflict, Message: "stopped; the links made so far stay, and starting again goes on from there"}
 	case ours || known || postgres.Code(err) != "":
-		_, field, message := services.Public(err)
+		_, field, message := httperr.Public(err)
 		return &problem.Error{Kind: problem.KindInvalid, Field: field, Message: message}
 	}
 	p := &problem.Error{Kind: problem.KindInvalid}

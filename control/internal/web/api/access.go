@@ -26,7 +26,7 @@ func (a *API) accessRoutes() {
 			if err != nil {
 				return Caller{}, err
 			}
-			readOnly, err := a.DB.ReadOnly(ctx)
+			readOnly, err := a.Operations.ReadOnly(ctx)
 			return Caller{actor.Name, actor.Role, workspace, a.Domains.BaseURL(), readOnly}, err
 		})
 

@@ -1,4 +1,3 @@
-// Package api is control's public HTTP interface. It decodes, calls a use case and encodes.
 package api
 
 import (
@@ -12,27 +11,52 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
-	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/promauto"
 
-	"pipit/control/internal/services"
+	"pipit/control/internal/access"
+	"pipit/control/internal/campaigns"
+	"pipit/control/internal/domains"
+	"pipit/control/internal/events/webhooks"
+	"pipit/control/internal/links"
+	"pipit/control/internal/members"
+	"pipit/control/internal/operations"
+	"pipit/control/internal/reports"
+	"pipit/control/internal/review"
+	"pipit/control/internal/safety"
+	"pipit/control/internal/transfer"
+	"pipit/control/internal/web/gate"
 	"pipit/shared/cli"
+	"pipit/shared/geo"
 )
+
+// UseCases are what the routes call.
+type UseCases struct {
+	Access     *access.Service
+	Members    *members.Service
+	Domains    *domains.Registry
+	Links      *links.Service
+	Campaigns  *campaigns.Service
+	Reports    *reports.Service
+	Safety     *safety.Service
+	Review     *review.Service
+	Webhooks   *webhooks.Service
+	Operations *operations.Service
+	Transfer   transfer.Service
+	Places     *geo.DB
+}
 
 // API serves /v1 and /openapi.json.
 type API struct {
-	*services.Services
+	UseCases
 	edgeToken string
-	gate      *gate
+	gate      *gate.Gate
 	mux       *http.ServeMux
 	huma      huma.API
-	durations *prometheus.HistogramVec
 	// meaningful has the query parameters that no route may ignore.
 	meaningful map[string]bool
 }
 
 // New returns the API. The edge token signs verifications.
-func New(s *services.Services, limits Limits, edgeToken string, registry prometheus.Registerer) *API {
+func New(useCases UseCases, g *gate.Gate, edgeToken string) *API {
 	config := huma.DefaultConfig("Pipit", cli.Version())
 	config.Info.Description = "Short links, their clicks, and who may manage them. Errors are RFC 9457 problems."
 	config.CreateHooks, config.DocsPath, config.SchemasPath = nil, "", ""
@@ -41,11 +65,8 @@ func New(s *services.Services, limits Limits, edgeToken string, registry prometh
 	config.Security = []map[string][]string{{"key": {}}}
 	config.Formats = map[string]huma.Format{"application/json": plainJSON, "json": plainJSON}
 
-	a := &API{Services: s, edgeToken: edgeToken, gate: newGate(s, limits), mux: http.NewServeMux()}
+	a := &API{UseCases: useCases, edgeToken: edgeToken, gate: g, mux: http.NewServeMux()}
 	a.huma = humago.New(a.mux, config)
-	a.durations = promauto.With(registry).NewHistogramVec(prometheus.HistogramOpts{
-		Name: "pipit_api_request_seconds", Help: "Time to answer API requests.", Buckets: prometheus.ExponentialBuckets(0.001, 3, 9),
-	}, []string{"operation", "status"})
 	a.linkRoutes()
 	a.transferRoutes()
 	a.statsRoutes()
@@ -90,7 +111,7 @@ func schemaName(t reflect.Type, hint string) string {
 }
 
 func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	Begin(w)
+	gate.Begin(w)
 	escapeCode(r.URL)
 	if handler, pattern := a.mux.Handler(r); pattern == "" {
 		handler.ServeHTTP(&unrouted{ResponseWriter: w}, r)

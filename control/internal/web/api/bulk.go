@@ -18,6 +18,7 @@ import (
 	"pipit/control/internal/links"
 	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/web/api/backlog"
+	"pipit/control/internal/web/gate"
 )
 
 const maxRowBytes = 64 << 10
@@ -87,14 +88,14 @@ func writeResults(w io.Writer, results []links.Result, brief bool) error {
 		lines bytes.Buffer
 		out   = newEncoder(&lines)
 		last  error
-		p     *Problem
+		p     *gate.Problem
 	)
 	for i := range results {
 		var err error
 		switch r := &results[i]; {
 		case r.Err != nil:
 			if !errors.Is(r.Err, last) { // an outage is logged once, not for each row
-				last, p = r.Err, problemOf(r.Err)
+				last, p = r.Err, gate.ProblemOf(r.Err)
 			}
 			err = out.Encode(RowError{r.Line, p.Detail, p.Status, r.Differs})
 		case brief:

@@ -28,7 +28,7 @@ func (a *API) meaningfulParameters() map[string]bool {
 		}
 	}
 	for _, item := range a.OpenAPI().Paths {
-		for _, op := range operations(item) {
+		for _, op := range methods(item) {
 			for _, name := range queryNames(op) {
 				names[name] = !slices.Contains(presentation, name)
 			}

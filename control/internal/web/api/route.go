@@ -13,12 +13,7 @@ import (
 	"pipit/control/internal/access"
 	"pipit/control/internal/plumbing/jsonbody"
 	"pipit/control/internal/plumbing/page"
-)
-
-const (
-	maxBodyBytes = 1 << 20
-	// callTimeout bounds every route that does not stream.
-	callTimeout = 30 * time.Second
+	"pipit/control/internal/web/gate"
 )
 
 // route is one operation of the OpenAPI document.
@@ -37,7 +32,7 @@ type actorKey struct{}
 func register[In, Out any](a *API, r route, call func(context.Context, access.Actor, *In) (*Out, error)) *huma.Operation {
 	method, path, _ := strings.Cut(r.pattern, " ")
 	huma.Register(a.huma, huma.Operation{
-		OperationID: r.id, Method: method, Path: path, Summary: r.summary, DefaultStatus: r.status, MaxBodyBytes: maxBodyBytes,
+		OperationID: r.id, Method: method, Path: path, Summary: r.summary, DefaultStatus: r.status, MaxBodyBytes: gate.MaxBodyBytes,
 		Description: "Needs the role " + string(r.role) + ".", Extensions: map[string]any{"x-role": r.role},
 		Tags: []string{strings.Split(path, "/")[2]},
 		Parameters: []*huma.Param{{
@@ -46,23 +41,23 @@ func register[In, Out any](a *API, r route, call func(context.Context, access.Ac
 		Middlewares: huma.Middlewares{func(ctx huma.Context, next func(huma.Context)) {
 			began := time.Now()
 			request, w := humago.Unwrap(ctx)
-			pass := Pass{Key: bearer(request), Role: r.role, Creates: r.id == "createLink" || r.id == "createLinks"}
-			actor, err := a.gate.admit(w.Header(), request, pass)
+			pass := gate.Pass{Key: bearer(request), Role: r.role, Creates: r.id == "createLink" || r.id == "createLinks"}
+			actor, err := a.gate.Admit(w.Header(), request, pass)
 			if err == nil {
 				err = a.checkQuery(ctx.Operation(), request.URL.RawQuery)
 			}
 			if err != nil {
-				refuse(ctx, Explain(w.Header(), err))
+				refuse(ctx, gate.Explain(w.Header(), err))
 			} else {
 				ctx = huma.WithValue(ctx, actorKey{}, actor)
 				next(ctx)
 			}
-			a.Observe(r.id, ctx.Status(), began)
+			a.gate.Observe(r.id, ctx.Status(), began)
 		}},
 	}, func(ctx context.Context, in *In) (*Out, error) {
 		if !r.streams {
 			var cancel context.CancelFunc
-			ctx, cancel = context.WithTimeout(ctx, callTimeout)
+			ctx, cancel = context.WithTimeout(ctx, gate.Timeout)
 			defer cancel()
 		}
 		out, err := call(ctx, ctx.Value(actorKey{}).(access.Actor), in)
@@ -71,7 +66,7 @@ func register[In, Out any](a *API, r route, call func(context.Context, access.Ac
 		}
 		return out, nil
 	})
-	op := operations(a.OpenAPI().Paths[path])[method]
+	op := methods(a.OpenAPI().Paths[path])[method]
 	if r.body != nil {
 		op.RequestBody = &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{"application/json": a.media(r.body)}}
 		if method == http.MethodPatch {
@@ -81,8 +76,8 @@ func register[In, Out any](a *API, r route, call func(context.Context, access.Ac
 	return op
 }
 
-// operations has nil for a method that the path lacks.
-func operations(item *huma.PathItem) map[string]*huma.Operation {
+// methods has nil for a method that the path lacks.
+func methods(item *huma.PathItem) map[string]*huma.Operation {
 	return map[string]*huma.Operation{
 		"GET": item.Get, "POST": item.Post, "PUT": item.Put, "PATCH": item.Patch, "DELETE": item.Delete,
 	}

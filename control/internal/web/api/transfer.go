@@ -13,7 +13,7 @@ import (
 
 	"pipit/control/internal/access"
 	"pipit/control/internal/links"
-	"pipit/control/internal/services"
+	"pipit/control/internal/plumbing/httperr"
 	"pipit/control/internal/transfer"
 	"pipit/shared/wire"
 )
@@ -42,7 +42,7 @@ func (a *API) transferRoutes() {
 
 	export := register(a, route{pattern: "GET /v1/export", id: "exportLinks", role: access.Editor, summary: "Download domains, campaigns and links, losslessly", streams: true},
 		func(ctx context.Context, actor access.Actor, in *transfer.ExportFilter) (*huma.StreamResponse, error) {
-			write, err := transfer.Service{Links: a.Links, Domains: a.Domains, Campaigns: a.Campaigns}.Export(ctx, actor, *in)
+			write, err := a.Transfer.Export(ctx, actor, *in)
 			return download(ndjson, write), err
 		})
 	export.Responses["200"].Content = map[string]*huma.MediaType{ndjson: {}}
@@ -65,7 +65,7 @@ func download(contentType string, write func(io.Writer) error) *huma.StreamRespo
 			err = out.Flush()
 		}
 		if err != nil {
-			services.Public(err)
+			httperr.Public(err)
 			panic(http.ErrAbortHandler)
 		}
 	}}

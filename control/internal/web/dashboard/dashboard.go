@@ -1,9 +1,3 @@
-// Package dashboard serves control's use cases as pages.
-//
-// The server renders every page whole, charts too. The scripts in static only
-// fetch a page again and swap parts of it, so each piece of markup has one source.
-// A form posts to an action; if that fails, the form's page is shown again with
-// what was typed and the error beside its field.
 package dashboard
 
 import (
@@ -15,13 +9,37 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"pipit/control/internal/access"
+	"pipit/control/internal/campaigns"
+	"pipit/control/internal/domains"
+	"pipit/control/internal/events/webhooks"
+	"pipit/control/internal/links"
+	"pipit/control/internal/members"
+	"pipit/control/internal/operations"
 	"pipit/control/internal/plumbing/problem"
-	"pipit/control/internal/services"
+	"pipit/control/internal/reports"
+	"pipit/control/internal/review"
+	"pipit/control/internal/safety"
+	"pipit/control/internal/transfer"
 	"pipit/control/internal/transfer/uploads"
 	"pipit/shared/origin"
 )
 
 const contentPolicy = "default-src 'self'; object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+
+// UseCases are what the pages call.
+type UseCases struct {
+	Access     *access.Service
+	Members    *members.Service
+	Domains    *domains.Registry
+	Links      *links.Service
+	Campaigns  *campaigns.Service
+	Reports    *reports.Service
+	Safety     *safety.Service
+	Review     *review.Service
+	Webhooks   *webhooks.Service
+	Operations *operations.Service
+	Transfer   transfer.Service
+}
 
 // Options are what the dashboard needs besides the use cases.
 type Options struct {
@@ -34,7 +52,7 @@ type Options struct {
 
 // Dashboard is an http.Handler.
 type Dashboard struct {
-	*services.Services
+	UseCases
 	options   Options
 	mux       *http.ServeMux
 	crossSite *http.CrossOriginProtection
@@ -42,8 +60,8 @@ type Dashboard struct {
 }
 
 // New returns the dashboard.
-func New(s *services.Services, options Options) *Dashboard {
-	d := &Dashboard{Services: s, options: options, mux: http.NewServeMux(), crossSite: http.NewCrossOriginProtection(), pages: parsePages()}
+func New(useCases UseCases, options Options) *Dashboard {
+	d := &Dashboard{UseCases: useCases, options: options, mux: http.NewServeMux(), crossSite: http.NewCrossOriginProtection(), pages: parsePages()}
 	// A proxy may change the Host header, with which an older browser's Origin is compared. An empty URL is refused, and adds nothing.
 	_ = d.crossSite.AddTrustedOrigin(strings.TrimRight(options.URL, "/"))
 	d.mux.Handle("GET /static/{version}/{name}", http.HandlerFunc(serveStatic))

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"pipit/control/internal/links"
+	"pipit/control/internal/plumbing/httperr"
 	"pipit/control/internal/plumbing/problem"
-	"pipit/control/internal/services"
 )
 
 // Chosen reports whether a link was ticked in the form that has just failed.
@@ -26,7 +26,7 @@ func (d *Dashboard) changeMany(v *visit) error {
 	for done, key := range chosen {
 		domain, code, _ := strings.Cut(key, "/")
 		if err := d.changeOne(v, links.Ref{Domain: domain, Code: code}, action, value); err != nil {
-			_, field, message := services.Public(err)
+			_, field, message := httperr.Public(err)
 			return problem.Invalid("", "stopped at %.200s after %s: %s %s", key, counted(int64(done), "link"), field, message)
 		}
 	}

@@ -14,7 +14,7 @@ import (
 func (d *Dashboard) operationRoutes() {
 	d.page("GET /operations", access.Operator, d.operationsPage)
 	d.action("/operations/lift", access.Operator, func(v *visit) error {
-		return v.finish(d.LiftBan(v.ctx, v.Actor, v.text("address")), "/operations", "The ban is lifted.")
+		return v.finish(d.Operations.LiftBan(v.ctx, v.Actor, v.text("address")), "/operations", "The ban is lifted.")
 	}, d.operationsPage)
 
 	// The reference is as public as /openapi.json, from which it is made.
@@ -35,11 +35,11 @@ type operationsPage struct {
 
 func (d *Dashboard) operationsPage(v *visit) (err error) {
 	var p operationsPage
-	if p.Edges, err = d.Edges(v.ctx, v.Actor); err != nil {
+	if p.Edges, err = d.Operations.Edges(v.ctx, v.Actor); err != nil {
 		return err
 	}
 	// The edges matter most just when Redis is away.
-	if p.Bans, err = d.ListBans(v.ctx, v.Actor, v.paging()); problem.Is(err, problem.KindUnavailable) {
+	if p.Bans, err = d.Operations.ListBans(v.ctx, v.Actor, v.paging()); problem.Is(err, problem.KindUnavailable) {
 		p.RedisIsAway, err = true, nil
 	}
 	return v.show(err, "operations", "Operations", p)

@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"pipit/control/internal/access"
+	"pipit/control/internal/plumbing/httperr"
 	"pipit/control/internal/plumbing/password"
 	"pipit/control/internal/plumbing/problem"
-	"pipit/control/internal/services"
 	"pipit/shared/ops"
 )
 
@@ -78,7 +78,7 @@ func (d *Dashboard) stream(pattern string, role access.Role, handle handler) {
 			v.fail(err)
 			v.faultShown = true
 			if err := v.render("error", cmp.Or(errorTitles[v.status], "That did not work"), sentence(v.fault.Error())); err != nil {
-				status, _, message := services.Public(err)
+				status, _, message := httperr.Public(err)
 				http.Error(w, message, status)
 			}
 		}
@@ -111,5 +111,5 @@ func (v *visit) fail(err error) {
 		v.status, v.fault.Message = http.StatusTooManyRequests, limit.Error()
 		return
 	}
-	v.status, v.fault.Field, v.fault.Message = services.Public(err)
+	v.status, v.fault.Field, v.fault.Message = httperr.Public(err)
 }

@@ -35,7 +35,7 @@ func (d *Dashboard) transferRoutes() {
 }
 
 func (d *Dashboard) transfers() transfer.Service {
-	return transfer.Service{Links: d.Links, Domains: d.Domains, Campaigns: d.Campaigns}
+	return d.Transfer
 }
 
 func (d *Dashboard) withUpload(handle func(*visit, *uploads.Upload) error) handler {

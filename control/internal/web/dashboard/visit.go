@@ -14,9 +14,9 @@ import (
 	"time"
 
 	"pipit/control/internal/members"
+	"pipit/control/internal/plumbing/httperr"
 	"pipit/control/internal/plumbing/page"
 	"pipit/control/internal/plumbing/problem"
-	"pipit/control/internal/services"
 	"pipit/shared/zone"
 )
 
@@ -109,7 +109,7 @@ func (v *visit) download(name, contentType string, write func(io.Writer) error) 
 	v.w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
 	out := bufio.NewWriterSize(patientWriter{v.w}, 64<<10)
 	if err := cmp.Or(write(out), out.Flush()); err != nil {
-		services.Public(err)
+		httperr.Public(err)
 		panic(http.ErrAbortHandler)
 	}
 	return http.NewResponseController(v.w).SetWriteDeadline(time.Time{})

@@ -1,4 +1,3 @@
-// Package edgeapi serves the routes that edges call, on the internal listener.
 package edgeapi
 
 import (
@@ -15,11 +14,14 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
+	"pipit/control/internal/domains"
 	"pipit/control/internal/feed"
 	"pipit/control/internal/links"
+	"pipit/control/internal/operations"
+	"pipit/control/internal/plumbing/httperr"
 	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/postgres"
-	"pipit/control/internal/services"
+	"pipit/control/internal/review"
 	"pipit/shared/ops"
 	"pipit/shared/wire"
 )
@@ -31,10 +33,14 @@ const (
 
 // Server has what the routes need.
 type Server struct {
-	*services.Services
-	Hub       *feed.Hub
-	Snapshots *feed.Snapshots
-	Token     string
+	Links        *links.Service
+	Domains      *domains.Registry
+	Review       *review.Service
+	Operations   *operations.Service
+	Installation int64
+	Hub          *feed.Hub
+	Snapshots    *feed.Snapshots
+	Token        string
 	// PreviousToken, if set, is accepted too.
 	PreviousToken string
 	// Stopping ends the feed's streams, which would otherwise hold up a shutdown.
@@ -86,7 +92,7 @@ func (s *Server) guard(share postgres.Share, timeout time.Duration, serve handle
 		case postgres.IsOutage(err): // the hub logs an outage, once
 			http.Error(w, postgres.Outage(err), http.StatusServiceUnavailable)
 		default:
-			status, _, message := services.Public(err)
+			status, _, message := httperr.Public(err)
 			http.Error(w, message, status)
 		}
 	}
@@ -194,10 +200,5 @@ func (s *Server) status(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	sent := status.CutOver
-	status.CutOver = nil
-	if err := s.Fleet.Record(r.Context(), s.DB, status); err != nil {
-		return err
-	}
-	return s.Domains.RecordSent(r.Context(), sent)
+	return s.Operations.RecordEdge(r.Context(), *status)
 }

@@ -49,7 +49,7 @@ func (s *Server) feed(w http.ResponseWriter, r *http.Request) error {
 	}
 	var err error
 	if query.Get("reset") == "1" {
-		err = s.witness(ctx, from)
+		err = s.Hub.Restart(ctx, from)
 	} else {
 		err = s.Hub.Stream(ctx, from, follow, send)
 	}
@@ -62,17 +62,8 @@ func (s *Server) feed(w http.ResponseWriter, r *http.Request) error {
 	return err
 }
 
-// witness lets a restarted edge's cursor prove lost commits, without replaying all that it missed.
-func (s *Server) witness(ctx context.Context, from wire.Cursor) error {
-	_, err := feed.Replay(ctx, s.DB, from, func(*wire.Event) error { return feed.ErrBroken })
-	if err == nil {
-		return feed.ErrBroken
-	}
-	return err
-}
-
 func (s *Server) reset(ctx context.Context, send func(wire.Frame, bool) error) error {
-	head, err := feed.Head(ctx, s.DB)
+	head, err := s.Hub.Head(ctx)
 	if err != nil {
 		return err
 	}

@@ -6,7 +6,7 @@ import (
 	"net/http"
 	"strings"
 
-	"pipit/control/internal/web/api"
+	"pipit/control/internal/web/gate"
 )
 
 const (
@@ -52,11 +52,11 @@ var theirNames = map[string]string{
 }
 
 // explain puts any error in Shlink's terms.
-func (c *call) explain(to *route, pass api.Pass, err error) *failure {
+func (c *call) explain(to *route, pass gate.Pass, err error) *failure {
 	if f, ok := errors.AsType[*failure](err); ok {
 		return f
 	}
-	p := api.Explain(c.w.Header(), err)
+	p := gate.Explain(c.w.Header(), err)
 	f := newFailure(p.Status, p.Detail)
 	switch {
 	case p.Status == http.StatusUnprocessableEntity && len(p.Errors) > 0:
@@ -82,7 +82,7 @@ func (c *call) explain(to *route, pass api.Pass, err error) *failure {
 	return f.of("not-found", "Not found")
 }
 
-func invalidData(fault api.Fault) *failure {
+func invalidData(fault gate.Fault) *failure {
 	end := strings.IndexAny(fault.Field+".", "[.")
 	element := cmp.Or(theirNames[fault.Field[:end]], fault.Field[:end])
 	f := newFailure(http.StatusBadRequest, element+fault.Field[end:]+": "+fault.Message)

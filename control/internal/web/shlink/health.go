@@ -18,7 +18,7 @@ func (c *call) health(ctx context.Context) (reply, error) {
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()
 	status, verdict := http.StatusOK, "pass"
-	if c.DB.Ping(ctx) != nil {
+	if c.Operations.Ping(ctx) != nil {
 		status, verdict = http.StatusServiceUnavailable, "fail"
 	}
 	return asJSON(status, "application/health+json", health{verdict, followedVersion}), nil

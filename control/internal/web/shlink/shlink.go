@@ -1,5 +1,3 @@
-// Package shlink speaks Shlink's REST API, so that its clients work with Pipit.
-// It translates; the gate and the use cases are those of /v1.
 package shlink
 
 import (
@@ -12,24 +10,32 @@ import (
 	"time"
 
 	"pipit/control/internal/access"
+	"pipit/control/internal/domains"
 	"pipit/control/internal/links"
+	"pipit/control/internal/operations"
 	"pipit/control/internal/plumbing/jsonbody"
 	"pipit/control/internal/plumbing/problem"
-	"pipit/control/internal/web/api"
+	"pipit/control/internal/reports"
+	"pipit/control/internal/safety"
+	"pipit/control/internal/web/gate"
 )
 
 // Prefix starts every path of the API.
 const Prefix = "/rest/"
 
 // Adapter is safe for concurrent use.
-type Adapter struct{ api *api.API }
-
-// New returns the adapter.
-func New(own *api.API) *Adapter { return &Adapter{own} }
+type Adapter struct {
+	Gate       *gate.Gate
+	Domains    *domains.Registry
+	Links      *links.Service
+	Reports    *reports.Service
+	Safety     *safety.Service
+	Operations *operations.Service
+}
 
 // call is one request on its way.
 type call struct {
-	*api.API
+	*Adapter
 	w     http.ResponseWriter
 	r     *http.Request
 	actor access.Actor
@@ -58,9 +64,9 @@ func asText(status int, text string) reply {
 
 func (a *Adapter) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	began := time.Now()
-	c := &call{API: a.api, w: w, r: r}
+	c := &call{Adapter: a, w: w, r: r}
 	to, answer := c.serve()
-	api.Begin(w)
+	gate.Begin(w)
 	if answer.write != nil {
 		w.Header().Set("Content-Type", answer.contentType)
 	}
@@ -69,7 +75,7 @@ func (a *Adapter) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		_ = answer.write(w) // the caller may have left
 	}
 	if to != nil {
-		c.Observe("shlink."+to.id, answer.status, began)
+		c.Gate.Observe("shlink."+to.id, answer.status, began)
 	}
 }
 
@@ -80,7 +86,7 @@ func (c *call) serve() (*route, reply) {
 	}
 	var queryErr error
 	c.query, queryErr = url.ParseQuery(c.r.URL.RawQuery)
-	pass := api.Pass{Key: c.r.Header.Get(keyHeader), Role: to.role, Creates: to.creates}
+	pass := gate.Pass{Key: c.r.Header.Get(keyHeader), Role: to.role, Creates: to.creates}
 	if to.oneStep {
 		pass.Key = c.query.Get(keyParameter)
 	}
@@ -97,7 +103,7 @@ func (c *call) serve() (*route, reply) {
 	if to.role == "" {
 		answer, err = run(c.r.Context(), access.Actor{})
 	} else {
-		answer, err = api.Call(c.API, c.w, c.r, pass, run)
+		answer, err = gate.Call(c.Gate, c.w, c.r, pass, run)
 	}
 	if err == nil {
 		return to, answer
@@ -118,7 +124,7 @@ func (c *call) link() links.Ref { return links.Ref{Domain: c.query.Get("domain")
 
 // decode reads the request's JSON. An unknown field is refused, since it could be meant to change a redirect.
 func decode[Body any](c *call) (body Body, err error) {
-	text, err := api.ReadBody(c.w, c.r)
+	text, err := gate.ReadBody(c.w, c.r)
 	if err != nil {
 		return body, err
 	}

@@ -6,7 +6,7 @@ import (
 	"net/http"
 	"strconv"
 
-	"pipit/control/internal/web/api"
+	"pipit/control/internal/web/gate"
 )
 
 // answer has the members of every action's answer. Each action sets its own.
@@ -88,7 +88,7 @@ func (r ranking) MarshalXML(encoder *xml.Encoder, start xml.StartElement) error 
 }
 
 // failure puts a problem in YOURLS's terms: bad input is 400, and a wrong key 403.
-func failure(p *api.Problem, shortening bool) (status int, a answer) {
+func failure(p *gate.Problem, shortening bool) (status int, a answer) {
 	status, a = p.Status, answer{Status: "fail", Message: p.Detail}
 	switch status {
 	case http.StatusUnprocessableEntity, http.StatusConflict:

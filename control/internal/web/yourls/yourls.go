@@ -1,5 +1,3 @@
-// Package yourls speaks YOURLS's API, so that its clients work with Pipit.
-// It translates; the gate and the use cases are those of /v1.
 package yourls
 
 import (
@@ -13,22 +11,25 @@ import (
 	"time"
 
 	"pipit/control/internal/access"
+	"pipit/control/internal/links"
 	"pipit/control/internal/plumbing/problem"
-	"pipit/control/internal/web/api"
+	"pipit/control/internal/reports"
+	"pipit/control/internal/web/gate"
 )
 
 // Path is the API's one address.
 const Path = "/yourls-api.php"
 
 // Adapter is safe for concurrent use.
-type Adapter struct{ api *api.API }
-
-// New returns the adapter.
-func New(own *api.API) *Adapter { return &Adapter{own} }
+type Adapter struct {
+	Gate    *gate.Gate
+	Links   *links.Service
+	Reports *reports.Service
+}
 
 // call is one request on its way.
 type call struct {
-	*api.API
+	*Adapter
 	actor access.Actor
 	form  url.Values
 }
@@ -65,18 +66,18 @@ func (a *Adapter) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var result answer
 	err := cmp.Or(formErr, formatErr, checkCredentials(form))
 	if err == nil {
-		pass := api.Pass{Key: form.Get("signature"), Role: act.role, Creates: name == shortenAction}
-		result, err = api.Call(a.api, w, r, pass, func(ctx context.Context, actor access.Actor) (answer, error) {
-			return act.run(&call{a.api, actor, form}, ctx)
+		pass := gate.Pass{Key: form.Get("signature"), Role: act.role, Creates: name == shortenAction}
+		result, err = gate.Call(a.Gate, w, r, pass, func(ctx context.Context, actor access.Actor) (answer, error) {
+			return act.run(&call{a, actor, form}, ctx)
 		})
 	}
 	status := http.StatusOK
 	if err != nil {
-		status, result = failure(api.Explain(w.Header(), err), name == shortenAction)
+		status, result = failure(gate.Explain(w.Header(), err), name == shortenAction)
 	}
-	api.Begin(w)
+	gate.Begin(w)
 	out.write(w, status, result)
-	a.api.Observe("yourls."+name, status, began)
+	a.Gate.Observe("yourls."+name, status, began)
 }
 
 // readForm returns the query's parameters and the body's, which win as they do in PHP.
@@ -84,9 +85,9 @@ func (a *Adapter) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func readForm(w http.ResponseWriter, r *http.Request) (url.Values, error) {
 	if r.Method != http.MethodGet && r.Method != http.MethodPost {
 		w.Header().Set("Allow", "GET, POST")
-		return r.URL.Query(), &api.Problem{Status: http.StatusMethodNotAllowed, Detail: "this address takes GET and POST"}
+		return r.URL.Query(), &gate.Problem{Status: http.StatusMethodNotAllowed, Detail: "this address takes GET and POST"}
 	}
-	body, err := api.ReadBody(w, r)
+	body, err := gate.ReadBody(w, r)
 	if err != nil {
 		return r.URL.Query(), err
 	}

@@ -1,4 +1,4 @@
-package api
+package gate
 
 import (
 	"cmp"
@@ -11,9 +11,11 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
 	"pipit/control/internal/access"
 	"pipit/control/internal/plumbing/problem"
-	"pipit/control/internal/services"
 	"pipit/shared/origin"
 	"pipit/shared/ratelimit"
 )
@@ -36,22 +38,29 @@ func (l Limits) Validate() error {
 	return l.CORSOrigins.check()
 }
 
-// gate authenticates, authorises and limits every request, before its input is read.
-type gate struct {
-	access *access.Service
-	limits Limits
-	leases *ratelimit.Leases
+// Gate authenticates, authorises and limits every request, before its input is read.
+type Gate struct {
+	access    *access.Service
+	limits    Limits
+	leases    *ratelimit.Leases
+	durations *prometheus.HistogramVec
 	// proven has hashes of an address with a key that has worked from it. Such a
 	// pair is still heard while a neighbour at that address is guessing.
 	proven [1 << 14]atomic.Uint64
 	seed   maphash.Seed
 }
 
-func newGate(s *services.Services, limits Limits) *gate {
+// New returns a gate.
+func New(keys *access.Service, limiter *ratelimit.Limiter, limits Limits, registry prometheus.Registerer) *Gate {
 	if limits.PerKey == 0 {
 		limits = Limits{TrustedProxies: limits.TrustedProxies}
 	}
-	return &gate{access: s.Access, limits: limits, leases: ratelimit.NewLeases(s.Limiter), seed: maphash.MakeSeed()}
+	durations := promauto.With(registry).NewHistogramVec(prometheus.HistogramOpts{
+		Name: "pipit_api_request_seconds", Help: "Time to answer API requests.",
+		Buckets: prometheus.ExponentialBuckets(0.001, 3, 9),
+	}, []string{"operation", "status"})
+	leases := ratelimit.NewLeases(limiter)
+	return &Gate{access: keys, limits: limits, leases: leases, durations: durations, seed: maphash.MakeSeed()}
 }
 
 func perMinute(limit int64) ratelimit.Rate { return ratelimit.Rate{Limit: limit, Window: time.Minute} }
@@ -63,8 +72,8 @@ type Pass struct {
 	Creates bool // it makes links, and so counts against its address too
 }
 
-// admit writes the RateLimit headers to answer, whatever it decides.
-func (g *gate) admit(answer http.Header, r *http.Request, pass Pass) (access.Actor, error) {
+// Admit writes the RateLimit headers to answer, whatever it decides.
+func (g *Gate) Admit(answer http.Header, r *http.Request, pass Pass) (access.Actor, error) {
 	ctx, address := r.Context(), origin.Network(g.limits.TrustedProxies.Of(r)).String()
 	actor, err := g.authenticate(ctx, answer, pass.Key, address)
 	if err != nil {
@@ -84,7 +93,7 @@ func (g *gate) admit(answer http.Header, r *http.Request, pass Pass) (access.Act
 	return g.access.Enter(ctx, actor, int32(id))
 }
 
-func (g *gate) authenticate(ctx context.Context, answer http.Header, key, address string) (access.Actor, error) {
+func (g *Gate) authenticate(ctx context.Context, answer http.Header, key, address string) (access.Actor, error) {
 	failures, rate := "sign-in:"+address, perMinute(g.limits.FailedSignIns)
 	pair := maphash.String(g.seed, address+" "+key)
 	slot := &g.proven[pair%uint64(len(g.proven))]
@@ -105,7 +114,7 @@ func (g *gate) authenticate(ctx context.Context, answer http.Header, key, addres
 }
 
 // limit counts the request, and describes the window that is nearest to its limit.
-func (g *gate) limit(ctx context.Context, answer http.Header, actor access.Actor, address string, creates bool) error {
+func (g *Gate) limit(ctx context.Context, answer http.Header, actor access.Actor, address string, creates bool) error {
 	type window struct {
 		policy, holder string
 		limit          int64
@@ -148,5 +157,5 @@ func describe(answer http.Header, policy string, rate ratelimit.Rate, result rat
 func overLimit(answer http.Header, policy string, rate ratelimit.Rate, result ratelimit.Result) error {
 	describe(answer, policy, rate, result)
 	answer.Set("Retry-After", strconv.Itoa(result.ResetSeconds()))
-	return newProblem(http.StatusTooManyRequests, fmt.Sprintf("over the %s limit of %d a minute; try again in %d s", policy, rate.Limit, result.ResetSeconds()))
+	return NewProblem(http.StatusTooManyRequests, fmt.Sprintf("over the %s limit of %d a minute; try again in %d s", policy, rate.Limit, result.ResetSeconds()))
 }

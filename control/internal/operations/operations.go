@@ -1,19 +1,47 @@
-package services
+package operations
 
 import (
 	"context"
 	"errors"
 
 	"pipit/control/internal/access"
+	"pipit/control/internal/domains"
 	"pipit/control/internal/feed"
 	"pipit/control/internal/links"
 	"pipit/control/internal/plumbing/page"
 	"pipit/control/internal/plumbing/problem"
+	"pipit/control/internal/postgres"
 	"pipit/shared/bans"
+	"pipit/shared/wire"
 )
 
+// Service is safe for concurrent use.
+type Service struct {
+	DB      *postgres.DB
+	Domains *domains.Registry
+	Links   *links.Service
+	Fleet   *feed.Fleet
+	Bans    *bans.Store
+}
+
+// Ping checks that the database answers.
+func (s *Service) Ping(ctx context.Context) error { return s.DB.Ping(ctx) }
+
+// ReadOnly reports whether the database refuses writes.
+func (s *Service) ReadOnly(ctx context.Context) (bool, error) { return s.DB.ReadOnly(ctx) }
+
+// RecordEdge stores an edge's report of itself, and of the codes that it sent on to an old service.
+func (s *Service) RecordEdge(ctx context.Context, status wire.EdgeStatus) error {
+	sent := status.CutOver
+	status.CutOver = nil
+	if err := s.Fleet.Record(ctx, s.DB, &status); err != nil {
+		return err
+	}
+	return s.Domains.RecordSent(ctx, sent)
+}
+
 // Edges lists the edges with their lag.
-func (s *Services) Edges(ctx context.Context, actor access.Actor) ([]feed.Edge, error) {
+func (s *Service) Edges(ctx context.Context, actor access.Actor) ([]feed.Edge, error) {
 	if err := actor.Need(access.Operator); err != nil {
 		return nil, err
 	}
@@ -29,7 +57,7 @@ type Invalidation struct {
 }
 
 // Invalidate pushes an invalidation.
-func (s *Services) Invalidate(ctx context.Context, actor access.Actor, what Invalidation) error {
+func (s *Service) Invalidate(ctx context.Context, actor access.Actor, what Invalidation) error {
 	named := len(what.Codes) > 0 || what.Domain != ""
 	switch {
 	case named == (what.All || what.NewEpoch):
@@ -54,26 +82,26 @@ func (s *Services) Invalidate(ctx context.Context, actor access.Actor, what Inva
 	return s.Links.Invalidate(ctx, actor, refs)
 }
 
-func redisAway(err error) error {
+func redisDown(err error) error {
 	return problem.Unavailable(err, "Redis, which holds the bans, is not answering")
 }
 
 // ListBans lists the addresses that edges have banned for scanning.
-func (s *Services) ListBans(ctx context.Context, actor access.Actor, request page.Request) (page.Of[bans.Ban], error) {
+func (s *Service) ListBans(ctx context.Context, actor access.Actor, paging page.Request) (page.Of[bans.Ban], error) {
 	if err := actor.Need(access.Operator); err != nil {
 		return page.Of[bans.Ban]{}, err
 	}
-	list, next, err := s.Bans.List(ctx, request.Cursor, request.Limit)
+	list, next, err := s.Bans.List(ctx, paging.Cursor, paging.Limit)
 	if errors.Is(err, bans.ErrCursor) {
 		err = problem.Invalid("cursor", "is not a next_cursor of this list")
 	} else if err != nil {
-		err = redisAway(err)
+		err = redisDown(err)
 	}
 	return page.With(list, next), err
 }
 
 // LiftBan ends an address's ban on all edges.
-func (s *Services) LiftBan(ctx context.Context, actor access.Actor, address string) error {
+func (s *Service) LiftBan(ctx context.Context, actor access.Actor, address string) error {
 	if err := actor.Need(access.Operator); err != nil {
 		return err
 	}
@@ -83,7 +111,7 @@ func (s *Services) LiftBan(ctx context.Context, actor access.Actor, address stri
 	}
 	switch found, err := s.Bans.Lift(ctx, network); {
 	case err != nil:
-		return redisAway(err)
+		return redisDown(err)
 	case !found:
 		return problem.NotFound("that address is not banned")
 	}

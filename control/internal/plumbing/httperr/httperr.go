@@ -1,4 +1,4 @@
-package services
+package httperr
 
 import (
 	"context"

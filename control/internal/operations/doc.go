@@ -1,0 +1,2 @@
+// Package operations watches and steers a running installation: its database, edges, caches and bans.
+package operations
