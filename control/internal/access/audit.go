@@ -25,7 +25,8 @@ type Entry struct {
 	Detail   string    `json:"detail" doc:"Such as the fields that changed."`
 }
 
-const insertEntry = `INSERT INTO audit (workspace_id, actor, action, detail, count, subjects) VALUES ($1, $2, $3, $4, $5, $6)`
+const insertEntry = `INSERT INTO audit (workspace_id, actor, action, detail, count, subjects)
+	VALUES ($1, $2, $3, $4, $5, $6)`
 
 // Record writes an entry, in the transaction that does the work.
 func (a Actor) Record(ctx context.Context, tx postgres.Querier, action, subject, detail string) error {
@@ -49,13 +50,7 @@ func (s *Service) Audit(ctx context.Context, actor Actor, request page.Request) 
 	if err := actor.Need(Admin); err != nil {
 		return page.Of[Entry]{}, err
 	}
-	before, err := page.Decode(request.Cursor, int64(math.MaxInt64))
-	if err != nil {
-		return page.Of[Entry]{}, err
-	}
-	rows, _ := s.db.Query(ctx, `
+	return page.Query(ctx, s.db, request, math.MaxInt64, func(e Entry) int64 { return e.ID }, `
 		SELECT id, at, actor, action, subjects, count, detail FROM audit
-		WHERE workspace_id = $1 AND id < $2 ORDER BY id DESC LIMIT $3`, actor.Workspace, before, request.Limit+1)
-	entries, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Entry])
-	return page.Cut(entries, request.Limit, func(e Entry) int64 { return e.ID }), err
+		WHERE workspace_id = $3 AND id < $1 ORDER BY id DESC LIMIT $2`, actor.Workspace)
 }

@@ -41,7 +41,7 @@ func New(db *postgres.DB, adminKey string) *Service {
 // Authenticate returns the actor that holds a key.
 func (s *Service) Authenticate(ctx context.Context, key string) (Actor, error) {
 	if key == "" {
-		return Actor{}, unauthenticated("send a key as Authorization: Bearer KEY")
+		return Actor{}, problem.Unauthenticated("send a key as Authorization: Bearer KEY")
 	}
 	hash := sha256.Sum256([]byte(key))
 	if subtle.ConstantTimeCompare(hash[:], s.operator[:]) == 1 {
@@ -52,22 +52,16 @@ func (s *Service) Authenticate(ctx context.Context, key string) (Actor, error) {
 	case err != nil:
 		return Actor{}, err
 	case g.actor.Role == "":
-		return Actor{}, unauthenticated("the key is unknown or revoked")
+		return Actor{}, problem.Unauthenticated("the key is unknown or revoked")
 	case g.expires != nil && !time.Now().Before(*g.expires):
-		return Actor{}, unauthenticated("the key has expired")
+		return Actor{}, problem.Unauthenticated("the key has expired")
 	}
 	return g.actor, nil
 }
 
-func unauthenticated(message string) error {
-	return &problem.Error{Kind: problem.KindUnauthenticated, Message: message}
-}
-
 func (s *Service) loadGrant(ctx context.Context, hash keyHash) (g grant, err error) {
-	var (
-		id    int64
-		stale bool
-	)
+	var id int64
+	var stale bool
 	err = s.db.QueryRow(ctx, `
 		SELECT id, workspace_id, role, expires_at,
 			coalesce(expires_at > now(), true) AND coalesce(last_used_at < now() - interval '1 minute', true)

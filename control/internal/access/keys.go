@@ -46,13 +46,16 @@ func (s *Service) CreateKey(ctx context.Context, actor Actor, draft KeyDraft) (k
 	if err := cmp.Or(actor.Need(Admin), problem.CheckName("name", draft.Name), draft.Role.CheckGrantable()); err != nil {
 		return key, err
 	}
-	if draft.ExpiresAt != nil && !draft.ExpiresAt.After(time.Now()) {
+	switch end := draft.ExpiresAt; {
+	case end == nil:
+	case !end.After(time.Now()):
 		return key, problem.Invalid("expires_at", "is in the past")
+	case end.Year() > 9000: // in another zone, 9999 could be a year that JSON cannot hold
+		return key, problem.Invalid("expires_at",
+			"must be in the year 9000 at the latest; leave it out for a key that never ends")
 	}
-	if draft.ExpiresAt != nil && draft.ExpiresAt.Year() > 9000 { // in another zone, 9999 could be a year that JSON cannot hold
-		return key, problem.Invalid("expires_at", "must be in the year 9000 at the latest; leave it out for a key that never ends")
-	}
-	if actor, err = s.Enter(ctx, actor, draft.WorkspaceID); err != nil {
+	actor, err = s.Enter(ctx, actor, draft.WorkspaceID)
+	if err != nil {
 		return key, err
 	}
 	secret := "pipit_" + strings.ToLower(rand.Text()+rand.Text())
@@ -62,7 +65,8 @@ func (s *Service) CreateKey(ctx context.Context, actor Actor, draft KeyDraft) (k
 			INSERT INTO api_keys (workspace_id, name, role, hash, prefix, created_by, expires_at)
 			VALUES ($1, $2, $3, $4, $5, $6, $7) RETURNING `+keyColumns,
 			actor.Workspace, draft.Name, draft.Role, hash[:], secret[:12], actor.Name, draft.ExpiresAt)
-		if key, err = pgx.CollectOneRow(rows, pgx.RowToStructByPos[Key]); err != nil {
+		key, err = pgx.CollectOneRow(rows, pgx.RowToStructByPos[Key])
+		if err != nil {
 			return err
 		}
 		return actor.Record(ctx, tx, "key.created", keyName(key.ID), fmt.Sprintf("%s (%s)", key.Name, key.Role))
@@ -73,14 +77,12 @@ func (s *Service) CreateKey(ctx context.Context, actor Actor, draft KeyDraft) (k
 
 // Keys lists the workspace's keys that are not revoked.
 func (s *Service) Keys(ctx context.Context, actor Actor, request page.Request) (page.Of[Key], error) {
-	after, err := page.Decode(request.Cursor, int64(0))
-	if err = cmp.Or(actor.Need(Admin), err); err != nil {
+	if err := actor.Need(Admin); err != nil {
 		return page.Of[Key]{}, err
 	}
-	rows, _ := s.db.Query(ctx, `SELECT `+keyColumns+` FROM api_keys WHERE workspace_id = $1 AND id > $2 AND revoked_at IS NULL ORDER BY id LIMIT $3`,
-		actor.Workspace, after, request.Limit+1)
-	keys, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Key])
-	return page.Cut(keys, request.Limit, func(k Key) int64 { return k.ID }), err
+	return page.Query(ctx, s.db, request, 0, func(k Key) int64 { return k.ID }, `
+		SELECT `+keyColumns+` FROM api_keys
+		WHERE workspace_id = $3 AND id > $1 AND revoked_at IS NULL ORDER BY id LIMIT $2`, actor.Workspace)
 }
 
 // RevokeKey ends a key, on every instance within a second. The operator can end any workspace's.
@@ -88,7 +90,7 @@ func (s *Service) RevokeKey(ctx context.Context, actor Actor, id int64) error {
 	if err := actor.Need(Admin); err != nil {
 		return err
 	}
-	defer s.grants.Forget()
+	defer s.grants.Clear()
 	return s.db.Tx(ctx, func(tx pgx.Tx) error {
 		var name string
 		err := tx.QueryRow(ctx, `

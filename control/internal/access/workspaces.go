@@ -25,7 +25,8 @@ func (s *Service) CreateWorkspace(ctx context.Context, actor Actor, name string)
 		return w, err
 	}
 	err = s.db.Tx(ctx, func(tx pgx.Tx) error {
-		if err := tx.QueryRow(ctx, `INSERT INTO workspaces (name) VALUES ($1) RETURNING id, name, created_at`, name).Scan(&w.ID, &w.Name, &w.CreatedAt); err != nil {
+		row := tx.QueryRow(ctx, `INSERT INTO workspaces (name) VALUES ($1) RETURNING id, name, created_at`, name)
+		if err := row.Scan(&w.ID, &w.Name, &w.CreatedAt); err != nil {
 			return err
 		}
 		actor.Workspace = w.ID
@@ -36,19 +37,15 @@ func (s *Service) CreateWorkspace(ctx context.Context, actor Actor, name string)
 
 // Workspaces lists all workspaces to the operator, and their own to anyone else.
 func (s *Service) Workspaces(ctx context.Context, actor Actor, request page.Request) (page.Of[Workspace], error) {
-	after, err := page.Decode(request.Cursor, int32(0))
-	if err != nil {
-		return page.Of[Workspace]{}, err
-	}
-	rows, _ := s.db.Query(ctx, `SELECT id, name, created_at FROM workspaces WHERE id > $1 AND (id = $2 OR $3) ORDER BY id LIMIT $4`,
-		after, actor.Workspace, actor.Has(Operator), request.Limit+1)
-	all, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Workspace])
-	return page.Cut(all, request.Limit, func(w Workspace) int32 { return w.ID }), err
+	return page.Query(ctx, s.db, request, 0, func(w Workspace) int32 { return w.ID }, `
+		SELECT id, name, created_at FROM workspaces WHERE id > $1 AND (id = $3 OR $4) ORDER BY id LIMIT $2`,
+		actor.Workspace, actor.Has(Operator))
 }
 
 // Workspace describes the actor's workspace.
 func (s *Service) Workspace(ctx context.Context, actor Actor) (w Workspace, err error) {
-	err = s.db.QueryRow(ctx, `SELECT id, name, created_at FROM workspaces WHERE id = $1`, actor.Workspace).Scan(&w.ID, &w.Name, &w.CreatedAt)
+	err = s.db.QueryRow(ctx, `SELECT id, name, created_at FROM workspaces WHERE id = $1`, actor.Workspace).
+		Scan(&w.ID, &w.Name, &w.CreatedAt)
 	if errors.Is(err, pgx.ErrNoRows) {
 		err = problem.Invalid("workspace_id", "there is no such workspace")
 	}

@@ -1,6 +1,3 @@
-// Package codes makes short codes: an ID from a leased segment goes through a
-// keyed permutation and is spelled in an alphabet. A code is stored and never
-// inverted, so the key can change at any time.
 package codes
 
 import (
@@ -40,7 +37,8 @@ func (p permutation) apply(x, size uint64) uint64 {
 			p.block.Encrypt(out, in)
 			left, right = right, left^binary.BigEndian.Uint64(out)&mask
 		}
-		if x = left<<half | right; x < size {
+		x = left<<half | right
+		if x < size {
 			return x
 		}
 	}

@@ -103,7 +103,8 @@ func (s *Segments) fetch(ctx context.Context, l *lease, step, highest int64) {
 	defer cancel()
 	var high int64
 	// greatest keeps a database that went back in time from giving us our own IDs again.
-	l.err = s.db.QueryRow(ctx, `UPDATE segments SET high = greatest(high, $2) + $1, step = $1 WHERE tag = 'links' RETURNING high`,
+	l.err = s.db.QueryRow(ctx,
+		`UPDATE segments SET high = greatest(high, $2) + $1, step = $1 WHERE tag = 'links' RETURNING high`,
 		step, highest).Scan(&high)
 	if l.err != nil {
 		s.Failures.Add(1)

@@ -50,7 +50,8 @@ func reason(fault whatwgerrors.ErrorType) string {
 		return "has a space, or another character that is not allowed, in its host name"
 	case whatwgerrors.DomainToASCII:
 		return "has a host name that is not a valid domain name"
-	case whatwgerrors.IPv4EmptyPart, whatwgerrors.IPv4TooManyParts, whatwgerrors.IPv4NonNumericPart, whatwgerrors.IPv4OutOfRangePart:
+	case whatwgerrors.IPv4EmptyPart, whatwgerrors.IPv4TooManyParts, whatwgerrors.IPv4NonNumericPart,
+		whatwgerrors.IPv4OutOfRangePart:
 		return "has a host that ends in a number but is not an IPv4 address"
 	}
 	if strings.Contains(string(fault), "IPv6") { // the library has ten kinds

@@ -1,5 +1,3 @@
-// Package destination reads URLs as browsers do, and gives the bytes that go in
-// a Location header.
 package destination
 
 import (
@@ -67,7 +65,8 @@ func parseFully(raw string) (URL, error) {
 	scheme := schemePattern.FindString(text)
 	guessed := scheme == "" || !strings.HasPrefix(text[len(scheme):], "/") && hostPortPattern.MatchString(text)
 	if guessed {
-		if text = strings.TrimPrefix(text, "//"); strings.IndexAny(text, `/\?#.`) == 0 {
+		text = strings.TrimPrefix(text, "//")
+		if strings.IndexAny(text, `/\?#.`) == 0 {
 			return URL{}, errors.New("is relative; give a full URL such as https://example.com/page")
 		}
 		scheme, text = "https:", "https://"+text

@@ -41,5 +41,6 @@ func ordinary(text string) (u URL, ok bool) {
 	// A last label that starts with a digit could make the host an IP address.
 	last := u.Host[strings.LastIndexByte(u.Host, '.')+1:]
 	return u, u.Web() && last >= "a" && hostBytes.has(u.Host) && !strings.Contains(u.Host, "xn--") &&
-		pathBytes.has(u.Path) && !strings.Contains(u.Path, "/.") && !strings.Contains(u.Path, "/%2") && queryBytes.has(query) && queryBytes.has(fragment)
+		pathBytes.has(u.Path) && !strings.Contains(u.Path, "/.") && !strings.Contains(u.Path, "/%2") &&
+		queryBytes.has(query) && queryBytes.has(fragment)
 }

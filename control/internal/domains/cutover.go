@@ -47,22 +47,26 @@ func (r *Registry) TrimSent(ctx context.Context) error {
 	_, err := r.db.Exec(ctx, `
 		DELETE FROM cutover_codes WHERE (domain_id, code) IN (
 			SELECT domain_id, code FROM (
-				SELECT domain_id, code, row_number() OVER (PARTITION BY domain_id ORDER BY visits DESC, last_at DESC) AS rank FROM cutover_codes) ranked
+				SELECT domain_id, code, row_number() OVER (PARTITION BY domain_id ORDER BY visits DESC, last_at DESC) AS rank
+				FROM cutover_codes) ranked
 			WHERE rank > $1)`, maxSent)
 	return err
 }
 
 // ListSent lists the codes that were sent on, by code.
-func (r *Registry) ListSent(ctx context.Context, actor access.Actor, name string, request page.Request) (page.Of[Sent], error) {
+func (r *Registry) ListSent(ctx context.Context, actor access.Actor, name string,
+	request page.Request) (page.Of[Sent], error) {
 	d, err := r.owned(ctx, actor, name)
 	if err != nil {
 		return page.Of[Sent]{}, err
 	}
 	after, err := page.Decode(request.Cursor, "")
-	if err = cmp.Or(err, problem.CheckText("cursor", after, 1000)); err != nil {
+	if err := cmp.Or(err, problem.CheckText("cursor", after, 1000)); err != nil {
 		return page.Of[Sent]{}, err
 	}
-	rows, _ := r.db.Query(ctx, `SELECT code, visits, last_at FROM cutover_codes WHERE domain_id = $1 AND code > $2 ORDER BY code LIMIT $3`, d.ID, after, request.Limit+1)
+	rows, _ := r.db.Query(ctx, `
+		SELECT code, visits, last_at FROM cutover_codes WHERE domain_id = $1 AND code > $2 ORDER BY code LIMIT $3`,
+		d.ID, after, request.Limit+1)
 	sent, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Sent])
 	return page.Cut(sent, request.Limit, func(s Sent) string { return s.Code }), err
 }

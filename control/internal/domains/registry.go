@@ -1,4 +1,3 @@
-// Package domains keeps the host names that have links, and their settings.
 package domains
 
 import (
@@ -57,17 +56,18 @@ type Registry struct {
 }
 
 type table struct {
-	began    time.Time
-	all      []*Domain
-	byID     map[uint32]*Domain
-	byName   map[string]*Domain
-	fallback *Domain // the default domain
+	began         time.Time
+	all           []*Domain
+	byID          map[uint32]*Domain
+	byName        map[string]*Domain
+	defaultDomain *Domain
 }
 
 // New checks the base URL. Call Start before anything else.
 func New(db *postgres.DB, checks *safety.Service, baseURL string) (*Registry, error) {
 	base, err := url.Parse(strings.TrimSuffix(baseURL, "/"))
-	if err != nil || base.Scheme != "http" && base.Scheme != "https" || base.Host == "" || base.User != nil || base.Path+base.RawQuery+base.Fragment != "" {
+	if err != nil || base.Scheme != "http" && base.Scheme != "https" || base.Host == "" ||
+		base.User != nil || base.Path+base.RawQuery+base.Fragment != "" {
 		return nil, fmt.Errorf("--base-url: must be a scheme and a host, such as https://go.example.com, not %q", baseURL)
 	}
 	if !wire.IsLocalName(wire.HostName(base.Host)) {
@@ -114,22 +114,26 @@ func (r *Registry) Reload(ctx context.Context) error {
 	for _, d := range all {
 		next.byID[d.ID], next.byName[d.Name] = d, d
 		if d.Default {
-			next.fallback = d
+			next.defaultDomain = d
 		}
 	}
-	if next.all = all; next.fallback == nil {
+	next.all = all
+	if next.defaultDomain == nil {
 		return errors.New("the database has no default domain")
 	}
 	r.table.Store(next)
 	return nil
 }
 
-const columns = `id, version, name, is_default, deleted, case_insensitive, flushed, settings, workspace_id, shared, created_at`
+const columns = `id, version, name, is_default, deleted, case_insensitive, flushed, settings,
+	workspace_id, shared, created_at`
 
 func (r *Registry) scan(row pgx.CollectableRow) (*Domain, error) {
 	var d Domain
-	err := row.Scan(&d.ID, &d.Version, &d.Name, &d.Default, &d.Deleted, &d.CaseInsensitive, &d.Flushed, &d.DomainSettings, &d.Workspace, &d.Shared, &d.CreatedAt)
-	if d.Origin = r.base.Scheme + "://" + d.Name; d.Name == wire.HostName(r.base.Host) {
+	err := row.Scan(&d.ID, &d.Version, &d.Name, &d.Default, &d.Deleted, &d.CaseInsensitive, &d.Flushed,
+		&d.DomainSettings, &d.Workspace, &d.Shared, &d.CreatedAt)
+	d.Origin = r.base.Scheme + "://" + d.Name
+	if d.Name == wire.HostName(r.base.Host) {
 		d.Origin = r.BaseURL()
 	}
 	return &d, err
@@ -170,12 +174,14 @@ func (r *Registry) Find(ctx context.Context, actor access.Actor, name string) (*
 	if d := r.table.Load().named(name); d != nil && d.openTo(actor) {
 		return d, nil
 	}
-	return nil, &problem.Error{Kind: problem.KindNotFound, Field: "domain", Message: fmt.Sprintf("%.100q is not one of this workspace's domains", name)}
+	message := fmt.Sprintf("%.100q is not one of this workspace's domains", name)
+	return nil, &problem.Error{Kind: problem.KindNotFound, Field: "domain", Message: message}
 }
 
 func (t *table) named(name string) *Domain {
-	if name = wire.HostName(name); wire.IsLocalName(name) {
-		return t.fallback
+	name = wire.HostName(name)
+	if wire.IsLocalName(name) {
+		return t.defaultDomain
 	}
 	if d := t.byName[name]; d != nil {
 		return d
@@ -199,8 +205,8 @@ func (r *Registry) Serving(u destination.URL) *Domain {
 	ports := map[string]string{"http": "80", "https": "443"}
 	samePort := cmp.Or(u.Port, ports[u.Scheme]) == cmp.Or(r.base.Port(), ports[r.base.Scheme])
 	loopback := name == "localhost" || name == "[::1]" || strings.HasPrefix(name, "127.")
-	if samePort && (loopback || name == t.fallback.Name) {
-		return t.fallback
+	if samePort && (loopback || name == t.defaultDomain.Name) {
+		return t.defaultDomain
 	}
 	return nil
 }

@@ -37,10 +37,11 @@ func (s *Settings) Patch(patch []byte) error {
 	if err != nil {
 		return err
 	}
-	if patched.AppleApps = s.AppleApps; given.AppleApps != nil {
+	patched.AppleApps, patched.AndroidApps = s.AppleApps, s.AndroidApps
+	if given.AppleApps != nil {
 		patched.AppleApps = given.AppleApps
 	}
-	if patched.AndroidApps = s.AndroidApps; given.AndroidApps != nil {
+	if given.AndroidApps != nil {
 		patched.AndroidApps = given.AndroidApps
 	}
 	*s = patched
@@ -90,7 +91,8 @@ func (r *Registry) Get(ctx context.Context, actor access.Actor, name string) (Vi
 }
 
 // check returns the wanted settings of d in their stored form.
-func (r *Registry) check(ctx context.Context, actor access.Actor, d *Domain, wanted Settings) (stored wire.DomainSettings, err error) {
+func (r *Registry) check(ctx context.Context, actor access.Actor, d *Domain,
+	wanted Settings) (stored wire.DomainSettings, err error) {
 	switch {
 	case wanted.Shared != d.Shared && !actor.Has(access.Operator):
 		return stored, problem.Forbidden("only the operator may share a domain")
@@ -99,19 +101,22 @@ func (r *Registry) check(ctx context.Context, actor access.Actor, d *Domain, wan
 	case d.Shared && !wanted.Shared:
 		return stored, problem.Invalid("shared", "cannot be taken back, since other workspaces may have links on the domain")
 	case wanted.NotFoundURL != "" && wanted.CutoverURL != "":
-		return stored, problem.Invalid("cutover_url", "cannot be set together with not_found_url: both say where unknown codes go")
+		return stored, problem.Invalid("cutover_url",
+			"cannot be set together with not_found_url: both say where unknown codes go")
 	case strings.ContainsAny(wanted.CutoverURL, "?#"):
-		return stored, problem.Invalid("cutover_url", "cannot have a query or a fragment, since the visit's path is added to it")
+		return stored, problem.Invalid("cutover_url",
+			"cannot have a query or a fragment, since the visit's path is added to it")
 	}
+	stored = wire.DomainSettings{RootURL: wanted.RootURL, NotFoundURL: wanted.NotFoundURL, CutoverURL: wanted.CutoverURL}
 	var uses []safety.Use
 	for _, field := range []struct {
-		name, given string
-		stored      *string
-	}{{"root_url", wanted.RootURL, &stored.RootURL}, {"not_found_url", wanted.NotFoundURL, &stored.NotFoundURL}, {"cutover_url", wanted.CutoverURL, &stored.CutoverURL}} {
-		if field.given == "" {
+		name string
+		url  *string
+	}{{"root_url", &stored.RootURL}, {"not_found_url", &stored.NotFoundURL}, {"cutover_url", &stored.CutoverURL}} {
+		if *field.url == "" {
 			continue
 		}
-		u, err := destination.Parse(field.given)
+		u, err := destination.Parse(*field.url)
 		if err != nil {
 			return stored, problem.Invalid(field.name, "%v", err)
 		}
@@ -121,12 +126,15 @@ func (r *Registry) check(ctx context.Context, actor access.Actor, d *Domain, wan
 		if field.name == "cutover_url" && !u.Web() {
 			return stored, problem.Invalid(field.name, "must be an http or https URL")
 		}
-		*field.stored, uses = u.Location, append(uses, safety.Use{Field: field.name, URL: u})
+		*field.url = u.Location
+		uses = append(uses, safety.Use{Field: field.name, URL: u})
 	}
-	if stored.AppleApps, err = association("apple_app_site_association", wanted.AppleApps, '{', "object"); err != nil {
+	stored.AppleApps, err = association("apple_app_site_association", wanted.AppleApps, '{', "object")
+	if err != nil {
 		return stored, err
 	}
-	if stored.AndroidApps, err = association("assetlinks", wanted.AndroidApps, '[', "array"); err != nil {
+	stored.AndroidApps, err = association("assetlinks", wanted.AndroidApps, '[', "array")
+	if err != nil {
 		return stored, err
 	}
 	return stored, r.safety.Check(ctx, actor.Workspace, uses...)

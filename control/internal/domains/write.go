@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/jackc/pgx/v5"
 
@@ -59,11 +60,10 @@ func (r *Registry) Start(ctx context.Context) error {
 		if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1, 0)`, postgres.LockDomains); err != nil {
 			return nil, err
 		}
-		var (
-			current string
-			known   bool
-		)
-		err := tx.QueryRow(ctx, `SELECT name, EXISTS (SELECT FROM domains WHERE name = $1) FROM domains WHERE is_default`, name).Scan(&current, &known)
+		var current string
+		var known bool
+		err := tx.QueryRow(ctx, `SELECT name, EXISTS (SELECT FROM domains WHERE name = $1) FROM domains WHERE is_default`,
+			name).Scan(&current, &known)
 		switch {
 		case errors.Is(err, pgx.ErrNoRows):
 		case err != nil || current == name:
@@ -71,7 +71,8 @@ func (r *Registry) Start(ctx context.Context) error {
 		case wire.IsLocalName(name) && !wire.IsLocalName(current):
 			return nil, nil // local names reach the default domain anyway
 		case wire.IsLocalName(current) && known:
-			return nil, errors.New("--base-url: " + name + " is a domain with links of its own, and the links of " + current + " would be out of reach; choose another host")
+			return nil, fmt.Errorf("--base-url: %s is a domain with links of its own, "+
+				"and the links of %s would be out of reach; choose another host", name, current)
 		case wire.IsLocalName(current):
 			return r.returning(ctx, tx, `UPDATE domains SET name = $1, version = version + 1 WHERE is_default`, name)
 		}
@@ -81,7 +82,8 @@ func (r *Registry) Start(ctx context.Context) error {
 		}
 		made, err := r.returning(ctx, tx, `
 			INSERT INTO domains AS d (name, workspace_id, shared, is_default) VALUES ($1, $2, true, true)
-			ON CONFLICT (name) DO UPDATE SET shared = true, is_default = true, deleted = false, version = d.version + 1`, name, access.DefaultWorkspace)
+			ON CONFLICT (name) DO UPDATE SET shared = true, is_default = true, deleted = false, version = d.version + 1`,
+			name, access.DefaultWorkspace)
 		return append(former, made...), err
 	})
 }
@@ -106,7 +108,8 @@ func (r *Registry) Create(ctx context.Context, actor access.Actor, draft Draft) 
 		// A deleted domain comes back with its ID, so that its old codes stay taken.
 		made, err := r.returning(ctx, tx, `
 			INSERT INTO domains AS d (name, workspace_id, shared, case_insensitive, settings) VALUES ($1, $2, $3, $4, $5)
-			ON CONFLICT (name) DO UPDATE SET workspace_id = $2, shared = $3, case_insensitive = $4, settings = $5, deleted = false, version = d.version + 1
+			ON CONFLICT (name) DO UPDATE SET workspace_id = $2, shared = $3, case_insensitive = $4, settings = $5,
+			deleted = false, version = d.version + 1
 			WHERE d.deleted`, name, actor.Workspace, draft.Shared, draft.CaseInsensitive, settings)
 		if err != nil || len(made) == 0 {
 			return nil, cmp.Or(err, problem.Conflict("name", "%s is already registered", name))
@@ -141,7 +144,8 @@ func (d *Domain) ManagedBy(actor access.Actor) bool {
 }
 
 // Update changes a domain's settings through edit.
-func (r *Registry) Update(ctx context.Context, actor access.Actor, name string, edit func(*Settings) error) (view View, err error) {
+func (r *Registry) Update(ctx context.Context, actor access.Actor, name string,
+	edit func(*Settings) error) (view View, err error) {
 	d, err := r.owned(ctx, actor, name)
 	if err != nil {
 		return view, err
@@ -155,7 +159,8 @@ func (r *Registry) Update(ctx context.Context, actor access.Actor, name string, 
 		return view, err
 	}
 	err = r.write(ctx, func(tx pgx.Tx) ([]*Domain, error) {
-		changed, err := r.returning(ctx, tx, `UPDATE domains SET settings = $3, shared = $4, version = version + 1 WHERE id = $1 AND version = $2`,
+		changed, err := r.returning(ctx, tx, `
+			UPDATE domains SET settings = $3, shared = $4, version = version + 1 WHERE id = $1 AND version = $2`,
 			d.ID, d.Version, settings, wanted.Shared)
 		if err != nil || len(changed) == 0 {
 			return nil, cmp.Or(err, problem.Conflict("", "someone else has just changed %s; try again", d.Name))

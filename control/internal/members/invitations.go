@@ -12,6 +12,7 @@ import (
 	"pipit/control/internal/access"
 	"pipit/control/internal/plumbing/page"
 	"pipit/control/internal/plumbing/problem"
+	"pipit/control/internal/postgres"
 )
 
 const invitationLifetime = 7 * 24 * time.Hour
@@ -37,8 +38,8 @@ const invitationColumns = `id, workspace_id, email, role, created_by, expires_at
 
 var errNoInvitation = problem.NotFound("this invitation has been used, has expired or was withdrawn; ask for a new one")
 
-func oneInvitation(ctx context.Context, tx pgx.Tx, sql string, args ...any) (Invitation, error) {
-	rows, _ := tx.Query(ctx, sql, args...)
+func oneInvitation(ctx context.Context, db postgres.Querier, sql string, args ...any) (Invitation, error) {
+	rows, _ := db.Query(ctx, sql, args...)
 	i, err := pgx.CollectOneRow(rows, pgx.RowToStructByPos[Invitation])
 	if errors.Is(err, pgx.ErrNoRows) {
 		err = errNoInvitation
@@ -48,19 +49,22 @@ func oneInvitation(ctx context.Context, tx pgx.Tx, sql string, args ...any) (Inv
 
 // Invite makes a link that works once, for seven days. Only its hash is kept.
 func (s *Service) Invite(ctx context.Context, actor access.Actor, draft InvitationDraft) (i Invitation, err error) {
-	if strings.TrimSpace(draft.Email) != "" {
+	draft.Email = strings.TrimSpace(draft.Email)
+	if draft.Email != "" {
 		draft.Email, err = cleanEmail(draft.Email)
 	}
-	if err = cmp.Or(checkGrant(actor, cmp.Or(draft.Role, access.Editor)), err); err != nil {
+	if err := cmp.Or(checkGrant(actor, cmp.Or(draft.Role, access.Editor)), err); err != nil {
 		return i, err
 	}
-	draft.Email = strings.TrimSpace(draft.Email)
 	token := newToken()
 	err = s.db.Tx(ctx, func(tx pgx.Tx) error {
 		var first bool
 		var present access.Role
-		if err := tx.QueryRow(ctx, `SELECT NOT EXISTS (SELECT FROM members), coalesce((SELECT role FROM members WHERE email = $1 AND workspace_id = $2), '')`,
-			draft.Email, actor.Workspace).Scan(&first, &present); err != nil {
+		err := tx.QueryRow(ctx, `
+			SELECT NOT EXISTS (SELECT FROM members),
+				coalesce((SELECT role FROM members WHERE email = $1 AND workspace_id = $2), '')`,
+			draft.Email, actor.Workspace).Scan(&first, &present)
+		if err != nil {
 			return err
 		}
 		role := cmp.Or(present, draft.Role, access.Editor)
@@ -70,9 +74,11 @@ func (s *Service) Invite(ctx context.Context, actor access.Actor, draft Invitati
 		if !actor.Has(role) {
 			return problem.Invalid("email", "is an operator's, and only an operator may give them a new password")
 		}
-		if i, err = oneInvitation(ctx, tx, `
-			INSERT INTO invitations (hash, workspace_id, email, role, created_by, expires_at) VALUES ($1, $2, $3, $4, $5, $6) RETURNING `+invitationColumns,
-			hashOf(token), actor.Workspace, draft.Email, role, actor.Name, time.Now().Add(invitationLifetime)); err != nil {
+		i, err = oneInvitation(ctx, tx, `
+			INSERT INTO invitations (hash, workspace_id, email, role, created_by, expires_at)
+			VALUES ($1, $2, $3, $4, $5, $6) RETURNING `+invitationColumns,
+			hashOf(token), actor.Workspace, draft.Email, role, actor.Name, time.Now().Add(invitationLifetime))
+		if err != nil {
 			return err
 		}
 		return actor.Record(ctx, tx, "member.invited", cmp.Or(i.Email, "anyone with the link"), string(i.Role))
@@ -82,15 +88,14 @@ func (s *Service) Invite(ctx context.Context, actor access.Actor, draft Invitati
 }
 
 // Invitations lists the workspace's invitations that can still be used.
-func (s *Service) Invitations(ctx context.Context, actor access.Actor, request page.Request) (page.Of[Invitation], error) {
-	after, err := page.Decode(request.Cursor, int64(0))
-	if err = cmp.Or(actor.Need(access.Admin), err); err != nil {
+func (s *Service) Invitations(ctx context.Context, actor access.Actor,
+	request page.Request) (page.Of[Invitation], error) {
+	if err := actor.Need(access.Admin); err != nil {
 		return page.Of[Invitation]{}, err
 	}
-	rows, _ := s.db.Query(ctx, `SELECT `+invitationColumns+` FROM invitations WHERE workspace_id = $1 AND id > $2 AND expires_at > now() ORDER BY id LIMIT $3`,
-		actor.Workspace, after, request.Limit+1)
-	open, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Invitation])
-	return page.Cut(open, request.Limit, func(i Invitation) int64 { return i.ID }), err
+	return page.Query(ctx, s.db, request, 0, func(i Invitation) int64 { return i.ID }, `
+		SELECT `+invitationColumns+` FROM invitations
+		WHERE workspace_id = $3 AND id > $1 AND expires_at > now() ORDER BY id LIMIT $2`, actor.Workspace)
 }
 
 // Withdraw ends an invitation.
@@ -99,7 +104,8 @@ func (s *Service) Withdraw(ctx context.Context, actor access.Actor, id int64) er
 		return err
 	}
 	return s.db.Tx(ctx, func(tx pgx.Tx) error {
-		i, err := oneInvitation(ctx, tx, `DELETE FROM invitations WHERE id = $1 AND workspace_id = $2 RETURNING `+invitationColumns, id, actor.Workspace)
+		i, err := oneInvitation(ctx, tx,
+			`DELETE FROM invitations WHERE id = $1 AND workspace_id = $2 RETURNING `+invitationColumns, id, actor.Workspace)
 		if err != nil {
 			return err
 		}
@@ -108,10 +114,7 @@ func (s *Service) Withdraw(ctx context.Context, actor access.Actor, id int64) er
 }
 
 // Invitation describes a token's invitation without using it, since mail scanners open links.
-func (s *Service) Invitation(ctx context.Context, token string) (i Invitation, err error) {
-	err = s.db.Tx(ctx, func(tx pgx.Tx) error {
-		i, err = oneInvitation(ctx, tx, `SELECT `+invitationColumns+` FROM invitations WHERE hash = $1 AND expires_at > now()`, hashOf(token))
-		return err
-	})
-	return i, err
+func (s *Service) Invitation(ctx context.Context, token string) (Invitation, error) {
+	return oneInvitation(ctx, s.db,
+		`SELECT `+invitationColumns+` FROM invitations WHERE hash = $1 AND expires_at > now()`, hashOf(token))
 }

@@ -21,19 +21,21 @@ func (s *Service) Join(ctx context.Context, invitation, email, password string) 
 	if err != nil {
 		return "", err
 	}
-	var c credentials
-	if c.email, err = cleanEmail(cmp.Or(i.Email, email)); err != nil {
+	email, err = cleanEmail(cmp.Or(i.Email, email))
+	if err != nil {
 		return "", err
 	}
-	if c.passwordHash, err = hashNew(ctx, password); err != nil {
+	hash, err := hashNew(ctx, password)
+	if err != nil {
 		return "", err
 	}
-	return s.join(ctx, invitation, c)
+	return s.join(ctx, invitation, credentials{email: email, passwordHash: hash})
 }
 
 func (s *Service) join(ctx context.Context, invitation string, c credentials) (session string, err error) {
 	err = s.db.Tx(ctx, func(tx pgx.Tx) error {
-		i, err := oneInvitation(ctx, tx, `DELETE FROM invitations WHERE hash = $1 AND expires_at > now() RETURNING `+invitationColumns, hashOf(invitation))
+		i, err := oneInvitation(ctx, tx,
+			`DELETE FROM invitations WHERE hash = $1 AND expires_at > now() RETURNING `+invitationColumns, hashOf(invitation))
 		if err != nil {
 			return err
 		}
@@ -43,7 +45,8 @@ func (s *Service) join(ctx context.Context, invitation string, c credentials) (s
 		// Only an invitation that names a member, in their workspace and role, replaces their credentials.
 		m, err := oneMember(ctx, tx, `
 			INSERT INTO members AS m (email, workspace_id, role, password, subject) VALUES ($1, $2, $3, $4, $5)
-			ON CONFLICT (email) DO UPDATE SET password = $4, subject = $5 WHERE m.email = $6 AND m.workspace_id = $2 AND m.role = $3
+			ON CONFLICT (email) DO UPDATE SET password = $4, subject = $5
+			WHERE m.email = $6 AND m.workspace_id = $2 AND m.role = $3
 			RETURNING `+memberColumns, c.email, i.WorkspaceID, i.Role, c.passwordHash, postgres.Null(c.subject), i.Email)
 		if errors.Is(err, pgx.ErrNoRows) || postgres.Code(err) == postgres.UniqueViolation {
 			return problem.Conflict("email", "has an account already; sign in, or join with another address")
@@ -57,7 +60,7 @@ func (s *Service) join(ctx context.Context, invitation string, c credentials) (s
 			m.ID, m.Email, m.WorkspaceID, m.Role == access.Operator && i.Email == ""); err != nil {
 			return err
 		}
-		session, err = open(ctx, tx, m, "member.joined", "invited by "+i.CreatedBy)
+		session, err = startSession(ctx, tx, m, "member.joined", "invited by "+i.CreatedBy)
 		return err
 	})
 	return session, err

@@ -56,13 +56,11 @@ func checkGrant(actor access.Actor, role access.Role) error {
 
 // List returns the workspace's members, oldest first.
 func (s *Service) List(ctx context.Context, actor access.Actor, request page.Request) (page.Of[Member], error) {
-	after, err := page.Decode(request.Cursor, int64(0))
-	if err = cmp.Or(actor.Need(access.Admin), err); err != nil {
+	if err := actor.Need(access.Admin); err != nil {
 		return page.Of[Member]{}, err
 	}
-	rows, _ := s.db.Query(ctx, `SELECT `+memberColumns+` FROM members WHERE workspace_id = $1 AND id > $2 ORDER BY id LIMIT $3`, actor.Workspace, after, request.Limit+1)
-	all, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Member])
-	return page.Cut(all, request.Limit, func(m Member) int64 { return m.ID }), err
+	return page.Query(ctx, s.db, request, 0, func(m Member) int64 { return m.ID },
+		`SELECT `+memberColumns+` FROM members WHERE workspace_id = $3 AND id > $1 ORDER BY id LIMIT $2`, actor.Workspace)
 }
 
 // SetRole changes another member's role, from their next request on.
@@ -94,7 +92,8 @@ func (s *Service) change(ctx context.Context, actor access.Actor, id int64, work
 		return err
 	}
 	return s.db.Tx(ctx, func(tx pgx.Tx) error {
-		m, err := oneMember(ctx, tx, `SELECT `+memberColumns+` FROM members WHERE id = $1 AND workspace_id = $2 FOR UPDATE`, id, actor.Workspace)
+		m, err := oneMember(ctx, tx,
+			`SELECT `+memberColumns+` FROM members WHERE id = $1 AND workspace_id = $2 FOR UPDATE`, id, actor.Workspace)
 		switch {
 		case errors.Is(err, pgx.ErrNoRows):
 			return problem.NotFound("there is no such member")
@@ -105,7 +104,8 @@ func (s *Service) change(ctx context.Context, actor access.Actor, id int64, work
 		case !actor.Has(m.Role):
 			return problem.Forbidden("only an operator may change an operator")
 		}
-		if _, err := tx.Exec(ctx, `DELETE FROM invitations WHERE created_by = $1 OR email = $2 AND workspace_id = $3`, m.Actor().Name, m.Email, m.WorkspaceID); err != nil {
+		if _, err := tx.Exec(ctx, `DELETE FROM invitations WHERE created_by = $1 OR email = $2 AND workspace_id = $3`,
+			m.Actor().Name, m.Email, m.WorkspaceID); err != nil {
 			return err
 		}
 		return work(tx, m)

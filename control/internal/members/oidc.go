@@ -56,14 +56,15 @@ func (s *Service) BeginSSO(ctx context.Context, invitation string) (location, at
 		return "", "", err
 	}
 	state, nonce, verifier := newToken(), newToken(), oauth2.GenerateVerifier()
-	return client.AuthCodeURL(state, oidc.Nonce(nonce), oauth2.S256ChallengeOption(verifier)), strings.Join([]string{state, nonce, verifier, invitation}, "."), nil
+	location = client.AuthCodeURL(state, oidc.Nonce(nonce), oauth2.S256ChallengeOption(verifier))
+	return location, strings.Join([]string{state, nonce, verifier, invitation}, "."), nil
 }
 
 // FinishSSO returns the token of a session. The provider says who someone is; only an invitation makes them a member.
 func (s *Service) FinishSSO(ctx context.Context, attempt, state, code string) (token string, err error) {
 	parts := strings.Split(attempt, ".")
 	if len(parts) != 4 || subtle.ConstantTimeCompare([]byte(parts[0]), []byte(state)) != 1 {
-		return "", unauthenticated("this sign-in was not begun in this browser, or took too long; try again")
+		return "", problem.Unauthenticated("this sign-in was not begun in this browser, or took too long; try again")
 	}
 	c, err := s.provider.identify(ctx, code, parts[1], parts[2])
 	if err != nil {
@@ -76,14 +77,15 @@ func (s *Service) FinishSSO(ctx context.Context, attempt, state, code string) (t
 		// An address is believed once. After that the subject counts, since providers reuse addresses.
 		m, err := oneMember(ctx, tx, `
 			UPDATE members SET subject = $1
-			WHERE id = coalesce((SELECT id FROM members WHERE subject = $1), (SELECT id FROM members WHERE email = $2 AND subject IS NULL))
+			WHERE id = coalesce((SELECT id FROM members WHERE subject = $1),
+			(SELECT id FROM members WHERE email = $2 AND subject IS NULL))
 			RETURNING `+memberColumns, c.subject, c.email)
 		if errors.Is(err, pgx.ErrNoRows) {
 			return problem.Forbidden("%s is not a member here; ask an admin for an invitation", c.email)
 		} else if err != nil {
 			return err
 		}
-		token, err = open(ctx, tx, m, "member.signed_in", "single sign-on")
+		token, err = startSession(ctx, tx, m, "member.signed_in", "single sign-on")
 		return err
 	})
 	return token, err
@@ -95,7 +97,8 @@ func (p *provider) identify(ctx context.Context, code, nonce, verifier string) (
 		return c, err
 	}
 	refused := func(cause error) error {
-		return &problem.Error{Kind: problem.KindUnauthenticated, Message: "the provider did not confirm the sign-in; try again", Cause: cause}
+		const message = "the provider did not confirm the sign-in; try again"
+		return &problem.Error{Kind: problem.KindUnauthenticated, Message: message, Cause: cause}
 	}
 	ctx = oidc.ClientContext(ctx, providerClient)
 	granted, err := client.Exchange(ctx, code, oauth2.VerifierOption(verifier))
@@ -114,7 +117,8 @@ func (p *provider) identify(ctx context.Context, code, nonce, verifier string) (
 	if err := id.Claims(&claims); err != nil || id.Nonce != nonce {
 		return c, refused(err)
 	}
-	if c.email, err = cleanEmail(claims.Email); err != nil || !claims.Verified {
+	c.email, err = cleanEmail(claims.Email)
+	if err != nil || !claims.Verified {
 		return c, problem.Forbidden("the provider gave no verified e-mail address")
 	}
 	c.subject = id.Issuer + " " + id.Subject

@@ -22,9 +22,9 @@ func hashNew(ctx context.Context, given string) (string, error) {
 	return password.Hash(ctx, given)
 }
 
-// try checks a guess. The API's wrong keys count in the same window.
+// checkGuess counts a wrong password in the same window as the API's wrong keys.
 // All sign-ins have one queue, so that a rush of them does not hold up links' passwords.
-func (s *Service) try(ctx context.Context, from netip.Addr, hash, given string) (bool, error) {
+func (s *Service) checkGuess(ctx context.Context, from netip.Addr, hash, given string) (bool, error) {
 	guess := password.Guess{Queue: "sign-in", Hash: hash, Password: given}
 	if s.failures.Limit > 0 {
 		guess.Limits = []password.Limit{{Window: "sign-in:" + origin.Network(from).String(), Rate: s.failures}}
@@ -34,25 +34,28 @@ func (s *Service) try(ctx context.Context, from netip.Addr, hash, given string) 
 
 // SignIn returns the token of a new session. An unknown address gets the same answer as a wrong password, as slowly.
 func (s *Service) SignIn(ctx context.Context, from netip.Addr, email, given string) (token string, err error) {
-	if email, err = cleanEmail(email); err != nil {
+	email, err = cleanEmail(email)
+	if err != nil {
 		return "", err
 	}
 	var hash string
-	if err := s.db.QueryRow(ctx, `SELECT coalesce((SELECT password FROM members WHERE email = $1), '')`, email).Scan(&hash); err != nil {
+	row := s.db.QueryRow(ctx, `SELECT coalesce((SELECT password FROM members WHERE email = $1), '')`, email)
+	if err := row.Scan(&hash); err != nil {
 		return "", err
 	}
-	right, err := s.try(ctx, from, hash, given)
+	right, err := s.checkGuess(ctx, from, hash, given)
 	if err != nil {
 		return "", err
 	}
 	err = s.db.Tx(ctx, func(tx pgx.Tx) error {
-		m, err := oneMember(ctx, tx, `SELECT `+memberColumns+` FROM members WHERE email = $1 AND password = $2 AND $3 FOR UPDATE`, email, hash, right)
+		m, err := oneMember(ctx, tx,
+			`SELECT `+memberColumns+` FROM members WHERE email = $1 AND password = $2 AND $3 FOR UPDATE`, email, hash, right)
 		if errors.Is(err, pgx.ErrNoRows) {
-			return unauthenticated("the address or the password is wrong")
+			return problem.Unauthenticated("the address or the password is wrong")
 		} else if err != nil {
 			return err
 		}
-		token, err = open(ctx, tx, m, "member.signed_in", "password")
+		token, err = startSession(ctx, tx, m, "member.signed_in", "password")
 		return err
 	})
 	return token, err
@@ -61,17 +64,19 @@ func (s *Service) SignIn(ctx context.Context, from netip.Addr, email, given stri
 // ChangePassword sets the member's password, and ends their other sessions.
 func (s *Service) ChangePassword(ctx context.Context, session Session, from netip.Addr, current, wanted string) error {
 	var hash string
-	if err := s.db.QueryRow(ctx, `SELECT password FROM members WHERE id = $1`, session.member).Scan(&hash); err != nil {
+	row := s.db.QueryRow(ctx, `SELECT password FROM members WHERE id = $1`, session.member)
+	if err := row.Scan(&hash); err != nil {
 		return err
 	}
-	right, err := s.try(ctx, from, hash, current)
+	right, err := s.checkGuess(ctx, from, hash, current)
 	if err != nil {
 		return err
 	}
 	if !right {
 		return problem.Invalid("current", "is wrong")
 	}
-	if hash, err = hashNew(ctx, wanted); err != nil {
+	hash, err = hashNew(ctx, wanted)
+	if err != nil {
 		return err
 	}
 	return s.db.Tx(ctx, func(tx pgx.Tx) error {

@@ -1,5 +1,3 @@
-// Package members keeps the people who use the dashboard: their roles, the
-// invitations by which they join, and their sessions.
 package members
 
 import (
@@ -43,7 +41,8 @@ func (c Config) Validate() error {
 
 func webURL(text string) (*url.URL, bool) {
 	u, err := url.Parse(text)
-	return u, err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Host != "" && u.User == nil && !strings.ContainsAny(text, "?#")
+	return u, err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Host != "" &&
+		u.User == nil && !strings.ContainsAny(text, "?#")
 }
 
 // Service is safe for concurrent use.
@@ -71,7 +70,8 @@ func New(db *postgres.DB, limiter *ratelimit.Limiter, config Config, failuresAMi
 
 // Tidy drops the sessions and invitations that have expired.
 func (s *Service) Tidy(ctx context.Context) error {
-	_, err := s.db.Exec(ctx, `WITH s AS (DELETE FROM sessions WHERE expires_at < now()) DELETE FROM invitations WHERE expires_at < now()`)
+	_, err := s.db.Exec(ctx, `WITH s AS (DELETE FROM sessions WHERE expires_at < now())
+	DELETE FROM invitations WHERE expires_at < now()`)
 	return err
 }
 

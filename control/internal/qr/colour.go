@@ -33,9 +33,11 @@ func checkContrast(field string, foreground, background color.RGBA) error {
 	pair := formatColour(foreground) + " on " + formatColour(background)
 	switch {
 	case ratio < 1:
-		return invalid(field, "%s is light on dark, which many scanners cannot read; make the foreground the darker colour", pair)
+		return invalid(field,
+			"%s is light on dark, which many scanners cannot read; make the foreground the darker colour", pair)
 	case ratio < minContrast:
-		return invalid(field, "%s has a contrast of %.1f to 1, and scanning needs at least %d to 1", pair, math.Floor(ratio*10)/10, minContrast)
+		return invalid(field, "%s has a contrast of %.1f to 1, and scanning needs at least %d to 1",
+			pair, math.Floor(ratio*10)/10, minContrast)
 	}
 	return nil
 }

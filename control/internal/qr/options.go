@@ -64,14 +64,17 @@ func (o Options) resolve() (style, error) {
 		return style{}, invalid("margin", "%d is not between 0 and %d modules", o.Margin, maxMargin)
 	}
 	var ok bool
-	if s.level, ok = levels[strings.ToUpper(cmp.Or(o.Level, "M"))]; !ok {
+	s.level, ok = levels[strings.ToUpper(cmp.Or(o.Level, "M"))]
+	if !ok {
 		return style{}, invalid("level", "%q is not L, M, Q or H", o.Level)
 	}
 	var err error
-	if s.foreground, err = parseColour("foreground", cmp.Or(o.Foreground, "000")); err != nil {
+	s.foreground, err = parseColour("foreground", cmp.Or(o.Foreground, "000"))
+	if err != nil {
 		return style{}, err
 	}
-	if s.background, err = parseColour("background", cmp.Or(o.Background, "fff")); err != nil {
+	s.background, err = parseColour("background", cmp.Or(o.Background, "fff"))
+	if err != nil {
 		return style{}, err
 	}
 	// Blame a colour that the caller chose.

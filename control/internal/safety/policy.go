@@ -43,10 +43,12 @@ func (p Policy) compile(owner string) (c *compiledPolicy, field string, err erro
 		}
 		c.schemes = append(c.schemes, scheme)
 	}
-	if c.allowed, err = blocklist.ParseHosts(p.AllowedHosts); err != nil {
+	c.allowed, err = blocklist.ParseHosts(p.AllowedHosts)
+	if err != nil {
 		return nil, "allowed_hosts", err
 	}
-	if c.blocked, err = blocklist.ParseHosts(p.BlockedHosts); err != nil {
+	c.blocked, err = blocklist.ParseHosts(p.BlockedHosts)
+	if err != nil {
 		return nil, "blocked_hosts", err
 	}
 	return c, "", nil
@@ -78,7 +80,8 @@ func (s *Service) Policy(ctx context.Context, actor access.Actor) (Policy, error
 }
 
 func (p Policy) filled() Policy {
-	return Policy{append([]string{}, p.AllowedSchemes...), append([]string{}, p.AllowedHosts...), append([]string{}, p.BlockedHosts...)}
+	notNil := func(list []string) []string { return append([]string{}, list...) }
+	return Policy{notNil(p.AllowedSchemes), notNil(p.AllowedHosts), notNil(p.BlockedHosts)}
 }
 
 // SetPolicy replaces the workspace's policy, which starts a rescan of its links.
@@ -87,16 +90,18 @@ func (s *Service) SetPolicy(ctx context.Context, actor access.Actor, p Policy) (
 	if err != nil {
 		err = problem.Invalid(field, "%v", err)
 	}
-	if err = cmp.Or(actor.Need(access.Admin), err); err != nil {
+	if err := cmp.Or(actor.Need(access.Admin), err); err != nil {
 		return p, err
 	}
-	defer s.policies.Forget()
+	defer s.policies.Clear()
 	return p.filled(), s.db.Tx(ctx, func(tx pgx.Tx) error {
-		if _, err := tx.Exec(ctx, `UPDATE workspaces SET policy = $2, policy_version = policy_version + 1 WHERE id = $1`, actor.Workspace, p); err != nil {
+		const update = `UPDATE workspaces SET policy = $2, policy_version = policy_version + 1 WHERE id = $1`
+		if _, err := tx.Exec(ctx, update, actor.Workspace, p); err != nil {
 			return err
 		}
-		return actor.Record(ctx, tx, "policy.changed", "policy",
-			fmt.Sprintf("%d allowed schemes, %d allowed hosts, %d blocked hosts", len(p.AllowedSchemes), len(p.AllowedHosts), len(p.BlockedHosts)))
+		return actor.Record(ctx, tx, "policy.changed", "policy", fmt.Sprintf(
+			"%d allowed schemes, %d allowed hosts, %d blocked hosts",
+			len(p.AllowedSchemes), len(p.AllowedHosts), len(p.BlockedHosts)))
 	})
 }
 

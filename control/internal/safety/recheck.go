@@ -32,7 +32,7 @@ func (s *Service) Recheck(ctx context.Context, uses []Use) (reasons []string, er
 		digests[i] = digest[:]
 	}
 	rows, _ := s.db.Query(ctx, `
-		SELECT place - 1 FROM unnest($1::bytea[]) WITH ORDINALITY AS u(digest, place)
+		SELECT n - 1 FROM unnest($1::bytea[]) WITH ORDINALITY AS u(digest, n)
 		WHERE NOT EXISTS (SELECT FROM clean_urls c WHERE c.digest = u.digest)`, digests)
 	asked, err := pgx.CollectRows(rows, pgx.RowTo[int])
 	if err != nil || len(asked) == 0 {

@@ -1,6 +1,3 @@
-// Package safety decides whether a link may lead to a destination: by the
-// installation's and the workspace's policy, by blocklists, and by Google's
-// checkers. It never fetches a destination.
 package safety
 
 import (
@@ -24,6 +21,7 @@ import (
 	"pipit/control/internal/safety/blocklist"
 	"pipit/control/internal/safety/google"
 	"pipit/shared/breaker"
+	"pipit/shared/ops"
 	"pipit/shared/pace"
 )
 
@@ -63,13 +61,16 @@ func New(db *postgres.DB, config Config, registry prometheus.Registerer) (s *Ser
 		return nil, errors.New("--allowed-schemes: needs one scheme at least")
 	}
 	var field string
-	if s.installation, field, err = (Policy{config.AllowedSchemes, config.AllowedHosts, config.BlockedHosts}).compile("this installation"); err != nil {
+	policy := Policy{config.AllowedSchemes, config.AllowedHosts, config.BlockedHosts}
+	s.installation, field, err = policy.compile("this installation")
+	if err != nil {
 		return nil, fmt.Errorf("--%s: %w", strings.ReplaceAll(field, "_", "-"), err)
 	}
 	if config.BlocklistRefresh < time.Second {
 		return nil, errors.New("--blocklist-refresh: must be 1s or more")
 	}
-	if s.lists, err = blocklist.New(config.Blocklist, config.BlocklistRefresh); err != nil {
+	s.lists, err = blocklist.New(config.Blocklist, config.BlocklistRefresh)
+	if err != nil {
 		return nil, fmt.Errorf("--blocklist: %w", err)
 	}
 	for _, source := range config.Blocklist {
@@ -96,12 +97,11 @@ func New(db *postgres.DB, config Config, registry prometheus.Registerer) (s *Ser
 		s.ticks = time.Tick(time.Minute / time.Duration(config.CheckerRate))
 		s.google.Observe = func(result string) { calls.WithLabelValues(result).Inc() }
 	}
-	s.rejected = promauto.With(registry).NewCounter(prometheus.CounterOpts{
-		Name: "pipit_checker_rejected_total", Help: "Stored destinations that Google would not check."})
-	s.unchecked = promauto.With(registry).NewCounter(prometheus.CounterOpts{
-		Name: "pipit_checker_outages_total", Help: "Checks that met an unavailable checker or list."})
-	promauto.With(registry).NewGaugeFunc(prometheus.GaugeOpts{Name: "pipit_blocklist_entries", Help: "Entries in the loaded blocklists."},
-		func() float64 { return float64(s.lists.Len()) })
+	metrics := ops.Metrics{Registerer: registry}
+	s.rejected = metrics.Counter("pipit_checker_rejected_total", "Stored destinations that Google would not check.")
+	s.unchecked = metrics.Counter("pipit_checker_outages_total", "Checks that met an unavailable checker or list.")
+	metrics.Amount("pipit_blocklist_entries", "Entries in the loaded blocklists.",
+		func() int64 { return int64(s.lists.Len()) })
 	return s, nil
 }
 
@@ -139,7 +139,8 @@ func (s *Service) CheckEach(ctx context.Context, workspace int32, uses []Use) ([
 	for i, use := range uses {
 		reasons[i] = cmp.Or(s.installation.refusal(use.URL), own.refusal(use.URL), s.listed(use.URL))
 	}
-	if err = s.askGoogle(ctx, uses, reasons); err == nil && !s.lists.Complete() {
+	err = s.askGoogle(ctx, uses, reasons)
+	if err == nil && !s.lists.Complete() {
 		err = errors.New("a blocklist has not loaded yet")
 	}
 	if err != nil && len(uses) > 0 {
@@ -190,10 +191,8 @@ func (s *Service) askGoogle(ctx context.Context, uses []Use, reasons []string) e
 	if s.google == nil {
 		return nil
 	}
-	var (
-		urls  []string
-		asked []int
-	)
+	var urls []string
+	var asked []int
 	for i, use := range uses {
 		if reasons[i] == "" && use.URL.Web() {
 			urls, asked = append(urls, use.URL.Location), append(asked, i)

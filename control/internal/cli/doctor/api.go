@@ -27,7 +27,7 @@ func status(err error) int {
 }
 
 // api returns a client that works, or nil.
-func (e *examination) api(ctx context.Context, r *report) *client.Client {
+func (e *checker) api(ctx context.Context, r *report) *client.Client {
 	api, err := e.Client()
 	if err != nil {
 		r.add(Fail, "Set PIPIT_URL and PIPIT_API_KEY, or start `pipit up`.", "%v", err)
@@ -38,7 +38,7 @@ func (e *examination) api(ctx context.Context, r *report) *client.Client {
 	}
 	switch me, err := client.Get[caller](ctx, api, "/v1/me", nil); {
 	case err == nil && me.ReadOnly:
-		r.add(Fail, mendReadOnly, "takes no writes, since its database is read-only")
+		r.add(Fail, readOnlyAdvice, "takes no writes, since its database is read-only")
 		return nil // nor can the edges' reports be stored, so all would seem away
 	case err == nil:
 		r.add(OK, "", "answers, takes the key and reaches its database")
@@ -53,17 +53,19 @@ func (e *examination) api(ctx context.Context, r *report) *client.Client {
 	return nil
 }
 
-func (e *examination) edges(ctx context.Context, api *client.Client) {
+func (e *checker) edges(ctx context.Context, api *client.Client) {
 	var edges []feed.Edge
 	e.check(ctx, "edges", func(ctx context.Context, r *report) {
 		list, err := client.Get[page.Of[feed.Edge]](ctx, api, "/v1/edges", nil)
-		switch edges = list.Items; {
+		edges = list.Items
+		switch {
 		case status(err) == http.StatusForbidden:
 			r.add(Skipped, "", "needs the operator's key")
 		case err != nil:
 			r.add(Fail, "See control's log.", "%v", err)
 		case !slices.ContainsFunc(edges, func(e feed.Edge) bool { return e.Connected }):
-			r.add(Fail, "Start pipit-edge with control's --edge-token, and with --control-url at its --internal-listen.", "none is connected")
+			r.add(Fail, "Start pipit-edge with control's --edge-token, and with --control-url at its --internal-listen.",
+				"none is connected")
 		}
 	})
 	if len(edges) == 0 {
@@ -72,16 +74,17 @@ func (e *examination) edges(ctx context.Context, api *client.Client) {
 	var version string
 	e.check(ctx, "API", func(ctx context.Context, r *report) {
 		document, err := client.Get[struct{ Info struct{ Version string } }](ctx, api, "/openapi.json", nil)
-		if version = document.Info.Version; err != nil {
+		version = document.Info.Version
+		if err != nil {
 			r.add(Warn, "Let the proxy pass /openapi.json.", "does not tell its version: %v", err)
 		}
 	})
 	for _, edge := range edges {
-		e.check(ctx, "edge "+edge.Name, func(_ context.Context, r *report) { judgeEdge(r, edge, version) })
+		e.check(ctx, "edge "+edge.Name, func(_ context.Context, r *report) { checkEdge(r, edge, version) })
 	}
 }
 
-func judgeEdge(r *report, e feed.Edge, controlVersion string) {
+func checkEdge(r *report, e feed.Edge, controlVersion string) {
 	spool := humanize.IBytes(uint64(e.SpoolBytes))
 	if !e.Connected {
 		r.add(Warn, "Start it again on its --data-dir, or see its log. A retired edge is forgotten after a day.",
@@ -95,10 +98,12 @@ func judgeEdge(r *report, e feed.Edge, controlVersion string) {
 		r.add(Warn, "Check its processor and its link to control.", "is %d changes and %.1f s behind", e.Lag, e.LagMS/1000)
 	}
 	if e.SpoolBytes > highSpool {
-		r.add(Warn, "Check its --ingest-url, or add instances with --role ingest.", "holds %s of clicks that control has not taken", spool)
+		r.add(Warn, "Check its --ingest-url, or add instances with --role ingest.",
+			"holds %s of clicks that control has not taken", spool)
 	}
 	if e.DroppedClicks > 0 {
-		r.add(Warn, "Free its disk, raise --spool-size, and check its --ingest-url.", "has dropped %d clicks since it started", e.DroppedClicks)
+		r.add(Warn, "Free its disk, raise --spool-size, and check its --ingest-url.",
+			"has dropped %d clicks since it started", e.DroppedClicks)
 	}
 	if len(e.Lacks) > 0 {
 		r.add(Warn, "Upgrade it.", "is too old for these settings, which are refused: %s", strings.Join(e.Lacks, ", "))

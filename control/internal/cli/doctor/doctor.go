@@ -1,4 +1,3 @@
-// Package doctor checks an installation and says what to mend. It changes nothing and counts no click.
 package doctor
 
 import (
@@ -35,7 +34,7 @@ type Finding struct {
 	Level   Level  `json:"level"`
 	Subject string `json:"subject"`
 	Detail  string `json:"detail"`
-	Mend    string `json:"mend,omitempty"`
+	Advice  string `json:"mend,omitempty"`
 }
 
 // report collects the findings on one subject.
@@ -44,8 +43,8 @@ type report struct {
 	findings []Finding
 }
 
-func (r *report) add(level Level, mend, format string, args ...any) {
-	r.findings = append(r.findings, Finding{level, r.subject, fmt.Sprintf(format, args...), mend})
+func (r *report) add(level Level, advice, format string, args ...any) {
+	r.findings = append(r.findings, Finding{level, r.subject, fmt.Sprintf(format, args...), advice})
 }
 
 // otherwise says that all is well, if nothing else was found.
@@ -55,16 +54,16 @@ func (r *report) otherwise(format string, args ...any) {
 	}
 }
 
-const patience = 10 * time.Second
+const checkTimeout = 10 * time.Second
 
-type examination struct {
+type checker struct {
 	Config
 	findings []Finding
 }
 
 // check gives each subject its own time, so that one that hangs hides no other.
-func (e *examination) check(ctx context.Context, subject string, examine func(context.Context, *report)) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+func (e *checker) check(ctx context.Context, subject string, examine func(context.Context, *report)) {
+	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
 	r := report{subject: subject}
 	examine(ctx, &r)
@@ -73,7 +72,7 @@ func (e *examination) check(ctx context.Context, subject string, examine func(co
 
 // Examine runs every check that the flags allow.
 func Examine(ctx context.Context, config Config) []Finding {
-	e := &examination{Config: config}
+	e := &checker{Config: config}
 	if e.Server == "" {
 		e.check(ctx, "this machine", e.machine)
 	}

@@ -9,17 +9,21 @@ import (
 
 // symptoms are the metrics that show a mistake in an instance's settings.
 var symptoms = []struct {
-	metric       string
-	bad          func(float64) bool
-	detail, mend string
+	metric         string
+	bad            func(float64) bool
+	detail, advice string
 }{
 	{"pipit_redis_up", isZero, "does not reach Redis", "Start Redis, or mend its --redis-url."},
 	{"pipit_edge_redis_up", isZero, "does not reach Redis", "Start Redis, or mend its --redis-url."},
-	{"pipit_edge_feed_connected", isZero, "gets no changes from control", "Mend its --control-url, --control-ca or --edge-token; its log says which."},
-	{"pipit_edge_untrusted_forwards_total", isPositive, "gets requests through a proxy that it does not trust", "Add the proxy to --trusted-proxies, or its visitors are banned together."},
-	{"pipit_edge_spool_damaged_total", isPositive, "has set damaged spool files aside", "Check the disk of its --data-dir."},
+	{"pipit_edge_feed_connected", isZero, "gets no changes from control",
+		"Mend its --control-url, --control-ca or --edge-token; its log says which."},
+	{"pipit_edge_untrusted_forwards_total", isPositive, "gets requests through a proxy that it does not trust",
+		"Add the proxy to --trusted-proxies, or its visitors are banned together."},
+	{"pipit_edge_spool_damaged_total", isPositive, "has set damaged spool files aside",
+		"Check the disk of its --data-dir."},
 	{"pipit_tls_reload_failing", isPositive, "cannot use a certificate on disk", "Replace the pair that its log names."},
-	{"process_max_fds", func(n float64) bool { return n < 8192 }, "may open fewer than 8,192 files", "Raise the limit: LimitNOFILE in systemd, or ulimit -n."},
+	{"process_max_fds", func(n float64) bool { return n < 8192 }, "may open fewer than 8,192 files",
+		"Raise the limit: LimitNOFILE in systemd, or ulimit -n."},
 }
 
 func isZero(n float64) bool     { return n == 0 }
@@ -50,7 +54,7 @@ func instance(ctx context.Context, r *report, address string) {
 		value, err := strconv.ParseFloat(strings.TrimSpace(line[strings.LastIndexByte(line, ' ')+1:]), 64)
 		for _, s := range symptoms {
 			if err == nil && name == s.metric && s.bad(value) {
-				r.add(Warn, s.mend, "%s", s.detail)
+				r.add(Warn, s.advice, "%s", s.detail)
 			}
 		}
 	}

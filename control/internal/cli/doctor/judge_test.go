@@ -11,7 +11,7 @@ import (
 func only(t *testing.T, words string, judge func(*report)) {
 	t.Helper()
 	var r report
-	if judge(&r); len(r.findings) != 1 || !strings.Contains(r.findings[0].Detail, words) || (r.findings[0].Level == OK) != (r.findings[0].Mend == "") {
+	if judge(&r); len(r.findings) != 1 || !strings.Contains(r.findings[0].Detail, words) || (r.findings[0].Level == OK) != (r.findings[0].Advice == "") {
 		t.Errorf("got %+v, want one finding about %q", r.findings, words)
 	}
 }
@@ -28,7 +28,7 @@ func TestEachRiskySettingOfPostgresIsNamed(t *testing.T) {
 	} {
 		s := postgresState{major: 15, limit: 100, fsync: "on", fullPages: "on", commit: "on", encoding: "UTF8", migrated: true}
 		spoil(&s)
-		only(t, words, func(r *report) { judgePostgres(r, s) })
+		only(t, words, func(r *report) { checkPostgres(r, s) })
 	}
 }
 
@@ -38,7 +38,7 @@ func TestEachRiskySettingOfRedisIsNamed(t *testing.T) {
 		"may grow":       "maxmemory:0\r\n",
 		"refuses writes": "maxmemory:1\r\nmaxmemory_policy:noeviction\r\n",
 	} {
-		only(t, words, func(r *report) { judgeRedis(r, info) })
+		only(t, words, func(r *report) { checkRedis(r, info) })
 	}
 }
 
@@ -53,6 +53,6 @@ func TestEachTroubleOfAnEdgeIsNamed(t *testing.T) {
 	} {
 		e := feed.Edge{Connected: true, Ready: true, Version: "v2"}
 		spoil(&e)
-		only(t, words, func(r *report) { judgeEdge(r, e, "v2") })
+		only(t, words, func(r *report) { checkEdge(r, e, "v2") })
 	}
 }

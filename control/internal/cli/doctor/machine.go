@@ -19,11 +19,12 @@ import (
 const lowDisk = 2 << 30
 
 // machine checks what `pipit up` needs.
-func (e *examination) machine(_ context.Context, r *report) {
+func (e *checker) machine(_ context.Context, r *report) {
 	dir := cmp.Or(e.DataDir, home.Default())
 	self, _ := os.Executable()
 	if !installed(filepath.Join(filepath.Dir(self), "pipit-edge"), "pipit-edge") {
-		r.add(Fail, "Install both programs together, with `make install` or the package.", "pipit-edge is neither beside this program nor on PATH")
+		r.add(Fail, "Install both programs together, with `make install` or the package.",
+			"pipit-edge is neither beside this program nor on PATH")
 	}
 	if !installed("redis-server", "valkey-server") {
 		r.add(Fail, "Install Redis 6 or later.", "`pipit up` needs redis-server on PATH")
@@ -34,7 +35,8 @@ func (e *examination) machine(_ context.Context, r *report) {
 	}
 	switch _, err := home.Read(dir); {
 	case errors.Is(err, os.ErrNotExist):
-		r.add(Warn, "Run `pipit up`, or give its --data-dir; for a server elsewhere, set PIPIT_URL.", "%s holds no installation", dir)
+		r.add(Warn, "Run `pipit up`, or give its --data-dir; for a server elsewhere, set PIPIT_URL.",
+			"%s holds no installation", dir)
 		return
 	case err != nil:
 		r.add(Fail, "Run this as the user of `pipit up`; restore a damaged file from a backup.", "%v", err)

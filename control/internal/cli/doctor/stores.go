@@ -10,7 +10,7 @@ import (
 	"pipit/control/internal/postgres"
 )
 
-const mendReadOnly = "Turn default_transaction_read_only off. A hosted database sets it when its disk is nearly full."
+const readOnlyAdvice = "Turn default_transaction_read_only off. A hosted database sets it when its disk is nearly full."
 
 type postgresState struct {
 	major, connections, limit, standbys             int
@@ -18,7 +18,7 @@ type postgresState struct {
 	migrated, readOnly                              bool
 }
 
-func (e *examination) postgres(ctx context.Context, r *report) {
+func (e *checker) postgres(ctx context.Context, r *report) {
 	if e.DatabaseURL == "" {
 		r.add(Skipped, "", "its settings are checked with --database-url")
 		return
@@ -41,12 +41,12 @@ func (e *examination) postgres(ctx context.Context, r *report) {
 		r.add(Fail, "Start Postgres, or point --database-url at the primary.", "%v", err)
 		return
 	}
-	judgePostgres(r, s)
+	checkPostgres(r, s)
 }
 
-func judgePostgres(r *report, s postgresState) {
+func checkPostgres(r *report, s postgresState) {
 	if s.readOnly {
-		r.add(Fail, mendReadOnly, "is read-only")
+		r.add(Fail, readOnlyAdvice, "is read-only")
 	}
 	if s.major < 14 {
 		r.add(Fail, "Upgrade to 14 or later.", "is version %d", s.major)
@@ -54,16 +54,19 @@ func judgePostgres(r *report, s postgresState) {
 	if s.encoding != "UTF8" {
 		r.add(Fail, "Move to a database made with ENCODING 'UTF8'.", "stores text as %s", s.encoding)
 	}
-	for _, setting := range [][2]string{{"fsync", s.fsync}, {"full_page_writes", s.fullPages}, {"synchronous_commit", s.commit}} {
+	settings := [][2]string{{"fsync", s.fsync}, {"full_page_writes", s.fullPages}, {"synchronous_commit", s.commit}}
+	for _, setting := range settings {
 		if setting[1] == "off" {
 			r.add(Warn, "Set "+setting[0]+" = on.", "%s is off, so a crash can lose acknowledged links", setting[0])
 		}
 	}
 	if s.standbys > 0 && (s.synchronous == "" || s.commit == "local") {
-		r.add(Warn, "Set synchronous_standby_names, with synchronous_commit = on.", "replicates asynchronously, so a failover can lose acknowledged links")
+		r.add(Warn, "Set synchronous_standby_names, with synchronous_commit = on.",
+			"replicates asynchronously, so a failover can lose acknowledged links")
 	}
 	if s.connections*10 > s.limit*8 {
-		r.add(Warn, "Raise max_connections, or lower pool_max_conns in --database-url.", "%d of %d connections are in use", s.connections, s.limit)
+		r.add(Warn, "Raise max_connections, or lower pool_max_conns in --database-url.",
+			"%d of %d connections are in use", s.connections, s.limit)
 	}
 	if !s.migrated {
 		r.add(Warn, "Start `pipit serve`, which makes them, or name the right database.", "has none of Pipit's tables")
@@ -71,7 +74,7 @@ func judgePostgres(r *report, s postgresState) {
 	r.otherwise("version %d, a primary with durable commits", s.major)
 }
 
-func (e *examination) redis(ctx context.Context, r *report) {
+func (e *checker) redis(ctx context.Context, r *report) {
 	if e.RedisURL == "" {
 		r.add(Skipped, "", "its settings are checked with --redis-url")
 		return
@@ -92,10 +95,10 @@ func (e *examination) redis(ctx context.Context, r *report) {
 		r.add(Fail, "Start Redis 6 or later, or mend --redis-url. Links work without it, but slower.", "%v", err)
 		return
 	}
-	judgeRedis(r, info)
+	checkRedis(r, info)
 }
 
-func judgeRedis(r *report, info string) {
+func checkRedis(r *report, info string) {
 	fields := map[string]string{}
 	for line := range strings.Lines(info) {
 		name, value, _ := strings.Cut(strings.TrimSpace(line), ":")
@@ -110,5 +113,6 @@ func judgeRedis(r *report, info string) {
 	if fields["maxmemory_policy"] == "noeviction" {
 		r.add(Warn, "Set maxmemory-policy allkeys-lru; all of Pipit's keys are disposable.", "refuses writes when it is full")
 	}
-	r.otherwise("version %s, with %s of %s in use", fields["redis_version"], fields["used_memory_human"], fields["maxmemory_human"])
+	r.otherwise("version %s, with %s of %s in use",
+		fields["redis_version"], fields["used_memory_human"], fields["maxmemory_human"])
 }

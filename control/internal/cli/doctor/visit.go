@@ -25,14 +25,14 @@ const (
 )
 
 // domains goes to each domain as a visitor would: by DNS, TLS and any proxy.
-func (e *examination) domains(ctx context.Context, api *client.Client) {
-	var (
-		all          page.Of[domains.View]
-		verification struct{ Token string }
-	)
+func (e *checker) domains(ctx context.Context, api *client.Client) {
+	type token struct{ Token string }
+	var verification token
+	var all page.Of[domains.View]
 	e.check(ctx, "domains", func(ctx context.Context, r *report) {
 		var err error
-		if verification, err = client.Call[struct{ Token string }, struct{}](ctx, api, http.MethodPost, "/v1/verifications", nil, nil); err == nil {
+		verification, err = client.Call[token, struct{}](ctx, api, http.MethodPost, "/v1/verifications", nil, nil)
+		if err == nil {
 			all, err = client.Get[page.Of[domains.View]](ctx, api, "/v1/domains", nil)
 		}
 		if status(err) == http.StatusForbidden {
@@ -53,11 +53,12 @@ func (e *examination) domains(ctx context.Context, api *client.Client) {
 	}
 }
 
-func (e *examination) baseOf(ctx context.Context, r *report, api *client.Client, domain domains.View) string {
+func (e *checker) baseOf(ctx context.Context, r *report, api *client.Client, domain domains.View) string {
 	if domain.Default && e.BaseURL != "" {
 		return strings.TrimSuffix(e.BaseURL, "/")
 	}
-	some, err := client.Get[page.Of[links.View]](ctx, api, "/v1/links", url.Values{"domain": {domain.Name}, "limit": {"1"}})
+	query := url.Values{"domain": {domain.Name}, "limit": {"1"}}
+	some, err := client.Get[page.Of[links.View]](ctx, api, "/v1/links", query)
 	if err == nil && len(some.Items) == 0 {
 		r.add(Skipped, "", "has no link to take its address from; make one, or give --base-url")
 		return ""
@@ -92,19 +93,24 @@ func visit(ctx context.Context, r *report, base, token string) {
 	case err != nil:
 		r.add(Fail, "Start an edge there, or mend control's --base-url.", "%v", err)
 	case wrong.status != http.StatusUnauthorized || !strings.Contains(wrong.body, wire.VerifyHeader):
-		r.add(Fail, "Point the name at the edges, or mend control's --base-url.", "%s answers %d, and not as an edge does", base, wrong.status)
+		r.add(Fail, "Point the name at the edges, or mend control's --base-url.",
+			"%s answers %d, and not as an edge does", base, wrong.status)
 	case right.status == http.StatusUnauthorized:
-		r.add(Fail, "Give the edge control's --edge-token, and set its clock.", "the edge at %s has another token, or a wrong clock", base)
+		r.add(Fail, "Give the edge control's --edge-token, and set its clock.",
+			"the edge at %s has another token, or a wrong clock", base)
 	case right.status != http.StatusNotFound:
-		r.add(Fail, "Mend the edge's --control-url; its log says what fails.", "the edge at %s answers an unknown code with %d", base, right.status)
+		r.add(Fail, "Mend the edge's --control-url; its log says what fails.",
+			"the edge at %s answers an unknown code with %d", base, right.status)
 	}
 	if right.tls != nil {
 		if end := right.tls.PeerCertificates[0].NotAfter; time.Until(end) < renewBefore {
-			r.add(Warn, "Renew it; the edge reads the new files by itself.", "its certificate ends on %s", end.Format(time.DateOnly))
+			r.add(Warn, "Renew it; the edge reads the new files by itself.",
+				"its certificate ends on %s", end.Format(time.DateOnly))
 		}
 	}
 	if date, err := http.ParseTime(right.header.Get("Date")); err == nil && time.Since(date).Abs() > maxSkew {
-		r.add(Warn, "Run NTP on both: links start and expire by the edge's clock.", "its clock is %s from this machine's", time.Since(date).Abs().Round(time.Second))
+		r.add(Warn, "Run NTP on both: links start and expire by the edge's clock.",
+			"its clock is %s from this machine's", time.Since(date).Abs().Round(time.Second))
 	}
 	r.otherwise("%s leads to an edge of this installation", base)
 }

@@ -1,5 +1,3 @@
-// Package home is the data directory of `pipit up`: its secrets, and the address
-// by which the client commands find it.
 package home
 
 import (
@@ -58,10 +56,12 @@ func Read(dir string) (state State, err error) {
 
 // Claim makes the directory and its secrets if need be, and keeps other runs out until release is called.
 func Claim(dir, url string) (state State, release func(), err error) {
-	if release, err = dirlock.Claim(dir); err != nil {
+	release, err = dirlock.Claim(dir)
+	if err != nil {
 		return state, nil, err
 	}
-	if state, err = Read(dir); errors.Is(err, os.ErrNotExist) {
+	state, err = Read(dir)
+	if errors.Is(err, os.ErrNotExist) {
 		state, err = State{format, "", secret(), secret(), secret(), secret(), secret()}, nil
 	}
 	if err == nil && state.URL != url {

@@ -1,5 +1,3 @@
-// Package memo remembers what the database said for half a second, so that a
-// busy caller costs two queries a second and a change still shows within one.
 package memo
 
 import (
@@ -9,12 +7,13 @@ import (
 )
 
 const (
-	life = 500 * time.Millisecond
+	maxAge = 500 * time.Millisecond
 	// maxEntries bounds the memory that unknown keys can take.
 	maxEntries = 10_000
 )
 
-// Cache is safe for concurrent use.
+// Cache is safe for concurrent use. It dates an entry from the start of its load. Caching libraries date it from the
+// end, by which a slow query would let a revoked key work for longer.
 type Cache[K comparable, V any] struct {
 	load    func(context.Context, K) (V, error)
 	mu      sync.Mutex
@@ -37,7 +36,7 @@ func New[K comparable, V any](load func(context.Context, K) (V, error)) *Cache[K
 func (c *Cache[K, V]) Get(ctx context.Context, key K) (V, error) {
 	c.mu.Lock()
 	e := c.entries[key]
-	if e != nil && time.Since(e.began) < life {
+	if e != nil && time.Since(e.began) < maxAge {
 		c.mu.Unlock()
 		<-e.done
 		return e.value, e.err
@@ -53,14 +52,15 @@ func (c *Cache[K, V]) Get(ctx context.Context, key K) (V, error) {
 	// Others wait for this load, so it outlives its caller.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
 	defer cancel()
-	if e.value, e.err = c.load(ctx, key); e.err != nil {
-		c.Forget()
+	e.value, e.err = c.load(ctx, key)
+	if e.err != nil {
+		c.Clear()
 	}
 	return e.value, e.err
 }
 
-// Forget makes this instance see its own change at once.
-func (c *Cache[K, V]) Forget() {
+// Clear makes this instance see its own change at once.
+func (c *Cache[K, V]) Clear() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	clear(c.entries)

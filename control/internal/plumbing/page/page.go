@@ -1,4 +1,3 @@
-// Package page is the shape of every list that the API gives.
 package page
 
 import (
@@ -35,17 +34,17 @@ func With[T any](items []T, next string) Of[T] {
 	return p
 }
 
-// Cut makes a page from up to limit+1 items. place says where an item stands in the list.
-func Cut[T, Place any](items []T, limit int, place func(T) Place) Of[T] {
+// Cut makes a page from up to limit+1 items. position says where an item stands in the list.
+func Cut[T, Position any](items []T, limit int, position func(T) Position) Of[T] {
 	if len(items) <= limit {
 		return Whole(items)
 	}
-	return With(items[:limit], Encode(place(items[limit-1])))
+	return With(items[:limit], Encode(position(items[limit-1])))
 }
 
-// Encode makes a cursor of a place, which must be plain data.
-func Encode[Place any](place Place) string {
-	text, err := json.Marshal(place)
+// Encode makes a cursor of a position, which must be plain data.
+func Encode[Position any](position Position) string {
+	text, err := json.Marshal(position)
 	if err != nil {
 		panic(err)
 	}
@@ -53,7 +52,7 @@ func Encode[Place any](place Place) string {
 }
 
 // Decode reads a cursor. An empty one gives start.
-func Decode[Place any](cursor string, start Place) (Place, error) {
+func Decode[Position any](cursor string, start Position) (Position, error) {
 	if cursor == "" {
 		return start, nil
 	}

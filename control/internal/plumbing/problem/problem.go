@@ -1,5 +1,3 @@
-// Package problem has the errors that a caller can act on. Any other error is
-// ours, and its text stays in the log.
 package problem
 
 import (
@@ -53,6 +51,11 @@ func Conflict(field, format string, args ...any) error {
 // NotFound reports a thing that does not exist, or that the caller may not know of.
 func NotFound(format string, args ...any) error {
 	return &Error{Kind: KindNotFound, Message: fmt.Sprintf(format, args...)}
+}
+
+// Unauthenticated reports a caller who has not shown who they are.
+func Unauthenticated(message string) error {
+	return &Error{Kind: KindUnauthenticated, Message: message}
 }
 
 // Forbidden reports an action beyond the caller's rights.

@@ -34,7 +34,7 @@ func decode(data []byte, limit int64) ([]byte, error) {
 	if len(data) < 2 {
 		return data, nil
 	}
-	// Without a byte-order mark, the zero half of an ASCII character gives UTF-16 away.
+	// Without a byte-order mark, the zero half of an ASCII character gives UTF-16 away, which x/text does not see.
 	switch mark := string(data[:2]); {
 	case mark == "\xff\xfe" || data[1] == 0:
 		return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewDecoder().Bytes(data)

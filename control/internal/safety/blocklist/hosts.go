@@ -20,7 +20,8 @@ func ParseHosts(entries []string) (Hosts, error) {
 	for _, entry := range entries {
 		host, ok := hostEntry(strings.TrimSpace(entry))
 		if !ok {
-			return Hosts{}, fmt.Errorf("%q is not a host name or an IP address; write it as example.com, with no scheme, port or path", entry)
+			return Hosts{}, fmt.Errorf("%q is not a host name or an IP address; "+
+				"write it as example.com, with no scheme, port or path", entry)
 		}
 		hosts.set[host] = struct{}{}
 	}

@@ -38,7 +38,8 @@ func parse(data []byte) (*content, error) {
 		case len(line) <= MaxLineBytes && c.addLine(fields):
 			read++
 		default:
-			if c.skipped++; c.skipped == 1 {
+			c.skipped++
+			if c.skipped == 1 {
 				c.firstSkipped = number
 			}
 		}
@@ -47,7 +48,8 @@ func parse(data []byte) (*content, error) {
 		}
 	}
 	if c.skipped > read {
-		return nil, fmt.Errorf("is not a list of hosts or URLs, one a line: %d of %d lines cannot be read, starting with line %d",
+		return nil, fmt.Errorf(
+			"is not a list of hosts or URLs, one a line: %d of %d lines cannot be read, starting with line %d",
 			c.skipped, c.skipped+read, c.firstSkipped)
 	}
 	return c, nil

@@ -42,7 +42,8 @@ func (r *remote) read(ctx context.Context, now time.Time, accept func([]byte) er
 	if now.Before(r.due) {
 		return false, nil
 	}
-	switch err = r.download(ctx, accept); {
+	err = r.download(ctx, accept)
+	switch {
 	case err == nil:
 		r.retry, r.due = 0, now.Add(r.refresh)
 	case !errors.Is(ctx.Err(), context.Canceled):

@@ -67,14 +67,16 @@ func (s *source) accept(data []byte) error {
 		return nil
 	}
 	if old := s.content.Load(); len(data) == 0 && old != nil && old.count > 0 {
-		return errors.New("has no bytes, as after a failed download; to clear the list, leave a blank line or a comment in it")
+		return errors.New("has no bytes, as after a failed download; " +
+			"to clear the list, leave a blank line or a comment in it")
 	}
 	c, err := parse(data)
 	if err != nil {
 		return err
 	}
 	if c.skipped > 0 {
-		slog.Warn("a blocklist has lines that are not hosts or URLs", "list", s.name, "skipped", c.skipped, "first_line", c.firstSkipped)
+		slog.Warn("a blocklist has lines that are not hosts or URLs",
+			"list", s.name, "skipped", c.skipped, "first_line", c.firstSkipped)
 	}
 	s.digest = digest
 	s.content.Store(c)

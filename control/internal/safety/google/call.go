@@ -15,13 +15,13 @@ import (
 
 const maxResponseBytes = 16 << 20
 
-func newHTTPClient() *http.Client {
-	return &http.Client{
-		Timeout:   requestTimeout,
-		Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: maxRequests, IdleConnTimeout: idleTimeout},
-		// A redirect would take the key along.
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}
+var httpClient = &http.Client{
+	Timeout: requestTimeout,
+	Transport: &http.Transport{
+		Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: maxRequests, IdleConnTimeout: idleTimeout,
+	},
+	// A redirect would take the key along.
+	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 }
 
 var (
@@ -36,18 +36,16 @@ type answer struct {
 }
 
 func (c *Client) get(ctx context.Context, path string, query url.Values) (answer, error) {
-	select {
-	case c.slots <- struct{}{}:
-		defer func() { <-c.slots }()
-	case <-ctx.Done():
-		return answer{}, ctx.Err()
+	if err := c.slots.Acquire(ctx, 1); err != nil {
+		return answer{}, err
 	}
+	defer c.slots.Release(1)
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, c.baseURL+path+"?"+query.Encode(), nil)
 	if err != nil {
 		return answer{}, c.redact(err)
 	}
 	request.Header.Set("X-Goog-Api-Key", c.key) // not in the query, which proxies log
-	response, err := c.http.Do(request)
+	response, err := httpClient.Do(request)
 	if err != nil {
 		return answer{}, c.redact(err)
 	}

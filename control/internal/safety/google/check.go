@@ -71,12 +71,12 @@ func (c *check) run(ctx context.Context, urls []string) ([]Result, error) {
 		c.positions[sent] = append(c.positions[sent], i)
 	}
 	// A failure stops further calls. Those under way are paid for, so they go on.
-	group, going := errgroup.WithContext(ctx)
+	group, groupCtx := errgroup.WithContext(ctx)
 	group.SetLimit(maxRequests)
 	for len(unknown) > 0 {
 		batch := unknown[:c.fitting(unknown)]
 		unknown = unknown[len(batch):]
-		group.Go(func() error { return c.settle(ctx, going, batch) })
+		group.Go(func() error { return c.bisect(ctx, groupCtx, batch) })
 	}
 	if err := group.Wait(); err != nil {
 		return c.results, fmt.Errorf("%s: %w", c.api.name, err)
@@ -96,21 +96,21 @@ func (c *check) fitting(urls []string) int {
 	return len(urls)
 }
 
-// settle halves a batch until it is clean or one URL. Google names the host or path that it
+// bisect halves a batch until it is clean or one URL. Google names the host or path that it
 // lists in a form of its own, and not which of the URLs led there, nor which one it rejects.
-func (c *check) settle(ctx, going context.Context, batch []string) error {
-	v, err := c.ask(ctx, going, batch)
+func (c *check) bisect(ctx, groupCtx context.Context, batch []string) error {
+	v, err := c.ask(ctx, groupCtx, batch)
 	result := Result{Checked, v.threat}
 	if errors.Is(err, errInvalid) { // which is also the answer to a wrong key
 		result.State = Rejected
-		_, err = c.ask(ctx, going, []string{"https://example.com/"})
+		_, err = c.ask(ctx, groupCtx, []string{"https://example.com/"})
 	}
 	if err != nil {
 		return err
 	}
 	if len(batch) > 1 && result != (Result{State: Checked}) {
 		for half := range slices.Chunk(batch, (len(batch)+1)/2) {
-			if err := c.settle(ctx, going, half); err != nil {
+			if err := c.bisect(ctx, groupCtx, half); err != nil {
 				return err
 			}
 		}
@@ -127,14 +127,14 @@ func (c *check) settle(ctx, going context.Context, batch []string) error {
 	return nil
 }
 
-func (c *check) ask(ctx, going context.Context, batch []string) (verdict, error) {
+func (c *check) ask(ctx, groupCtx context.Context, batch []string) (verdict, error) {
 	if c.ticks != nil {
 		select {
 		case <-c.ticks:
-		case <-going.Done():
+		case <-groupCtx.Done():
 		}
 	}
-	if err := going.Err(); err != nil {
+	if err := groupCtx.Err(); err != nil {
 		return verdict{}, err
 	}
 	v, err := c.api.lookUp(c.Client, ctx, batch)

@@ -1,14 +1,13 @@
-// Package google asks Google's Safe Browsing (v5) or Web Risk (v1) Lookup API
-// whether URLs are harmful. Both send the URLs themselves to Google.
 package google
 
 import (
 	"cmp"
 	"context"
 	"errors"
-	"net/http"
 	"strings"
 	"time"
+
+	"golang.org/x/sync/semaphore"
 )
 
 const (
@@ -27,8 +26,7 @@ type Client struct {
 
 	api          api
 	baseURL, key string
-	http         *http.Client
-	slots        chan struct{}
+	slots        *semaphore.Weighted
 	cache        cache
 	now          func() time.Time
 }
@@ -51,8 +49,7 @@ func newClient(service api, baseURL, key string) *Client {
 		api:     service,
 		baseURL: strings.TrimRight(cmp.Or(baseURL, service.baseURL), "/"),
 		key:     strings.TrimSpace(key),
-		http:    newHTTPClient(),
-		slots:   make(chan struct{}, maxRequests),
+		slots:   semaphore.NewWeighted(maxRequests),
 		now:     time.Now,
 	}
 }
@@ -74,7 +71,8 @@ func Subject(url string) (string, bool) {
 	if !strings.EqualFold(scheme, "http") && !strings.EqualFold(scheme, "https") {
 		return "", false
 	}
-	if url, _, _ = strings.Cut(url, "#"); len(url) > maxURLBytes {
+	url, _, _ = strings.Cut(url, "#")
+	if len(url) > maxURLBytes {
 		url = url[:maxURLBytes]
 		if cut := strings.IndexByte(url[maxURLBytes-2:], '%'); cut >= 0 {
 			url = url[:maxURLBytes-2+cut]

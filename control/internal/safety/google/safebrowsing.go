@@ -56,7 +56,7 @@ func threatsInJSON(body []byte) (threats []string, lifetime time.Duration, err e
 	return threats, lifetime, err
 }
 
-// threatsInProtobuf reads a SearchUrlsResponse.
+// threatsInProtobuf reads a SearchUrlsResponse. Google's Go client for this API reads JSON only.
 func threatsInProtobuf(body []byte) (threats []string, lifetime time.Duration, err error) {
 	const threatsField, cacheDurationField, threatTypesField = 1, 2, 2
 	answer, err := fields(body)

@@ -1,0 +1,3 @@
+// Package members keeps the people who use the dashboard: their roles, the
+// invitations by which they join, and their sessions.
+package members

@@ -1,0 +1,2 @@
+// Package page is the shape of every list that the API gives.
+package page
