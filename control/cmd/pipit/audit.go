@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"net/http"
 
 	"pipit/control/internal/access"
 	"pipit/control/internal/cli/display"
@@ -15,7 +14,7 @@ type auditCommand struct {
 }
 
 func (c *auditCommand) Run(ctx context.Context, s *session) error {
-	return list(ctx, s, at(http.MethodGet, "audit"), c.paging, "AT,ACTOR,ACTION,SUBJECT,DETAIL", func(e access.Entry) []string {
+	return list(ctx, s, at("audit"), c.paging, "AT,ACTOR,ACTION,SUBJECT,DETAIL", func(e access.Entry) []string {
 		var subject string
 		if len(e.Subjects) > 0 {
 			subject = e.Subjects[0]

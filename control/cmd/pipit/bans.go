@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"net/http"
 	"strconv"
 
 	"pipit/control/internal/cli/display"
@@ -18,7 +17,7 @@ type bansCommand struct {
 type listBans struct{ paging }
 
 func (c *listBans) Run(ctx context.Context, s *session) error {
-	return list(ctx, s, at(http.MethodGet, "bans"), c.paging, "ADDRESS,SINCE,UNTIL,STRIKES", func(b bans.Ban) []string {
+	return list(ctx, s, at("bans"), c.paging, "ADDRESS,SINCE,UNTIL,STRIKES", func(b bans.Ban) []string {
 		return []string{b.Address, display.Time(&b.Since), display.Time(&b.Until), strconv.Itoa(b.Strikes)}
 	})
 }
@@ -28,5 +27,5 @@ type liftBan struct {
 }
 
 func (c *liftBan) Run(ctx context.Context, s *session) error {
-	return remove(ctx, s, at(http.MethodDelete, "bans", c.Address), "lifted", c.Address)
+	return remove(ctx, s, at("bans", c.Address), "lifted", c.Address)
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"net/http"
 
 	"pipit/control/internal/campaigns"
 	"pipit/control/internal/cli/display"
@@ -26,8 +25,8 @@ type campaignName struct {
 	Name string `arg:"" help:"The campaign's name."`
 }
 
-func (n campaignName) at(method string, rest ...string) request {
-	return at(method, append([]string{"campaigns", n.Name}, rest...)...)
+func (n campaignName) at(rest ...string) request {
+	return at(append([]string{"campaigns", n.Name}, rest...)...)
 }
 
 func describeCampaign(c campaigns.Campaign) [][]string {
@@ -41,7 +40,7 @@ func describeCampaign(c campaigns.Campaign) [][]string {
 type listCampaigns struct{ paging }
 
 func (c *listCampaigns) Run(ctx context.Context, s *session) error {
-	return list(ctx, s, at(http.MethodGet, "campaigns"), c.paging, "NAME,CREATED,ENDS", func(c campaigns.Campaign) []string {
+	return list(ctx, s, at("campaigns"), c.paging, "NAME,CREATED,ENDS", func(c campaigns.Campaign) []string {
 		return []string{c.Name, display.Time(&c.CreatedAt), display.Time(c.EndsAt)}
 	})
 }
@@ -53,11 +52,11 @@ type createCampaign struct {
 
 func (c *createCampaign) Run(ctx context.Context, s *session) error {
 	draft := campaigns.Draft{Name: c.Name, Schedule: campaigns.Schedule{EndsAt: c.EndsAt.orNil()}}
-	return show(ctx, s, at(http.MethodPost, "campaigns"), &draft, describeCampaign)
+	return show(ctx, s, at("campaigns").post(), &draft, describeCampaign)
 }
 
 type getCampaign struct{ campaignName }
 
 func (c *getCampaign) Run(ctx context.Context, s *session) error {
-	return show(ctx, s, c.at(http.MethodGet), noBody, describeCampaign)
+	return show(ctx, s, c.at(), noBody, describeCampaign)
 }

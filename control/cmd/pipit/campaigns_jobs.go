@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"os"
-	"strconv"
 	"strings"
 	"time"
 
@@ -20,8 +19,8 @@ import (
 
 const (
 	pollEvery = 100 * time.Millisecond
-	// outagePatience outlasts a restart of control, which a job survives.
-	outagePatience = time.Minute
+	// outageTimeout outlasts a restart of control, which a job survives.
+	outageTimeout = time.Minute
 )
 
 // campaignJob is what the commands that start a job share.
@@ -71,11 +70,11 @@ func (c *deleteCampaign) confirm(ctx context.Context, s *session) error {
 	if c.Yes || !onTerminal() {
 		return nil
 	}
-	campaign, err := call[campaigns.Campaign](ctx, s, c.at(http.MethodGet), noBody)
+	campaign, err := call[campaigns.Campaign](ctx, s, c.at(), noBody)
 	if err != nil || campaign.Links == nil || *campaign.Links == 0 {
 		return err
 	}
-	answer, err := prompt(ctx, fmt.Sprintf("Delete its %s links for good? [y/N] ", display.Count(*campaign.Links)), false)
+	answer, err := prompt(ctx, "Delete its "+display.Count(*campaign.Links)+" links for good? [y/N] ", false)
 	if err == nil && !strings.HasPrefix(strings.ToLower(answer), "y") {
 		err = errors.New("nothing was deleted")
 	}
@@ -88,13 +87,13 @@ func (c *deleteCampaign) Run(ctx context.Context, s *session) error {
 	}
 	err := c.run(ctx, s, campaigns.Order{Action: "delete"})
 	if err == nil && !c.NoWait {
-		_, err = call[struct{}](ctx, s, c.at(http.MethodDelete), noBody)
+		_, err = call[struct{}](ctx, s, c.at().delete(), noBody)
 	}
 	return err
 }
 
 func (c *campaignJob) run(ctx context.Context, s *session, order campaigns.Order) error {
-	job, err := call[campaigns.Job](ctx, s, c.at(http.MethodPost, "jobs"), &order)
+	job, err := call[campaigns.Job](ctx, s, c.at("jobs").post(), &order)
 	if err == nil && !c.NoWait {
 		job, err = c.await(ctx, s, job)
 	}
@@ -110,15 +109,15 @@ func (c *campaignJob) run(ctx context.Context, s *session, order campaigns.Order
 func (c *campaignJob) await(ctx context.Context, s *session, job campaigns.Job) (campaigns.Job, error) {
 	meter := progress.New(os.Stderr)
 	defer meter.Clear()
-	for heard := time.Now(); job.State == "running"; {
+	for answered := time.Now(); job.State == "running"; {
 		meter.Report(display.Text(job.Order.Action), min(job.Done, job.Total), job.Total)
 		if !pace.Wait(ctx, pollEvery) {
 			return job, fmt.Errorf("job %d goes on; `pipit campaigns cancel` stops it", job.ID)
 		}
-		latest, err := call[campaigns.Job](ctx, s, c.at(http.MethodGet, "jobs", strconv.FormatInt(job.ID, 10)), noBody)
+		latest, err := call[campaigns.Job](ctx, s, c.at("jobs", fmt.Sprint(job.ID)), noBody)
 		if err == nil {
-			job, heard = latest, time.Now()
-		} else if isFinal(err) || time.Since(heard) > outagePatience {
+			job, answered = latest, time.Now()
+		} else if isFinal(err) || time.Since(answered) > outageTimeout {
 			return job, fmt.Errorf("job %d may still run: %w", job.ID, err)
 		}
 	}
@@ -132,7 +131,8 @@ func isFinal(err error) bool {
 
 func describeJob(j campaigns.Job) [][]string {
 	return fields("Job", fmt.Sprintf("%d: %s %s", j.ID, j.Order.Action, j.Campaign), "State", j.State, "Error", j.Error,
-		"Links", fmt.Sprintf("%s of %s done, %s changed", display.Count(j.Done), display.Count(j.Total), display.Count(j.Changed)))
+		"Links", fmt.Sprintf("%s of %s done, %s changed",
+			display.Count(j.Done), display.Count(j.Total), display.Count(j.Changed)))
 }
 
 type listJobs struct {
@@ -141,8 +141,10 @@ type listJobs struct {
 }
 
 func (c *listJobs) Run(ctx context.Context, s *session) error {
-	return list(ctx, s, c.at(http.MethodGet, "jobs"), c.paging, "ID,ACTION,STATE,DONE,TOTAL,STARTED,BY,ERROR", func(j campaigns.Job) []string {
-		return []string{strconv.FormatInt(j.ID, 10), j.Order.Action, j.State, display.Count(j.Done), display.Count(j.Total), display.Time(&j.CreatedAt), j.Author, j.Error}
+	const header = "ID,ACTION,STATE,DONE,TOTAL,STARTED,BY,ERROR"
+	return list(ctx, s, c.at("jobs"), c.paging, header, func(j campaigns.Job) []string {
+		return []string{fmt.Sprint(j.ID), j.Order.Action, j.State, display.Count(j.Done), display.Count(j.Total),
+			display.Time(&j.CreatedAt), j.Author, j.Error}
 	})
 }
 
@@ -150,12 +152,12 @@ type cancelJob struct{ campaignName }
 
 // Run looks at the newest job alone, since a campaign runs one at a time.
 func (c *cancelJob) Run(ctx context.Context, s *session) error {
-	jobs, err := call[page.Of[campaigns.Job]](ctx, s, c.at(http.MethodGet, "jobs").with("limit", "1"), noBody)
+	jobs, err := call[page.Of[campaigns.Job]](ctx, s, c.at("jobs").with("limit", "1"), noBody)
 	if err != nil {
 		return err
 	}
 	if len(jobs.Items) == 0 || jobs.Items[0].State != "running" {
 		return errors.New("the campaign has no running job")
 	}
-	return show(ctx, s, c.at(http.MethodDelete, "jobs", strconv.FormatInt(jobs.Items[0].ID, 10)), noBody, describeJob)
+	return show(ctx, s, c.at("jobs", fmt.Sprint(jobs.Items[0].ID)).delete(), noBody, describeJob)
 }

@@ -35,8 +35,10 @@ func (c *distributeCommand) Run(ctx context.Context) error {
 		return fmt.Errorf("migrate the database: %w", err)
 	}
 	done, err := db.Distribute(ctx, c.Shards, func(table string) { fmt.Println("sharded", table) })
-	if err == nil {
-		fmt.Println(map[bool]string{true: "the database is distributed; start control again", false: "the database was distributed before"}[done])
+	if err == nil && done {
+		fmt.Println("the database is distributed; start control again")
+	} else if err == nil {
+		fmt.Println("the database was distributed before")
 	}
 	return err
 }

@@ -23,7 +23,8 @@ func (c *doctorCommand) Run(ctx context.Context) error {
 	findings := doctor.Examine(ctx, c.Config)
 	err := present(&session{json: c.JSON}, findings, func(findings []doctor.Finding) (rows [][]string) {
 		for _, f := range findings {
-			if rows = append(rows, []string{string(f.Level), f.Subject, f.Detail}); f.Advice != "" {
+			rows = append(rows, []string{string(f.Level), f.Subject, f.Detail})
+			if f.Advice != "" {
 				rows = append(rows, []string{"", "", "→ " + f.Advice})
 			}
 		}

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"net/http"
 
 	"pipit/control/internal/cli/display"
 	"pipit/control/internal/destination"
@@ -43,11 +42,9 @@ func describeDomain(d domains.View) [][]string {
 type listDomains struct{}
 
 func (*listDomains) Run(ctx context.Context, s *session) error {
-	return list(ctx, s, at(http.MethodGet, "domains"), everything, "NAME,DEFAULT,SHARED,ANY CASE,ROOT URL", func(d domains.View) []string {
-		return []string{
-			destination.Readable(d.Name), display.Yes(d.Default), display.Yes(d.Shared), display.Yes(d.CaseInsensitive),
-			destination.Readable(d.RootURL),
-		}
+	return list(ctx, s, at("domains"), everything, "NAME,DEFAULT,SHARED,ANY CASE,ROOT URL", func(d domains.View) []string {
+		return []string{destination.Readable(d.Name), display.Yes(d.Default), display.Yes(d.Shared),
+			display.Yes(d.CaseInsensitive), destination.Readable(d.RootURL)}
 	})
 }
 
@@ -58,13 +55,13 @@ type addDomain struct {
 }
 
 func (c *addDomain) Run(ctx context.Context, s *session) error {
-	return show(ctx, s, at(http.MethodPost, "domains"), c, describeDomain)
+	return show(ctx, s, at("domains").post(), c, describeDomain)
 }
 
 type getDomain struct{ domainName }
 
 func (c *getDomain) Run(ctx context.Context, s *session) error {
-	return show(ctx, s, at(http.MethodGet, "domains", c.Name), noBody, describeDomain)
+	return show(ctx, s, at("domains", c.Name), noBody, describeDomain)
 }
 
 type setDomain struct {
@@ -78,7 +75,7 @@ func (c *setDomain) Run(ctx context.Context, s *session) error {
 	if err != nil {
 		return err
 	}
-	return show(ctx, s, at(http.MethodPatch, "domains", c.Name), &patch, describeDomain)
+	return show(ctx, s, at("domains", c.Name).patch(), &patch, describeDomain)
 }
 
 type listSent struct {
@@ -87,7 +84,7 @@ type listSent struct {
 }
 
 func (c *listSent) Run(ctx context.Context, s *session) error {
-	return list(ctx, s, at(http.MethodGet, "domains", c.Name, "cutover"), c.paging, "CODE,VISITS,LAST", func(sent domains.Sent) []string {
+	return list(ctx, s, at("domains", c.Name, "cutover"), c.paging, "CODE,VISITS,LAST", func(sent domains.Sent) []string {
 		return []string{sent.Code, display.Count(sent.Visits), display.Time(&sent.LastAt)}
 	})
 }
@@ -95,5 +92,5 @@ func (c *listSent) Run(ctx context.Context, s *session) error {
 type deleteDomain struct{ domainName }
 
 func (c *deleteDomain) Run(ctx context.Context, s *session) error {
-	return remove(ctx, s, at(http.MethodDelete, "domains", c.Name), "deleted", c.Name)
+	return remove(ctx, s, at("domains", c.Name), "deleted", c.Name)
 }

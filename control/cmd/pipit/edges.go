@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"net/http"
 
 	"github.com/dustin/go-humanize"
 
@@ -14,14 +13,16 @@ import (
 type edgesCommand struct{ remote }
 
 func (*edgesCommand) Run(ctx context.Context, s *session) error {
-	return list(ctx, s, at(http.MethodGet, "edges"), everything, "NAME,STATE,LAG,REDIRECTS,FROM MEMORY,SPOOL,DROPPED,VERSION,SEEN", func(e feed.Edge) []string {
+	const header = "NAME,STATE,LAG,REDIRECTS,FROM MEMORY,SPOOL,DROPPED,VERSION,SEEN"
+	return list(ctx, s, at("edges"), everything, header, func(e feed.Edge) []string {
 		state := "ready"
 		if !e.Connected {
 			state = "away"
 		} else if !e.Ready {
 			state = "starting"
 		}
-		return []string{e.Name, state, fmt.Sprintf("%d events, %.0f ms", e.Lag, e.LagMS), display.Count(int64(e.Redirects)), fmt.Sprintf("%.1f%%", 100*e.HitRate),
-			humanize.IBytes(uint64(e.SpoolBytes)), display.Count(int64(e.DroppedClicks)), e.Version, display.Time(&e.SeenAt)}
+		return []string{e.Name, state, fmt.Sprintf("%d events, %.0f ms", e.Lag, e.LagMS),
+			display.Count(int64(e.Redirects)), fmt.Sprintf("%.1f%%", 100*e.HitRate), humanize.IBytes(uint64(e.SpoolBytes)),
+			display.Count(int64(e.DroppedClicks)), e.Version, display.Time(&e.SeenAt)}
 	})
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"net/http"
 
 	"pipit/control/internal/operations"
 )
@@ -38,5 +37,5 @@ func (c *invalidateCommand) Run(ctx context.Context, s *session) error {
 		}
 		what.Domain, what.Codes = domain, append(what.Codes, code)
 	}
-	return show(ctx, s, at(http.MethodPost, "invalidations"), &what, func(operations.Invalidation) [][]string { return line("invalidated") })
+	return show(ctx, s, at("invalidations").post(), &what, saying[operations.Invalidation]("invalidated"))
 }

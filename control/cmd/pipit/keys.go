@@ -3,9 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
-	"net/http"
 	"os"
-	"strconv"
 
 	"pipit/control/internal/access"
 	"pipit/control/internal/cli/display"
@@ -21,8 +19,9 @@ type keysCommand struct {
 type listKeys struct{ paging }
 
 func (c *listKeys) Run(ctx context.Context, s *session) error {
-	return list(ctx, s, at(http.MethodGet, "keys"), c.paging, "ID,NAME,ROLE,BEGINS,LAST USED,EXPIRES", func(k access.Key) []string {
-		return []string{strconv.FormatInt(k.ID, 10), k.Name, string(k.Role), k.Prefix, display.Time(k.LastUsedAt), display.Time(k.ExpiresAt)}
+	return list(ctx, s, at("keys"), c.paging, "ID,NAME,ROLE,BEGINS,LAST USED,EXPIRES", func(k access.Key) []string {
+		return []string{fmt.Sprint(k.ID), k.Name, string(k.Role), k.Prefix,
+			display.Time(k.LastUsedAt), display.Time(k.ExpiresAt)}
 	})
 }
 
@@ -35,7 +34,7 @@ type createKey struct {
 // Run prints the key alone on standard output, for a script to keep.
 func (c *createKey) Run(ctx context.Context, s *session) error {
 	draft := access.KeyDraft{Name: c.Name, Role: c.Role, ExpiresAt: c.ExpiresAt.orNil()}
-	return show(ctx, s, at(http.MethodPost, "keys"), &draft, func(k access.Key) [][]string {
+	return show(ctx, s, at("keys").post(), &draft, func(k access.Key) [][]string {
 		fmt.Fprintf(os.Stderr, "Made key %d in workspace %d. It is not shown again.\n", k.ID, k.WorkspaceID)
 		return line(k.Secret)
 	})
@@ -46,5 +45,5 @@ type revokeKey struct {
 }
 
 func (c *revokeKey) Run(ctx context.Context, s *session) error {
-	return remove(ctx, s, at(http.MethodDelete, "keys", c.ID), "revoked", c.ID)
+	return remove(ctx, s, at("keys", c.ID), "revoked", c.ID)
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"net/http"
 	"net/url"
 	"strconv"
 	"strings"
@@ -41,9 +40,9 @@ func splitLink(link, given string) (domain, code string) {
 	return given, link
 }
 
-func (r linkRef) at(method string, rest ...string) request {
+func (r linkRef) at(rest ...string) request {
 	domain, code := splitLink(r.Link, r.Domain)
-	return at(method, append([]string{"links", code}, rest...)...).with("domain", domain)
+	return at(append([]string{"links", code}, rest...)...).with("domain", domain)
 }
 
 type listLinks struct {
@@ -58,13 +57,11 @@ type listLinks struct {
 }
 
 func (c *listLinks) Run(ctx context.Context, s *session) error {
-	r := at(http.MethodGet, "links").with("q", c.Search, "tag", c.Tag, "campaign", c.Campaign, "domain", c.Domain,
+	r := at("links").with("q", c.Search, "tag", c.Tag, "campaign", c.Campaign, "domain", c.Domain,
 		"status", c.Status, "created_by", c.CreatedBy, "external_id", c.ExternalID)
 	return list(ctx, s, r, c.paging, "SHORT URL,STATUS,CLICKS,BOTS,TITLE,DESTINATION", func(l links.View) []string {
-		return []string{
-			destination.Readable(l.ShortURL), l.Status, countIfKnown(l.Clicks), countIfKnown(l.Bots),
-			display.Cut(l.Title, 30), display.Cut(destination.Readable(l.URL), 60),
-		}
+		return []string{destination.Readable(l.ShortURL), l.Status, countIfKnown(l.Clicks), countIfKnown(l.Bots),
+			display.Cut(l.Title, 30), display.Cut(destination.Readable(l.URL), 60)}
 	})
 }
 
@@ -78,7 +75,7 @@ func countIfKnown(n *int64) string {
 type getLink struct{ linkRef }
 
 func (c *getLink) Run(ctx context.Context, s *session) error {
-	return show(ctx, s, c.at(http.MethodGet), noBody, describeLink)
+	return show(ctx, s, c.at(), noBody, describeLink)
 }
 
 // bothSpellings gives a URL readably, and also as it is sent if that differs.
@@ -90,7 +87,7 @@ func bothSpellings(link string) string {
 }
 
 func describeLink(l links.View) [][]string {
-	var limit, pace, gone string
+	var limit, rateLimit, gone string
 	if l.Gone > 0 {
 		gone = display.Count(l.Gone)
 	}
@@ -98,20 +95,21 @@ func describeLink(l links.View) [][]string {
 		limit = display.Count(l.Spent) + " of " + display.Count(*l.MaxClicks) + " spent"
 	}
 	if l.RateLimit != nil {
-		pace = fmt.Sprintf("%d/%ds", l.RateLimit.Requests, l.RateLimit.Seconds)
+		rateLimit = fmt.Sprintf("%d/%ds", l.RateLimit.Requests, l.RateLimit.Seconds)
 	}
 	rows := fields("Short URL", bothSpellings(l.ShortURL), "Destination", bothSpellings(l.URL),
 		"Status", l.Status, "Blocked", l.Blocked, "Title", l.Title,
 		"Tags", strings.Join(l.Tags, ", "), "Campaign", l.Campaign, "External ID", l.ExternalID,
 		"Clicks", countIfKnown(l.Clicks)+" by people, "+countIfKnown(l.Bots)+" by bots", "Visits that got 410", gone,
 		"Starts", display.Time(l.StartsAt), "Expires", display.Time(l.ExpiresAt), "Click limit", limit,
-		"Fallback", bothSpellings(l.FallbackURL),
-		"Password", display.Yes(l.Protected), "Confirm page", display.Yes(l.ConfirmPage), "Redirect", strconv.Itoa(l.RedirectStatus),
-		"Forwards query", display.Yes(l.ForwardQuery), "Forwards path", display.Yes(l.ForwardPath), "Rate limit", pace)
+		"Fallback", bothSpellings(l.FallbackURL), "Password", display.Yes(l.Protected),
+		"Confirm page", display.Yes(l.ConfirmPage), "Redirect", strconv.Itoa(l.RedirectStatus),
+		"Forwards query", display.Yes(l.ForwardQuery), "Forwards path", display.Yes(l.ForwardPath), "Rate limit", rateLimit)
 	for i, rule := range l.Rules {
 		text, _ := display.JSON(rule) // it came as JSON
 		rows = append(rows, []string{"Rule " + strconv.Itoa(i+1), text})
 	}
-	return append(rows, fields("Archived", display.Yes(l.Archived), "Created", display.Time(&l.CreatedAt)+" by "+l.CreatedBy,
+	return append(rows, fields("Archived", display.Yes(l.Archived),
+		"Created", display.Time(&l.CreatedAt)+" by "+l.CreatedBy,
 		"Version", fmt.Sprintf("%d, of %s", l.Version, display.Time(&l.UpdatedAt)))...)
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"net/http"
 	"strconv"
 
 	"pipit/control/internal/cli/display"
@@ -29,7 +28,7 @@ func (c *editLink) Run(ctx context.Context, s *session) error {
 	if err != nil {
 		return err
 	}
-	return show(ctx, s, c.at(http.MethodPatch), &patch, describeLink)
+	return show(ctx, s, c.at().patch(), &patch, describeLink)
 }
 
 type (
@@ -41,7 +40,7 @@ func (c *disableLink) Run(ctx context.Context, s *session) error { return c.setD
 func (c *enableLink) Run(ctx context.Context, s *session) error  { return c.setDisabled(ctx, s, false) }
 
 func (r linkRef) setDisabled(ctx context.Context, s *session, disabled bool) error {
-	return show(ctx, s, r.at(http.MethodPatch), &map[string]bool{"disabled": disabled}, describeStatus)
+	return show(ctx, s, r.at().patch(), &map[string]bool{"disabled": disabled}, describeStatus)
 }
 
 func describeStatus(l links.View) [][]string { return line(l.ShortURL + " is " + l.Status) }
@@ -52,7 +51,7 @@ type deleteLink struct {
 }
 
 func (c *deleteLink) Run(ctx context.Context, s *session) error {
-	return remove(ctx, s, c.at(http.MethodDelete).with("keep_fallback", strconv.FormatBool(!c.DropFallback)), "deleted", c.Link)
+	return remove(ctx, s, c.at().with("keep_fallback", strconv.FormatBool(!c.DropFallback)), "deleted", c.Link)
 }
 
 type linkHistory struct {
@@ -61,11 +60,10 @@ type linkHistory struct {
 }
 
 func (c *linkHistory) Run(ctx context.Context, s *session) error {
-	return list(ctx, s, c.at(http.MethodGet, "history"), c.paging, "VERSION,AT,BY,DISABLED,TITLE,DESTINATION", func(r links.Revision) []string {
-		return []string{
-			strconv.Itoa(int(r.Version)), display.Time(&r.At), r.Author, display.Yes(r.Disabled),
-			display.Cut(r.Title, 30), destination.Readable(r.URL),
-		}
+	const header = "VERSION,AT,BY,DISABLED,TITLE,DESTINATION"
+	return list(ctx, s, c.at("history"), c.paging, header, func(r links.Revision) []string {
+		return []string{strconv.Itoa(int(r.Version)), display.Time(&r.At), r.Author, display.Yes(r.Disabled),
+			display.Cut(r.Title, 30), destination.Readable(r.URL)}
 	})
 }
 
@@ -75,5 +73,5 @@ type restoreLink struct {
 }
 
 func (c *restoreLink) Run(ctx context.Context, s *session) error {
-	return show(ctx, s, c.at(http.MethodPost, "restore"), &map[string]int32{"version": c.Number}, describeLink)
+	return show(ctx, s, c.at("restore").post(), &map[string]int32{"version": c.Number}, describeLink)
 }

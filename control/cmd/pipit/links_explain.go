@@ -21,8 +21,9 @@ type explainLink struct {
 }
 
 func (c *explainLink) Run(ctx context.Context, s *session) error {
-	visit := links.Visit{Country: c.Country, Address: c.Address, UserAgent: c.UserAgent, Language: c.Language, Query: c.Query, At: c.At.orNil()}
-	return show(ctx, s, c.at(http.MethodPost, "explain"), &visit, func(e links.Explanation) [][]string {
+	visit := links.Visit{Country: c.Country, Address: c.Address, UserAgent: c.UserAgent, Language: c.Language,
+		Query: c.Query, At: c.At.orNil()}
+	return show(ctx, s, c.at("explain").post(), &visit, func(e links.Explanation) [][]string {
 		return fields("Answer", strconv.Itoa(e.Status)+" "+http.StatusText(e.Status), "Location", bothSpellings(e.URL),
 			"Rule", cmp.Or(e.RuleName, "none"), "Link", e.LinkStatus,
 			"Visitor", fmt.Sprintf("country %s, device %s, os %s, language %s", e.Country, e.Device, e.OS, e.Language),

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"net/http"
 	"os"
 	"strconv"
 
@@ -22,12 +21,14 @@ type drawQR struct {
 }
 
 func (c *drawQR) Run(ctx context.Context, s *session) (err error) {
-	if c.Format, err = outputFormat("--output", c.Output, c.Format, "svg", "png"); err != nil {
+	c.Format, err = outputFormat("--output", c.Output, c.Format, "svg", "png")
+	if err != nil {
 		return err
 	}
 	if c.Output == "-" && (s.json || c.Format == "png" && term.IsTerminal(int(os.Stdout.Fd()))) {
 		return errors.New("--output: is needed with --json, and for a PNG on a terminal")
 	}
-	return download(ctx, s, c.at(http.MethodGet, "qr").with("format", c.Format, "size", strconv.Itoa(c.Size), "margin", strconv.Itoa(c.Margin),
-		"foreground", c.Foreground, "background", c.Background, "level", c.Level), c.Output)
+	r := c.at("qr").with("format", c.Format, "size", strconv.Itoa(c.Size), "margin", strconv.Itoa(c.Margin),
+		"foreground", c.Foreground, "background", c.Background, "level", c.Level)
+	return download(ctx, s, r, c.Output)
 }

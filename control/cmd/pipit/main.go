@@ -1,4 +1,3 @@
-// Command pipit is Pipit's control plane and its command-line client.
 package main
 
 import "pipit/shared/cli"
@@ -38,5 +37,6 @@ type grammar struct {
 }
 
 func main() {
-	cli.Main("pipit", "A self-hosted link shortener. Every flag of up and serve has a variable: --base-url is PIPIT_BASE_URL. The other commands read PIPIT_URL and PIPIT_API_KEY.", &grammar{})
+	cli.Main("pipit", "A self-hosted link shortener. Every flag of up and serve has a variable: "+
+		"--base-url is PIPIT_BASE_URL. The other commands read PIPIT_URL and PIPIT_API_KEY.", &grammar{})
 }

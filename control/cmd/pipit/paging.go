@@ -25,7 +25,8 @@ type paging struct {
 var everything = paging{Limit: largestPage, All: true}
 
 // list prints a list as its pages arrive, so that one of any length fits in memory.
-func list[Item any](ctx context.Context, s *session, r request, p paging, header string, row func(Item) []string) error {
+func list[Item any](ctx context.Context, s *session, r request, p paging, header string,
+	row func(Item) []string) error {
 	if p.Limit < 1 {
 		return errors.New("--limit: must be 1 or more")
 	}
@@ -42,7 +43,8 @@ func list[Item any](ctx context.Context, s *session, r request, p paging, header
 		if err != nil {
 			return err
 		}
-		if cursor = got.NextCursor; cursor == nil || !p.All && out.count >= p.Limit {
+		cursor = got.NextCursor
+		if cursor == nil || !p.All && out.count >= p.Limit {
 			return out.end(cursor)
 		}
 	}
@@ -66,7 +68,8 @@ func (l *listing[Item]) add(items []Item) error {
 	if l.count == 0 {
 		rows, lead = append(rows, strings.Split(l.header, ",")), jsonOpening
 	}
-	if l.count += len(items); l.json {
+	l.count += len(items)
+	if l.json {
 		text, err := display.JSON(items)
 		if err == nil {
 			_, err = fmt.Print(lead, text[1:len(text)-1])
@@ -83,7 +86,8 @@ func (l *listing[Item]) end(next *string) (err error) {
 	switch {
 	case l.json:
 		tail, _ := display.JSON(next) // a string or null
-		if tail = `],"next_cursor":` + tail + "}"; l.count == 0 {
+		tail = `],"next_cursor":` + tail + "}"
+		if l.count == 0 {
 			tail = jsonOpening + tail
 		}
 		_, err = fmt.Println(tail)

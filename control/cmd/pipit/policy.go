@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -20,14 +19,15 @@ type policyCommand struct {
 
 func describePolicy(p safety.Policy) [][]string {
 	const open = "all that the installation allows"
-	return fields("Allowed schemes", cmp.Or(strings.Join(p.AllowedSchemes, ", "), open), "Allowed hosts", cmp.Or(strings.Join(p.AllowedHosts, ", "), open),
+	return fields("Allowed schemes", cmp.Or(strings.Join(p.AllowedSchemes, ", "), open),
+		"Allowed hosts", cmp.Or(strings.Join(p.AllowedHosts, ", "), open),
 		"Blocked hosts", cmp.Or(strings.Join(p.BlockedHosts, ", "), "none of its own"))
 }
 
 type getPolicy struct{}
 
 func (*getPolicy) Run(ctx context.Context, s *session) error {
-	return show(ctx, s, at(http.MethodGet, "policy"), noBody, describePolicy)
+	return show(ctx, s, at("policy"), noBody, describePolicy)
 }
 
 type setPolicy struct {
@@ -37,7 +37,7 @@ type setPolicy struct {
 }
 
 func (c *setPolicy) Run(ctx context.Context, s *session, parsed *kong.Context) error {
-	policy, err := call[safety.Policy](ctx, s, at(http.MethodGet, "policy"), noBody)
+	policy, err := call[safety.Policy](ctx, s, at("policy"), noBody)
 	if err != nil {
 		return err
 	}
@@ -55,5 +55,5 @@ func (c *setPolicy) Run(ctx context.Context, s *session, parsed *kong.Context) e
 	if !given {
 		return errNoChange
 	}
-	return show(ctx, s, at(http.MethodPut, "policy"), &policy, describePolicy)
+	return show(ctx, s, at("policy").put(), &policy, describePolicy)
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"net/http"
 	"strconv"
 
 	"pipit/control/internal/cli/display"
@@ -22,8 +21,10 @@ type listReviews struct {
 }
 
 func (c *listReviews) Run(ctx context.Context, s *session) error {
-	return list(ctx, s, at(http.MethodGet, "reviews").with("state", c.State), c.paging, "SHORT URL,WORKSPACE,STATE,REPORTS,DESTINATION,REASON", func(i review.Item) []string {
-		return []string{i.Link.ShortURL, strconv.Itoa(int(i.WorkspaceID)), i.State, display.Count(i.Reports), display.Cut(i.Link.URL, 60), i.Reason}
+	const header = "SHORT URL,WORKSPACE,STATE,REPORTS,DESTINATION,REASON"
+	return list(ctx, s, at("reviews").with("state", c.State), c.paging, header, func(i review.Item) []string {
+		return []string{i.Link.ShortURL, strconv.Itoa(int(i.WorkspaceID)), i.State, display.Count(i.Reports),
+			display.Cut(i.Link.URL, 60), i.Reason}
 	})
 }
 
@@ -45,5 +46,5 @@ func (c *releaseLink) Run(ctx context.Context, s *session) error {
 
 func (r linkRef) decide(ctx context.Context, s *session, decision review.Decision) error {
 	decision.Domain, decision.Code = splitLink(r.Link, r.Domain)
-	return show(ctx, s, at(http.MethodPost, "reviews"), &decision, describeStatus)
+	return show(ctx, s, at("reviews").post(), &decision, describeStatus)
 }

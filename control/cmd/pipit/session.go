@@ -24,7 +24,7 @@ func (r *remote) ProvideSession() (*session, error) {
 	return &session{api, r.JSON}, err
 }
 
-// session is one command's line to the API, and the form of its output.
+// session is one command's client of the API, and the form of its output.
 type session struct {
 	api  *client.Client
 	json bool
@@ -36,14 +36,19 @@ type request struct {
 	query        url.Values
 }
 
-// at joins a path from /v1 on. The dots are escaped, or a name such as ".." would leave its route.
-func at(method string, segments ...string) request {
+// at makes a GET of a path from /v1 on. The dots are escaped, or a name such as ".." would leave its route.
+func at(segments ...string) request {
 	path := "/v1"
 	for _, segment := range segments {
 		path += "/" + strings.ReplaceAll(url.PathEscape(segment), ".", "%2E")
 	}
-	return request{method, path, url.Values{}}
+	return request{http.MethodGet, path, url.Values{}}
 }
+
+func (r request) post() request   { return request{http.MethodPost, r.path, r.query} }
+func (r request) put() request    { return request{http.MethodPut, r.path, r.query} }
+func (r request) patch() request  { return request{http.MethodPatch, r.path, r.query} }
+func (r request) delete() request { return request{http.MethodDelete, r.path, r.query} }
 
 // with adds parameters, as pairs of name and value. Empty ones are not sent.
 func (r request) with(pairs ...string) request {
@@ -79,13 +84,16 @@ func present[T any](s *session, value T, describe func(T) [][]string) error {
 	return err
 }
 
-// remove makes a call that has no answer, and says what it did.
+// remove makes a DELETE, and says what it did.
 func remove(ctx context.Context, s *session, r request, verb, subject string) error {
-	if _, err := call[struct{}](ctx, s, r, noBody); err != nil {
+	if _, err := call[struct{}](ctx, s, r.delete(), noBody); err != nil {
 		return err
 	}
-	return present(s, map[string]string{verb: subject}, func(map[string]string) [][]string { return line(verb + " " + subject) })
+	return present(s, map[string]string{verb: subject}, saying[map[string]string](verb+" "+subject))
 }
+
+// saying describes any answer by one text.
+func saying[T any](text string) func(T) [][]string { return func(T) [][]string { return line(text) } }
 
 func line(text string) [][]string { return [][]string{{text}} }
 
@@ -121,5 +129,5 @@ func download(ctx context.Context, s *session, r request, path string) error {
 		File  string `json:"file"`
 		Bytes int64  `json:"bytes"`
 	}
-	return present(s, saved{path, size}, func(saved) [][]string { return line("wrote " + path) })
+	return present(s, saved{path, size}, saying[saved]("wrote "+path))
 }

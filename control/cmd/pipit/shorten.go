@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"net/http"
 
 	"pipit/control/internal/links"
 )
@@ -49,5 +48,5 @@ func (c *shortenCommand) Run(ctx context.Context, s *session) error {
 	if err := c.takePassword(ctx); err != nil {
 		return err
 	}
-	return show(ctx, s, at(http.MethodPost, "links"), &c.newLink, func(l links.View) [][]string { return line(l.ShortURL) })
+	return show(ctx, s, at("links").post(), &c.newLink, func(l links.View) [][]string { return line(l.ShortURL) })
 }

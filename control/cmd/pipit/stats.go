@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"strconv"
 	"time"
 
@@ -69,15 +68,16 @@ func (c *statsCommand) Run(ctx context.Context, s *session) (err error) {
 		if _, err := outputFormat("--output", c.Output, c.Clicks); err != nil {
 			return err
 		}
-		clicks := c.ask("clicks").with("format", c.Clicks, "external_id", c.ExternalID)
+		clicks := c.at("clicks").with("format", c.Clicks, "external_id", c.ExternalID)
 		return download(ctx, s, clicks, cmp.Or(c.Output, "-"))
 	}
 	var answer summary
-	if answer.Report, err = call[reports.Report](ctx, s, c.ask("stats").with("interval", c.Interval), noBody); err != nil {
+	answer.Report, err = call[reports.Report](ctx, s, c.at("stats").with("interval", c.Interval), noBody)
+	if err != nil {
 		return err
 	}
 	if c.Link == "" {
-		top, err := call[page.Of[reports.Ranked]](ctx, s, c.ask("stats", "top").with("limit", strconv.Itoa(c.Top)), noBody)
+		top, err := call[page.Of[reports.Ranked]](ctx, s, c.at("stats", "top").with("limit", strconv.Itoa(c.Top)), noBody)
 		if err != nil {
 			return err
 		}
@@ -113,9 +113,10 @@ func (c *statsCommand) check(s *session) error {
 	return nil
 }
 
-func (c *statsCommand) ask(route ...string) request {
+func (c *statsCommand) at(route ...string) request {
 	domain, code := splitLink(c.Link, c.Domain)
-	return at(http.MethodGet, route...).with("code", code, "domain", domain, "campaign", c.Campaign, "tag", c.Tag, "from", c.From, "to", c.To, "tz", c.TZ,
-		"country", c.Country, "region", c.Region, "city", c.City, "device", c.Device, "os", c.OS, "browser", c.Browser,
-		"language", c.Language, "referrer", c.Referrer, "channel", c.Channel, "rule", c.Rule)
+	return at(route...).with("code", code, "domain", domain, "campaign", c.Campaign, "tag", c.Tag,
+		"from", c.From, "to", c.To, "tz", c.TZ, "country", c.Country, "region", c.Region, "city", c.City,
+		"device", c.Device, "os", c.OS, "browser", c.Browser, "language", c.Language, "referrer", c.Referrer,
+		"channel", c.Channel, "rule", c.Rule)
 }

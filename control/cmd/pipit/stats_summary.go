@@ -36,11 +36,11 @@ func (s *summary) print(most int) error {
 }
 
 func (s *summary) totals(location *time.Location) [][]string {
+	from, to := s.From.In(location).Format(minuteForm), s.To.In(location).Format(minuteForm)
 	return [][]string{
 		{"PEOPLE", "BOTS", "VISITORS", "404s", "410s", "RANGE"},
 		{display.Count(s.Clicks), display.Count(s.Bots), display.Count(s.Visitors),
-			display.Count(s.Misses), display.Count(s.Gone),
-			fmt.Sprintf("%s to %s, %s", s.From.In(location).Format(minuteForm), s.To.In(location).Format(minuteForm), location)},
+			display.Count(s.Misses), display.Count(s.Gone), fmt.Sprintf("%s to %s, %s", from, to, location)},
 	}
 }
 
@@ -49,11 +49,9 @@ func (s *summary) chart(location *time.Location) [][]string {
 	if s.Clicks-s.Imported+s.Bots == 0 || len(s.Series) == 0 {
 		return nil
 	}
-	var (
-		joined  = (len(s.Series) + chartRows - 1) / chartRows
-		points  []analytics.Point
-		highest int64
-	)
+	joined := (len(s.Series) + chartRows - 1) / chartRows
+	var points []analytics.Point
+	var highest int64
 	for some := range slices.Chunk(s.Series, joined) {
 		sum := analytics.Point{Start: some[0].Start}
 		for _, p := range some {
@@ -68,7 +66,8 @@ func (s *summary) chart(location *time.Location) [][]string {
 	form := cmp.Or(map[string]string{"hour": minuteForm, "month": "2006-01"}[s.Interval], time.DateOnly)
 	rows := [][]string{{unit, "PEOPLE", "BOTS", ""}}
 	for _, p := range points {
-		rows = append(rows, []string{p.Start.In(location).Format(form), display.Count(p.Clicks), display.Count(p.Bots), display.Bar(p.Clicks, highest, chartCells)})
+		rows = append(rows, []string{p.Start.In(location).Format(form), display.Count(p.Clicks), display.Count(p.Bots),
+			display.Bar(p.Clicks, highest, chartCells)})
 	}
 	return rows
 }
@@ -83,7 +82,8 @@ func (s *summary) breakdowns(most int) (rows [][]string) {
 		label := strings.ToUpper(dimension)
 		for _, share := range shares[:min(len(shares), most)] {
 			percent := fmt.Sprintf("%.0f%%", 100*float64(share.Clicks)/float64(s.Clicks-s.Imported))
-			rows, label = append(rows, []string{label, display.Cut(share.Value, 40), display.Count(share.Clicks), percent}), ""
+			rows = append(rows, []string{label, display.Cut(share.Value, 40), display.Count(share.Clicks), percent})
+			label = ""
 		}
 	}
 	return rows

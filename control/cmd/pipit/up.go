@@ -37,7 +37,7 @@ The edge reads its further settings from the PIPIT_ variables; see pipit-edge --
 
 func (c *upCommand) Run(ctx context.Context, common *cli.Common) error {
 	edgeProgram, err := findEdge()
-	if err = cmp.Or(c.Check(), err, c.chooseAddresses(ctx)); err != nil {
+	if err := cmp.Or(c.Check(), err, c.chooseAddresses(ctx)); err != nil {
 		return err
 	}
 	dir := cmp.Or(c.DataDir, home.Default())
@@ -54,7 +54,8 @@ func (c *upCommand) Run(ctx context.Context, common *cli.Common) error {
 		<-process.Exited()
 		fail(process.Failure())
 	}
-	postgres := localserver.Postgres{Dir: filepath.Join(dir, "postgres"), Password: state.PostgresPassword, Settings: localserver.PostgresTuning}
+	postgres := localserver.Postgres{Dir: filepath.Join(dir, "postgres"), Password: state.PostgresPassword,
+		Settings: localserver.PostgresTuning}
 	redis := localserver.Redis{Dir: filepath.Join(dir, "redis"), Password: state.RedisPassword}
 	if err := freeAddresses(&postgres.Address, &redis.Address); err != nil {
 		return err
@@ -69,8 +70,9 @@ func (c *upCommand) Run(ctx context.Context, common *cli.Common) error {
 	}
 
 	config := control.Config{
-		InternalListen: c.InternalListen, DatabaseURL: postgres.URL("postgres"), RedisURL: redis.URL(), BaseURL: c.BaseURL,
-		AdminKey: state.AdminKey, EdgeToken: state.EdgeToken, CodeSecret: state.CodeSecret, Role: "all", Options: c.Options,
+		InternalListen: c.InternalListen, DatabaseURL: postgres.URL("postgres"), RedisURL: redis.URL(),
+		BaseURL: c.BaseURL, AdminKey: state.AdminKey, EdgeToken: state.EdgeToken, CodeSecret: state.CodeSecret,
+		Role: "all", Options: c.Options,
 	}
 	defer runControl(ctx, config, fail)()
 	if ctx.Err() != nil {
@@ -92,12 +94,11 @@ func (c *upCommand) Run(ctx context.Context, common *cli.Common) error {
 
 // unlessStopped returns why the run ended, or nil if the user ended it.
 func unlessStopped(ctx context.Context, err error) error {
-	if cause := context.Cause(ctx); cause != nil {
-		if err = cause; errors.Is(cause, context.Canceled) {
-			return nil
-		}
+	cause := context.Cause(ctx)
+	if errors.Is(cause, context.Canceled) {
+		return nil
 	}
-	return err
+	return cmp.Or(cause, err)
 }
 
 // runControl returns once control serves or has failed. It runs until stop is called.
@@ -124,7 +125,8 @@ func (c *upCommand) chooseAddresses(ctx context.Context) error {
 		defer func() { _ = listener.Close() }() // after both, so that they cannot be the same
 	}
 	_, port, _ := net.SplitHostPort(c.EdgeListen)
-	c.BaseURL = cmp.Or(c.BaseURL, "http://"+strings.Replace(strings.TrimSuffix(dialable(c.EdgeListen), ":"+port), "127.0.0.1", "localhost", 1)+":"+port)
+	host := strings.TrimSuffix(dialable(c.EdgeListen), ":"+port)
+	c.BaseURL = cmp.Or(c.BaseURL, "http://"+strings.Replace(host, "127.0.0.1", "localhost", 1)+":"+port)
 	return freeAddresses(&c.InternalListen, &c.OpsListen)
 }
 
@@ -167,14 +169,16 @@ func findEdge() (string, error) {
 }
 
 func (c *upCommand) edgeCommand(program, dir string, config *control.Config, common *cli.Common) *exec.Cmd {
-	cmd := exec.Command(program, "--listen", c.EdgeListen, "--ops-listen", c.OpsListen, "--control-url", "http://"+dialable(c.InternalListen),
-		"--data-dir", filepath.Join(dir, "edge"), "--geoip-db="+c.GeoIPDB, fmt.Sprint("--profiles=", c.Profiles),
+	cmd := exec.Command(program, "--listen", c.EdgeListen, "--ops-listen", c.OpsListen,
+		"--control-url", "http://"+dialable(c.InternalListen), "--data-dir", filepath.Join(dir, "edge"),
+		"--geoip-db="+c.GeoIPDB, fmt.Sprint("--profiles=", c.Profiles),
 		"--log-level", common.LogLevel.String(), "--log-format", common.LogFormat)
 	for _, proxy := range c.Limits.TrustedProxies {
 		cmd.Args = append(cmd.Args, "--trusted-proxies", proxy.String())
 	}
 	// Secrets go by variables, which other users cannot read.
-	cmd.Env = append(os.Environ(), "PIPIT_EDGE_TOKEN="+config.EdgeToken, "PIPIT_EDGE_TOKEN_FILE=", "PIPIT_REDIS_URL="+config.RedisURL, "PIPIT_REDIS_URL_FILE=")
+	cmd.Env = append(os.Environ(), "PIPIT_EDGE_TOKEN="+config.EdgeToken, "PIPIT_EDGE_TOKEN_FILE=",
+		"PIPIT_REDIS_URL="+config.RedisURL, "PIPIT_REDIS_URL_FILE=")
 	cmd.Stderr = os.Stderr
 	return cmd
 }

@@ -32,6 +32,7 @@ func inviteFirstUser(ctx context.Context, state *home.State) (string, error) {
 	if err != nil || len(joined.Items) > 0 {
 		return "", err
 	}
-	invitation, err := client.Call[members.Invitation](ctx, api, http.MethodPost, "/v1/invitations", nil, &members.InvitationDraft{Role: "operator"})
+	draft := members.InvitationDraft{Role: "operator"}
+	invitation, err := client.Call[members.Invitation](ctx, api, http.MethodPost, "/v1/invitations", nil, &draft)
 	return invitation.URL, err
 }

@@ -19,7 +19,8 @@ type moment struct{ time.Time }
 
 func (m *moment) UnmarshalText(text []byte) (err error) {
 	for _, layout := range []string{time.RFC3339, time.DateOnly, "2006-01-02T15:04", "2006-01-02 15:04", time.DateTime} {
-		if m.Time, err = time.ParseInLocation(layout, string(text), time.Local); err == nil {
+		m.Time, err = time.ParseInLocation(layout, string(text), time.Local)
+		if err == nil {
 			return nil
 		}
 	}
@@ -65,7 +66,8 @@ func (r *rate) UnmarshalText(text []byte) (err error) {
 		per = "1" + per
 	}
 	span, spanErr := parseSpan(per)
-	if r.Requests, err = strconv.ParseInt(count, 10, 64); err != nil || spanErr != nil || span%time.Second != 0 {
+	r.Requests, err = strconv.ParseInt(count, 10, 64)
+	if err != nil || spanErr != nil || span%time.Second != 0 {
 		return fmt.Errorf("%q is not a rate such as 100/s or 500/10m", text)
 	}
 	r.Seconds = int64(span / time.Second)
@@ -94,12 +96,14 @@ func readSmall(path string) (content []byte, err error) {
 	const limit = 1 << 20
 	file := os.Stdin
 	if path != "-" {
-		if file, err = os.Open(path); err != nil {
+		file, err = os.Open(path)
+		if err != nil {
 			return nil, err
 		}
 		defer file.Close()
 	}
-	if content, err = io.ReadAll(io.LimitReader(file, limit+1)); len(content) > limit {
+	content, err = io.ReadAll(io.LimitReader(file, limit+1))
+	if len(content) > limit {
 		return nil, fmt.Errorf("%s is larger than the limit of 1 MiB", path)
 	}
 	return bytes.TrimPrefix(content, []byte("\ufeff")), err

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"net/http"
 	"strconv"
 
 	"pipit/control/internal/access"
@@ -18,7 +17,7 @@ type workspacesCommand struct {
 type listWorkspaces struct{ paging }
 
 func (c *listWorkspaces) Run(ctx context.Context, s *session) error {
-	return list(ctx, s, at(http.MethodGet, "workspaces"), c.paging, "ID,NAME,CREATED", func(w access.Workspace) []string {
+	return list(ctx, s, at("workspaces"), c.paging, "ID,NAME,CREATED", func(w access.Workspace) []string {
 		return []string{strconv.Itoa(int(w.ID)), w.Name, display.Time(&w.CreatedAt)}
 	})
 }
@@ -28,7 +27,7 @@ type createWorkspace struct {
 }
 
 func (c *createWorkspace) Run(ctx context.Context, s *session) error {
-	return show(ctx, s, at(http.MethodPost, "workspaces"), c, func(w access.Workspace) [][]string {
+	return show(ctx, s, at("workspaces").post(), c, func(w access.Workspace) [][]string {
 		return fields("ID", strconv.Itoa(int(w.ID)), "Name", w.Name)
 	})
 }
