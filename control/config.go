@@ -9,7 +9,7 @@ import (
 	"pipit/control/internal/codes"
 	"pipit/control/internal/events/kafka"
 	"pipit/control/internal/events/webhooks"
-	"pipit/control/internal/links"
+	"pipit/control/internal/links/archive"
 	"pipit/control/internal/members"
 	"pipit/control/internal/safety"
 	"pipit/control/internal/web/gate"
@@ -52,7 +52,7 @@ type Options struct {
 	Webhooks  webhooks.Config  `embed:"" prefix:"webhook-" group:"Webhooks"`
 	Kafka     kafka.Config     `embed:"" prefix:"kafka-" group:"Kafka"`
 	Analytics analytics.Config `embed:"" group:"Retention"`
-	CleanUp   links.Config     `embed:"" group:"Retention"`
+	CleanUp   archive.Config   `embed:"" group:"Retention"`
 }
 
 // Check names the first flag that is wrong.

@@ -13,15 +13,15 @@ import (
 
 // wireEvents adds what tells other systems of links and clicks, and connects to nothing.
 func (p *parts) wireEvents() (err error) {
-	p.Webhooks = webhooks.New(p.DB, p.Links, p.config.Webhooks, p.registry)
-	p.Links.Clicks.OnApplied(p.Webhooks.QueueClicks)
+	p.Webhooks = webhooks.New(p.DB, p.Links, p.Domains, p.config.Webhooks, p.registry)
+	p.Clicks.OnApplied(p.Webhooks.QueueClicks)
 	if len(p.config.Kafka.Brokers) == 0 {
 		return nil
 	}
 	if p.outbox, err = kafka.New(p.DB, p.Domains, p.config.Kafka, p.registry); err != nil {
 		return fmt.Errorf("--kafka-brokers: %w", err)
 	}
-	p.Links.Clicks.OnApplied(p.outbox.Queue)
+	p.Clicks.OnApplied(p.outbox.Queue)
 	return nil
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"pipit/control/internal/access"
+	"pipit/control/internal/analytics"
 	"pipit/control/internal/campaigns"
 	"pipit/control/internal/codes"
 	"pipit/control/internal/codes/words"
@@ -17,12 +18,15 @@ import (
 	"pipit/control/internal/events/webhooks"
 	"pipit/control/internal/feed"
 	"pipit/control/internal/links"
+	"pipit/control/internal/links/archive"
+	"pipit/control/internal/links/search"
 	"pipit/control/internal/members"
 	"pipit/control/internal/operations"
 	"pipit/control/internal/postgres"
 	"pipit/control/internal/reports"
 	"pipit/control/internal/review"
 	"pipit/control/internal/safety"
+	"pipit/control/internal/serving"
 	"pipit/control/internal/transfer/uploads"
 	"pipit/shared/bans"
 	"pipit/shared/geo"
@@ -40,6 +44,9 @@ type parts struct {
 	Members      *members.Service
 	Domains      *domains.Registry
 	Links        *links.Service
+	Search       *search.Service
+	Serving      *serving.Service
+	Clicks       *analytics.Store
 	Campaigns    *campaigns.Service
 	Reports      *reports.Service
 	Safety       *safety.Service
@@ -57,6 +64,7 @@ type parts struct {
 	segments  *codes.Segments
 	hub       *feed.Hub
 	snapshots *feed.Snapshots
+	archive   *archive.Service
 	uploads   uploads.Store
 	outbox    *kafka.Outbox // nil without --kafka-brokers
 }
@@ -90,19 +98,22 @@ func assemble(ctx context.Context, config *Config) (p *parts, err error) {
 	p.Domains.Fleet = p.Fleet
 	p.segments, config.Codes.Secret = codes.NewSegments(p.DB), config.CodeSecret
 	p.snapshots = &feed.Snapshots{DB: p.DB, MinCapacity: config.FilterCapacity, Retention: config.FeedRetention}
-	clicks, err := p.newClicks()
+	p.Clicks, err = p.newClicks()
 	if err != nil {
 		return nil, err
 	}
 	p.Access, p.Limiter = access.New(p.DB, config.AdminKey), ratelimit.New(p.redis)
 	p.Members = newMembers(p, config)
+	cache := linkcache.New(p.redis)
 	p.Links = links.New(links.Parts{
 		DB: p.DB, Domains: p.Domains, Codes: codes.NewGenerator(config.Codes, p.segments), Words: reserved,
-		Safety: p.Safety, Cache: linkcache.New(p.redis), Limiter: p.Limiter, Clicks: clicks, Fleet: p.Fleet,
+		Safety: p.Safety, Cache: cache, Clicks: p.Clicks, Fleet: p.Fleet, OnCommit: func() { p.hub.Poke() },
 	})
-	p.Campaigns = &campaigns.Service{DB: p.DB, Links: p.Links}
-	p.Reports = &reports.Service{Links: p.Links, Clicks: clicks}
-	p.Review = &review.Service{DB: p.DB, Links: p.Links}
+	p.Search, p.archive = search.New(p.DB, p.Domains, p.Links), archive.New(p.DB, p.Links, p.Clicks)
+	p.Serving = serving.New(p.DB, p.Links, cache, p.Clicks, p.Limiter)
+	p.Campaigns = &campaigns.Service{DB: p.DB, Links: p.Links, Search: p.Search, Safety: p.Safety}
+	p.Reports = &reports.Service{Links: p.Links, Clicks: p.Clicks, Domains: p.Domains}
+	p.Review = &review.Service{DB: p.DB, Links: p.Links, Search: p.Search, Safety: p.Safety, Domains: p.Domains}
 	p.Operations = &operations.Service{
 		DB: p.DB, Domains: p.Domains, Links: p.Links, Fleet: p.Fleet, Bans: bans.New(p.redis),
 	}
@@ -114,7 +125,7 @@ func (p *parts) followFeed(ctx context.Context) (err error) {
 	if p.hub, err = feed.NewHub(ctx, p.DB); err != nil {
 		return err
 	}
-	p.Links.OnCommit, p.Domains.OnCommit = p.hub.Poke, p.hub.Poke
+	p.Domains.OnCommit = p.hub.Poke
 	p.hub.OnEvent = func(ctx context.Context, e *wire.Event) error {
 		if changes, err := e.Changes(); err != nil || len(changes.Domains) == 0 {
 			return err

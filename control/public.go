@@ -20,15 +20,17 @@ import (
 func (p *parts) public() http.Handler {
 	limits := p.config.Limits
 	g := gate.New(p.Access, p.Limiter, limits, p.registry)
-	transfers := transfer.Service{Links: p.Links, Domains: p.Domains, Campaigns: p.Campaigns}
+	transfers := transfer.Service{Links: p.Links, Search: p.Search, Domains: p.Domains, Campaigns: p.Campaigns}
 	routes := api.New(api.UseCases{
-		Access: p.Access, Members: p.Members, Domains: p.Domains, Links: p.Links, Campaigns: p.Campaigns,
-		Reports: p.Reports, Safety: p.Safety, Review: p.Review, Webhooks: p.Webhooks, Operations: p.Operations,
+		Access: p.Access, Members: p.Members, Domains: p.Domains, Links: p.Links, Search: p.Search,
+		Campaigns: p.Campaigns,
+		Reports:   p.Reports, Safety: p.Safety, Review: p.Review, Webhooks: p.Webhooks, Operations: p.Operations,
 		Transfer: transfers, Places: p.Places,
 	}, g, p.config.EdgeToken)
 	pages := dashboard.New(dashboard.UseCases{
-		Access: p.Access, Members: p.Members, Domains: p.Domains, Links: p.Links, Campaigns: p.Campaigns,
-		Reports: p.Reports, Safety: p.Safety, Review: p.Review, Webhooks: p.Webhooks, Operations: p.Operations,
+		Access: p.Access, Members: p.Members, Domains: p.Domains, Links: p.Links, Search: p.Search,
+		Campaigns: p.Campaigns,
+		Reports:   p.Reports, Safety: p.Safety, Review: p.Review, Webhooks: p.Webhooks, Operations: p.Operations,
 		Transfer: transfers,
 	}, dashboard.Options{
 		URL: p.config.SignIn.DashboardURL, Proxies: limits.TrustedProxies,
@@ -37,9 +39,10 @@ func (p *parts) public() http.Handler {
 	// The dashboard has cookies, so no other origin may call it.
 	own := limits.CORSOrigins.Allow(routes)
 	asShlink := limits.CORSOrigins.Allow(&shlink.Adapter{
-		Gate: g, Domains: p.Domains, Links: p.Links, Reports: p.Reports, Safety: p.Safety, Operations: p.Operations,
+		Gate: g, Domains: p.Domains, Links: p.Links, Search: p.Search, Reports: p.Reports, Safety: p.Safety,
+		Operations: p.Operations,
 	})
-	asYOURLS := limits.CORSOrigins.Allow(&yourls.Adapter{Gate: g, Links: p.Links, Reports: p.Reports})
+	asYOURLS := limits.CORSOrigins.Allow(&yourls.Adapter{Gate: g, Links: p.Links, Search: p.Search, Reports: p.Reports})
 	// Not a ServeMux, which would tidy the slashes and dots of a code.
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Method == http.MethodGet || r.Method == http.MethodHead {

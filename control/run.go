@@ -49,8 +49,9 @@ func Run(ctx context.Context, config Config, ready func()) error {
 	servers, ctx := errgroup.WithContext(ctx)
 	internal := ops.NewMux(p.registry, p.ready, config.Profiles)
 	edges := &edgeapi.Server{
-		Links: p.Links, Domains: p.Domains, Review: p.Review, Operations: p.Operations, Installation: p.Installation,
-		Hub: p.hub, Snapshots: p.snapshots, Stopping: ctx,
+		Serving: p.Serving, Clicks: p.Clicks, Domains: p.Domains, Review: p.Review, Operations: p.Operations,
+		Installation: p.Installation,
+		Hub:          p.hub, Snapshots: p.snapshots, Stopping: ctx,
 		Token: config.EdgeToken, PreviousToken: config.PreviousEdgeToken,
 	}
 	edges.Mount(internal, config.Role == "ingest", p.registry)

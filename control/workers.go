@@ -7,9 +7,10 @@ import (
 	"time"
 
 	"pipit/control/internal/feed"
-	"pipit/control/internal/links"
+	"pipit/control/internal/links/wordindex"
 	"pipit/control/internal/plumbing/chores"
 	"pipit/control/internal/postgres"
+	"pipit/control/internal/serving"
 	"pipit/shared/pace"
 )
 
@@ -26,13 +27,13 @@ func (p *parts) workers() []func(context.Context) {
 		all = append(all, func(ctx context.Context) { chores.Run(ctx, p.DB, name, period, step) })
 	}
 	all = append(all, p.redis.Run, p.Safety.Run, p.uploads.Run, p.Webhooks.Run,
-		func(ctx context.Context) { pace.Every(ctx, links.RepairEvery, "repairing Redis", p.repair) },
+		func(ctx context.Context) { pace.Every(ctx, serving.RepairEvery, "repairing Redis", p.repair) },
 		func(ctx context.Context) { pace.Every(ctx, time.Second, "reading the edges' reports", p.refreshFleet) })
 
 	chore("making a snapshot", time.Second, chores.Whole(p.snapshots.Refresh))
 	chore("cutting the feed", min(time.Minute, p.config.FeedRetention), chores.Whole(p.cutFeed))
 	chore("trimming webhook deliveries", time.Minute, chores.Whole(p.Webhooks.Trim))
-	chore("forgetting attempts", time.Minute, chores.Whole(p.Links.ForgetAttempts))
+	chore("forgetting attempts", time.Minute, chores.Whole(p.Serving.ForgetAttempts))
 	chore("campaign jobs", 250*time.Millisecond, chores.Whole(p.Campaigns.Work))
 	chore("rescanning links", time.Second, func(ctx context.Context, place string) (string, error) {
 		return p.Review.Rescan(ctx, p.config.RescanEvery, place)
@@ -40,27 +41,30 @@ func (p *parts) workers() []func(context.Context) {
 	if p.Safety.AsksGoogle() {
 		chore("asking Google about links", p.config.RescanEvery, p.Review.Recheck)
 	}
-	chore("keeping clicks", 10*time.Minute, chores.Whole(p.Links.Clicks.Maintain))
-	chore("merging the word index", time.Minute, chores.Whole(p.Links.MergeWords))
-	chore("keeping hot links in Redis", time.Hour, chores.Whole(p.Links.Warm))
+	chore("keeping clicks", 10*time.Minute, chores.Whole(p.Clicks.Maintain))
+	chore("merging the word index", time.Minute, chores.Whole(func(ctx context.Context) error {
+		return wordindex.Merge(ctx, p.DB)
+	}))
+	chore("keeping hot links in Redis", time.Hour, chores.Whole(p.Serving.Warm))
 	chore("tidying", 10*time.Minute, chores.Whole(func(ctx context.Context) error {
 		return errors.Join(p.Links.ForgetKeys(ctx), feed.ForgetEdges(ctx, p.DB), p.Domains.TrimSent(ctx), p.Members.Tidy(ctx))
 	}))
 	if idle := p.config.CleanUp.ArchiveAfter; idle > 0 {
 		chore("archiving links", within(idle, 24*time.Hour), func(ctx context.Context, place string) (string, error) {
-			return p.Links.ArchiveIdle(ctx, idle, place)
+			return p.archive.StoreIdle(ctx, idle, place)
 		})
-		chore("sweeping the archive", within(idle, 24*time.Hour), p.Links.SweepArchive)
+		chore("sweeping the archive", within(idle, 24*time.Hour), p.archive.Sweep)
 	}
 	if retention := p.config.CleanUp.ExpiredRetention; retention > 0 {
 		chore("cleaning up expired links", within(retention, time.Hour), chores.Whole(func(ctx context.Context) error {
-			return p.Links.EntombExpired(ctx, retention)
+			return p.archive.TombstoneExpired(ctx, retention)
 		}))
 	}
 	for i, work := range all {
 		all[i] = using(postgres.Chores, work)
 	}
-	return append(all, using(postgres.Edges, p.hub.Run), using(postgres.Writes, p.Links.Run))
+	return append(all, using(postgres.Edges, p.hub.Run), using(postgres.Writes, p.Links.Run),
+		using(postgres.Writes, p.Serving.Run))
 }
 
 func using(share postgres.Share, work func(context.Context)) func(context.Context) {
@@ -76,7 +80,7 @@ func (p *parts) repair(ctx context.Context) error {
 	if !p.redis.Up() { // which the connection logs
 		return nil
 	}
-	return p.Links.Repair(ctx)
+	return p.Serving.Repair(ctx)
 }
 
 func (p *parts) watchPlaces(ctx context.Context) {

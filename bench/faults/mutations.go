@@ -39,7 +39,7 @@ var Mutations = []Mutation{
 		{"control/internal/feed/replay.go", "codes.Jump(ctx, tx, witness.Issued)", "func() error { _ = codes.Jump; return nil }()"},
 	}},
 	{"click-limit", "none", "P6", []edit{
-		{"control/internal/links/admit.go", "l.MaxClicks > 0", "false"},
+		{"control/internal/serving/admit.go", "l.MaxClicks > 0", "false"},
 	}},
 }
 

@@ -11,15 +11,19 @@ import (
 
 	"pipit/control/internal/access"
 	"pipit/control/internal/links"
+	"pipit/control/internal/links/search"
 	"pipit/control/internal/plumbing/page"
 	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/postgres"
+	"pipit/control/internal/safety"
 )
 
 // Service is safe for concurrent use.
 type Service struct {
-	DB    *postgres.DB
-	Links *links.Service
+	DB     *postgres.DB
+	Links  *links.Service
+	Search *search.Service
+	Safety *safety.Service
 }
 
 // Draft asks for a campaign.

@@ -69,7 +69,7 @@ func (s *Service) check(ctx context.Context, actor access.Actor, o *Order) error
 		return problem.Invalid("url", "%v", err)
 	}
 	o.URL = u.Location
-	return s.Links.Safety.Check(ctx, actor.Workspace, safety.Use{Field: "url", URL: u})
+	return s.Safety.Check(ctx, actor.Workspace, safety.Use{Field: "url", URL: u})
 }
 
 // Start begins a job. A campaign has one at a time.

@@ -13,6 +13,7 @@ import (
 	"pipit/control/internal/access"
 	"pipit/control/internal/destination"
 	"pipit/control/internal/links"
+	"pipit/control/internal/links/search"
 	"pipit/control/internal/plumbing/page"
 	"pipit/control/internal/plumbing/problem"
 	"pipit/shared/behaviour"
@@ -61,11 +62,11 @@ func (s *Service) Work(ctx context.Context) error {
 
 func (s *Service) step(ctx context.Context, job *running, publishing *sync.WaitGroup) error {
 	actor := access.Actor{Name: job.Author, Workspace: job.Workspace, Role: access.Editor}
-	after, err := page.Decode(job.Place, links.Place{})
+	after, err := page.Decode(job.Place, links.Position{})
 	if err != nil {
 		return err
 	}
-	places, err := s.Links.WalkKeys(ctx, actor, links.Filter{Campaign: job.Campaign}, after, stepLinks)
+	places, err := s.Search.WalkKeys(ctx, actor, search.Filter{Campaign: job.Campaign}, after, stepLinks)
 	if err != nil {
 		return err
 	}
@@ -113,7 +114,7 @@ func (o *Order) apply(l *links.Link) error {
 	case "disable", "enable":
 		l.Disabled = o.Action == "disable"
 	case "delete":
-		l.Entomb(true)
+		l.Tombstone(true)
 	case "extend":
 		if expiry := o.EndsAt.Add(links.CampaignGrace).UTC().Truncate(time.Microsecond); l.ExpiresAt != nil && expiry.After(*l.ExpiresAt) {
 			l.ExpiresAt = &expiry

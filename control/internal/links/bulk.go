@@ -138,7 +138,7 @@ func (s *Service) vet(ctx context.Context, actor access.Actor, chunk []*creation
 	for _, c := range chunk {
 		uses = append(uses, c.uses...)
 	}
-	refusals, err := s.Safety.CheckEach(ctx, actor.Workspace, uses)
+	refusals, err := s.safety.CheckEach(ctx, actor.Workspace, uses)
 	for _, c := range chunk {
 		if c.err = cmp.Or(c.err, err); err == nil {
 			c.err, refusals = cmp.Or(c.err, cmp.Or(refusals[:len(c.uses)]...)), refusals[len(c.uses):]

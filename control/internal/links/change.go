@@ -12,6 +12,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"pipit/control/internal/access"
+	"pipit/control/internal/links/wordindex"
 	"pipit/control/internal/safety"
 	"pipit/shared/linkkey"
 	"pipit/shared/wire"
@@ -59,8 +60,8 @@ func (s *Service) applyTogether(ctx context.Context, changes []*Change) (links [
 			changeOf[key] = change
 		}
 	}
-	err = s.DB.Tx(ctx, func(tx pgx.Tx) error {
-		if links, err = lock(ctx, tx, slices.Collect(maps.Keys(changeOf))); err != nil {
+	err = s.db.Tx(ctx, func(tx pgx.Tx) error {
+		if links, err = Lock(ctx, tx, slices.Collect(maps.Keys(changeOf))); err != nil {
 			return err
 		}
 		w = rewrite{changedBy: map[*Change][]*Link{}, details: map[*Change]string{}}
@@ -69,7 +70,7 @@ func (s *Service) applyTogether(ctx context.Context, changes []*Change) (links [
 			if err := w.add(changeOf[l.Key], l); err != nil {
 				return err
 			}
-			if err := s.Fleet.Allow(before.edgeSettings, l.edgeSettings); err != nil {
+			if err := s.fleet.Allow(before.edgeSettings, l.edgeSettings); err != nil {
 				return err
 			}
 		}
@@ -93,10 +94,10 @@ func (s *Service) applyTogether(ctx context.Context, changes []*Change) (links [
 				change.Also(&batch, changed)
 			}
 		}
-		head, err = finish(ctx, tx, &batch, w.changed)
+		head, err = Commit(ctx, tx, &batch, w.changed)
 		return err
 	})
-	return links, func() { s.publish(ctx, head, w.changed) }, err
+	return links, func() { s.Publish(ctx, head, w.changed) }, err
 }
 
 // rewrite collects what changes do to their links.
@@ -105,7 +106,7 @@ type rewrite struct {
 	replaced   []*Link // earlier versions, for the history
 	entombed   []*Link
 	redirected map[*Link][]safety.Use
-	reworded   []indexed
+	reworded   []wordindex.Entry
 	changedBy  map[*Change][]*Link
 	details    map[*Change]string // for the audit log, from the first link of each
 }
@@ -158,7 +159,7 @@ func (s *Service) rewrite(ctx context.Context, tx pgx.Tx, batch *pgx.Batch, w *r
 	}
 	queueHistory(batch, w.replaced, w.entombed)
 	queueCampaigns(batch, w.changed)
-	queueWords(batch, w.reworded)
+	wordindex.Queue(batch, w.reworded)
 	return nil
 }
 

@@ -97,13 +97,6 @@ func (l *Link) checkLabels() error {
 
 var titleSpaces = strings.NewReplacer("\n", " ", "\r", " ", "\t", " ")
 
-func inRange(field string, n, least, most int64) error {
-	if n < least || n > most {
-		return problem.Invalid(field, "must be from %d to %d, not %d", least, most, n)
-	}
-	return nil
-}
-
 func (l *Link) checkNumbers() error {
 	switch l.RedirectStatus {
 	case http.StatusFound:
@@ -114,12 +107,12 @@ func (l *Link) checkNumbers() error {
 	}
 	if r := l.RateLimit; r != nil {
 		r.Seconds = cmp.Or(r.Seconds, 1)
-		if err := cmp.Or(inRange("rate_limit.requests", r.Requests, 1, 1e9), inRange("rate_limit.seconds", r.Seconds, 1, 86400)); err != nil {
+		if err := cmp.Or(problem.CheckRange("rate_limit.requests", r.Requests, 1, 1e9), problem.CheckRange("rate_limit.seconds", r.Seconds, 1, 86400)); err != nil {
 			return err
 		}
 	}
 	if l.MaxClicks != 0 {
-		return inRange("max_clicks", l.MaxClicks, 1, maxCount)
+		return problem.CheckRange("max_clicks", l.MaxClicks, 1, maxCount)
 	}
 	return nil
 }
@@ -165,7 +158,7 @@ func (l *Link) checkRules() error {
 		}
 		for j, v := range rule.Split {
 			at := fmt.Sprintf("%s.split[%d]", at, j)
-			err = cmp.Or(err, problem.CheckText(at+".name", v.Name, 60), inRange(at+".weight", int64(cmp.Or(v.Weight, 1)), 1, 1e6))
+			err = cmp.Or(err, problem.CheckText(at+".name", v.Name, 60), problem.CheckRange(at+".weight", int64(cmp.Or(v.Weight, 1)), 1, 1e6))
 		}
 		if err != nil {
 			return err

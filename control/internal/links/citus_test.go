@@ -1,4 +1,4 @@
-package links
+package links_test
 
 import (
 	"fmt"
@@ -8,30 +8,32 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"pipit/control/internal/feed"
+	"pipit/control/internal/links"
 	"pipit/control/internal/postgres/pgtest"
 	"pipit/shared/linkkey"
 	"pipit/shared/wire"
 )
 
 func TestDistributingKeepsEveryLinkAndALookUpTouchesOneShard(t *testing.T) {
-	s := serviceOn(t, pgtest.Unsharded(t))
-	drafts := make([]Draft, 200)
+	s := start(t, pgtest.Unsharded(t))
+	drafts := make([]links.Draft, 200)
 	for i := range drafts {
 		drafts[i] = draft("", fmt.Sprint("https://example.com/", i))
 	}
-	keys := column(commitTogether(t, s, drafts), func(c *creation) linkkey.Key { return c.link.Key })
+	keys := links.Keys(s.create(t, drafts...))
 	s.DB.Reset() // as stopping control would
 	pgtest.Shard(t, s.DB, 64)
 
-	links, err := s.stamped(t.Context(), keys)
+	found, err := s.serving.Lookup(t.Context(), keys, true)
 	must(t, err)
-	for i, again := range commitTogether(t, s, drafts) {
-		if links[i].URL != drafts[i].URL || !again.reused || again.result.Key != keys[i] {
-			t.Fatalf("link %d is %+v, and its URL again gives %+v", i, links[i], again.outcome)
+	again, reused := links.Made(t, s.Service, drafts...)
+	for i := range again {
+		if found[i].URL != drafts[i].URL || !reused[i] || again[i].Key != keys[i] {
+			t.Fatalf("link %d is %+v, and its URL again gives %+v", i, found[i], again[i])
 		}
 	}
 	codes, domains := linkkey.Columns(keys[:1])
-	rows, _ := s.DB.Query(t.Context(), `EXPLAIN SELECT `+columns+byKeys(s.DB), pgx.QueryExecModeSimpleProtocol, codes, domains)
+	rows, _ := s.DB.Query(t.Context(), `EXPLAIN SELECT `+links.Columns+links.ByKeys(s.DB), pgx.QueryExecModeSimpleProtocol, codes, domains)
 	lines, err := pgx.CollectRows(rows, pgx.RowTo[string])
 	if plan := strings.Join(lines, "\n") + "\n"; err != nil || strings.Count(plan, "Task Count:") != 1 || !strings.Contains(plan, "Task Count: 1\n") {
 		t.Errorf("the look-up's plan is %s %v", plan, err)
@@ -42,9 +44,9 @@ func TestDistributingKeepsEveryLinkAndALookUpTouchesOneShard(t *testing.T) {
 func TestALinkThatAWorkerHasNotCommittedYetIsNeverMissing(t *testing.T) {
 	db, ctx := pgtest.Unsharded(t), t.Context()
 	pgtest.Shard(t, db, 2)
-	s, keys := serviceOn(t, db), []linkkey.Key{{Domain: 1, Code: "late"}}
-	if links, err := s.stamped(ctx, keys); err != nil || links[0].State != wire.Missing {
-		t.Fatalf("before the create: %+v, %v", links, err)
+	s, keys := start(t, db), []linkkey.Key{{Domain: 1, Code: "late"}}
+	if found, err := s.serving.Lookup(ctx, keys, true); err != nil || found[0].State != wire.Missing {
+		t.Fatalf("before the create: %+v, %v", found, err)
 	}
 
 	var shard, group int64
@@ -68,11 +70,11 @@ func TestALinkThatAWorkerHasNotCommittedYetIsNeverMissing(t *testing.T) {
 	}))
 
 	for tries := 0; ; tries++ {
-		links, err := s.stamped(ctx, keys)
-		if err == nil && links[0].URL == "https://example.com/late" {
+		found, err := s.serving.Lookup(ctx, keys, true)
+		if err == nil && found[0].URL == "https://example.com/late" {
 			return
 		} else if err == nil || tries == 50 {
-			t.Fatalf("got %+v, %v", links, err)
+			t.Fatalf("got %+v, %v", found, err)
 		}
 	}
 }

@@ -124,7 +124,7 @@ func (a *attempt) claimKeys(ctx context.Context) (err error) {
 	if len(held) != len(lost) { // one has just expired
 		return errAgain
 	}
-	links, err := load(ctx, a.tx, column(held, func(e earlier) linkkey.Key { return e.Key }))
+	links, err := Load(ctx, a.tx, column(held, func(e earlier) linkkey.Key { return e.Key }))
 	if err != nil {
 		return err
 	}
@@ -180,7 +180,7 @@ func (a *attempt) claimReuse(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	links, err := load(ctx, a.tx, keys)
+	links, err := Load(ctx, a.tx, keys)
 	if err != nil {
 		return err
 	}
@@ -245,7 +245,7 @@ func (a *attempt) settleClaims(batch *pgx.Batch) {
 // ForgetKeys drops the idempotency keys that are older than a day.
 func (s *Service) ForgetKeys(ctx context.Context) error {
 	for {
-		deleted, err := s.DB.Exec(ctx, `
+		deleted, err := s.db.Exec(ctx, `
 			DELETE FROM idempotency_keys WHERE digest = ANY(ARRAY(SELECT digest FROM idempotency_keys WHERE created_at < now() - interval '24 hours' LIMIT 5000))`)
 		if err != nil || deleted.RowsAffected() == 0 {
 			return err

@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"pipit/control/internal/access"
+	"pipit/control/internal/links/wordindex"
 	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/postgres"
 	"pipit/shared/wire"
@@ -27,13 +28,13 @@ func (s *Service) commit(ctx context.Context, all []*creation, dryRun bool) (pub
 	publish = func() {}
 	for collisions, hoping := 0, !dryRun && s.mayHope(all); len(all) > 0; hoping = false {
 		attempt := &attempt{Service: s, all: all, dryRun: dryRun, inHope: hoping}
-		err := s.DB.Tx(ctx, func(tx pgx.Tx) error { return attempt.run(ctx, tx) })
+		err := s.db.Tx(ctx, func(tx pgx.Tx) error { return attempt.run(ctx, tx) })
 		switch {
 		case err == nil:
 			if len(attempt.written) < len(all) {
 				s.clashes.note()
 			}
-			return func() { s.publish(ctx, attempt.head, attempt.written) }
+			return func() { s.Publish(ctx, attempt.head, attempt.written) }
 		case hoping && postgres.Code(err) == postgres.UniqueViolation:
 			s.clashes.note()
 			continue
@@ -91,7 +92,7 @@ func (a *attempt) run(ctx context.Context, tx pgx.Tx) error {
 		return err
 	}
 	byActor := map[access.Actor][]*Link{}
-	var indexed []indexed
+	var indexed []wordindex.Entry
 	for _, c := range a.all {
 		if c.result == c.link {
 			a.written, byActor[c.actor] = append(a.written, c.link), append(byActor[c.actor], c.link)
@@ -102,9 +103,9 @@ func (a *attempt) run(ctx context.Context, tx pgx.Tx) error {
 		a.queueAudit(ctx, &batch, actor, "link.created", "", links)
 	}
 	queueCampaigns(&batch, a.written)
-	queueWords(&batch, indexed)
+	wordindex.Queue(&batch, indexed)
 	var err error
-	a.head, err = finish(ctx, tx, &batch, a.written)
+	a.head, err = Commit(ctx, tx, &batch, a.written)
 	return err
 }
 

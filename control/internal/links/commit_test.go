@@ -1,7 +1,6 @@
 package links
 
 import (
-	"fmt"
 	"testing"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -17,9 +16,7 @@ import (
 	"pipit/control/internal/postgres/pgtest"
 	"pipit/control/internal/safety"
 	"pipit/shared/linkcache"
-	"pipit/shared/linkkey"
 	"pipit/shared/redisconn/redistest"
-	"pipit/shared/wire"
 )
 
 func TestMain(m *testing.M) { pgtest.Main(m) }
@@ -71,7 +68,7 @@ func draft(code, url string) Draft { return Draft{Code: code, Settings: Settings
 
 func TestAGroupIsOneEventAndABadRowFailsAlone(t *testing.T) {
 	s := newService(t)
-	before, err := feed.Head(t.Context(), s.DB)
+	before, err := feed.Head(t.Context(), s.db)
 	must(t, err)
 	group := commitTogether(t, s, []Draft{
 		draft("a", "https://example.com/1"), draft("a", "https://example.com/2"), draft("self", "https://s.example/self"),
@@ -84,14 +81,14 @@ func TestAGroupIsOneEventAndABadRowFailsAlone(t *testing.T) {
 	if group[4].result != group[3].result || !group[4].reused || group[6].result != group[5].result || group[6].reused {
 		t.Error("twins did not get one link")
 	}
-	if after, _ := feed.Head(t.Context(), s.DB); after.Position != before.Position+1 {
+	if after, _ := feed.Head(t.Context(), s.db); after.Position != before.Position+1 {
 		t.Errorf("the group made %d events", after.Position-before.Position)
 	}
 	if again := commitTogether(t, s, []Draft{draft("", "https://example.com/same")}, "k1")[0]; again.result.Code != group[3].result.Code || !again.reused {
 		t.Errorf("the key of a reused link gave %+v", again.outcome)
 	}
 
-	_, err = s.DB.Exec(t.Context(), `ALTER TABLE links ADD CHECK (code <> 'refused')`)
+	_, err = s.db.Exec(t.Context(), `ALTER TABLE links ADD CHECK (code <> 'refused')`)
 	must(t, err)
 	group = commitTogether(t, s, []Draft{draft("b", "https://example.com/"), draft("refused", "https://example.com/"), draft("c", "https://example.com/")})
 	if group[0].err != nil || group[1].err == nil || group[2].err != nil {
@@ -116,39 +113,6 @@ func TestAGeneratedCodeThatMeetsAnotherLinkTakesTheNextID(t *testing.T) {
 	for range 2 {
 		if got := commitTogether(t, s, []Draft{draft("", "https://example.com/new")})[0]; got.err != nil || got.result.Code != foretold[3] {
 			t.Errorf("got %+v, want the code %s", got.outcome, foretold[3])
-		}
-	}
-}
-
-func TestRepairBringsRedisTheWritesThatItMissed(t *testing.T) {
-	s := newService(t)
-	head, err := feed.Head(t.Context(), s.DB)
-	must(t, err)
-	must(t, s.Cache.Repaired(t.Context(), head, 2e6))
-	keys := []linkkey.Key{commitTogether(t, s, []Draft{draft("edited", "https://example.com/old")})[0].link.Key, {Domain: 1, Code: "created"}}
-
-	// As if control had died between each commit and its write to Redis.
-	_, _, err = s.ApplyDeferred(t.Context(), Change{Actor: operator, Keys: keys[:1], Edit: func(l *Link) error { l.URL = "https://example.com/edited"; return nil }})
-	must(t, err)
-	c, err := s.drafter(operator).start(t.Context(), new(draft("created", "https://example.com/created")), "", false)
-	must(t, err)
-	s.commit(t.Context(), []*creation{c}, false)
-
-	changes := []wire.Change{{Key: keys[0], Version: 2}, {Key: keys[1], Version: 1}}
-	for tries := 0; ; tries++ {
-		outdated, err := s.Cache.Outdated(t.Context(), head.Epoch, changes)
-		if must(t, err); tries == 0 && len(outdated) != 2 || tries == 10_000 {
-			t.Fatalf("after %d repairs, Redis lacks %v", tries, outdated)
-		} else if len(outdated) == 0 {
-			break
-		}
-		must(t, s.Repair(t.Context()))
-	}
-	found, err := s.Cache.Get(t.Context(), keys)
-	must(t, err)
-	for i, key := range keys {
-		if want := fmt.Sprint("https://example.com/", key.Code); found[i].Link.URL != want {
-			t.Errorf("Redis has %q, want %q", found[i].Link.URL, want)
 		}
 	}
 }

@@ -51,7 +51,7 @@ func (s *Service) Create(ctx context.Context, actor access.Actor, draft Draft, i
 	if err != nil {
 		return View{}, err
 	}
-	if err := s.Safety.Check(ctx, actor.Workspace, c.uses...); err != nil {
+	if err := s.safety.Check(ctx, actor.Workspace, c.uses...); err != nil {
 		return View{}, err
 	}
 	c.done = make(chan struct{})
@@ -71,7 +71,7 @@ func (s *Service) Create(ctx context.Context, actor access.Actor, draft Draft, i
 }
 
 func (s *Service) commitGroup(ctx context.Context, group []*creation) {
-	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	ctx, cancel := context.WithTimeout(ctx, WriteTimeout)
 	defer cancel()
 	s.commit(ctx, group, false)()
 	for _, c := range group {
@@ -120,11 +120,11 @@ func (l *Link) bare() bool {
 func (s *Service) generate(ctx context.Context, c *creation) (err error) {
 	for {
 		if c.random {
-			c.link.Code = s.Codes.Random(c.domain.CaseInsensitive)
-		} else if c.link.Code, err = s.Codes.Next(ctx, c.domain.CaseInsensitive); err != nil {
+			c.link.Code = s.codes.Random(c.domain.CaseInsensitive)
+		} else if c.link.Code, err = s.codes.Next(ctx, c.domain.CaseInsensitive); err != nil {
 			return err
 		}
-		if !s.Words.Taints(c.link.Code) {
+		if !s.words.Taints(c.link.Code) {
 			return nil
 		}
 	}

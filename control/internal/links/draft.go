@@ -111,7 +111,7 @@ type drafter struct {
 // prepare checks a draft. The link has no code yet, unless the draft has one.
 func (p *drafter) prepare(ctx context.Context, draft *Draft) (c *creation, err error) {
 	c = &creation{actor: p.actor, random: draft.CodeStyle == "random", generated: draft.Code == ""}
-	if c.domain, err = p.Domains.Find(ctx, p.actor, draft.Domain); problem.Is(err, problem.KindNotFound) {
+	if c.domain, err = p.domains.Find(ctx, p.actor, draft.Domain); problem.Is(err, problem.KindNotFound) {
 		return nil, problem.Invalid("domain", "%.100q is not one of this workspace's domains", draft.Domain)
 	} else if err != nil {
 		return nil, err
@@ -132,10 +132,10 @@ func (p *drafter) prepare(ctx context.Context, draft *Draft) (c *creation, err e
 		}
 	}
 	if l.Deleted {
-		l.Entomb(true)
+		l.Tombstone(true)
 	}
 	c.uses, err = l.check()
-	return c, cmp.Or(err, p.Fleet.Allow(func() []string { return nil }, l.edgeSettings))
+	return c, cmp.Or(err, p.fleet.Allow(func() []string { return nil }, l.edgeSettings))
 }
 
 func (p *drafter) setCode(c *creation, draft *Draft) error {
@@ -157,7 +157,7 @@ func (p *drafter) setCode(c *creation, draft *Draft) error {
 		return err
 	}
 	// A code with a past is in print already, and refusing it would break it.
-	if word, ok := p.Words.Refuses(spelling); ok && (draft.CreatedAt == nil && draft.Clicks == 0 || !c.domain.ManagedBy(p.actor)) {
+	if word, ok := p.words.Refuses(spelling); ok && (draft.CreatedAt == nil && draft.Clicks == 0 || !c.domain.ManagedBy(p.actor)) {
 		return problem.Invalid("code", "has %q, which is on the list of reserved and offensive words", word)
 	}
 	return nil
@@ -169,7 +169,7 @@ func (p *drafter) setPast(l *Link, draft *Draft) error {
 		return nil
 	}
 	if err := cmp.Or(checkTime("created_at", &past.CreatedAt), checkTime("updated_at", &past.UpdatedAt),
-		inRange("clicks", past.Clicks, 0, maxCount), inRange("spent", past.Spent, 0, maxCount),
+		problem.CheckRange("clicks", past.Clicks, 0, maxCount), problem.CheckRange("spent", past.Spent, 0, maxCount),
 		problem.CheckText("created_by", past.CreatedBy, 300), problem.CheckText("blocked", past.Blocked, 1000)); err != nil {
 		return err
 	}
@@ -215,7 +215,7 @@ func (p *drafter) campaignEnd(ctx context.Context, name string) (*time.Time, err
 	if err := problem.CheckText("campaign", name, 100); known || err != nil {
 		return end, err
 	}
-	err := p.DB.QueryRow(ctx, `SELECT ends_at FROM campaigns WHERE workspace_id = $1 AND name = $2`, p.actor.Workspace, name).Scan(&end)
+	err := p.db.QueryRow(ctx, `SELECT ends_at FROM campaigns WHERE workspace_id = $1 AND name = $2`, p.actor.Workspace, name).Scan(&end)
 	if err != nil && !errors.Is(err, pgx.ErrNoRows) {
 		return nil, err
 	}

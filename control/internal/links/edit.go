@@ -61,7 +61,7 @@ func (s *Service) edit(ctx context.Context, actor access.Actor, ref Ref, action 
 	}
 	// What the link had stays, so that one which the policy now forbids can still be disabled.
 	uses = slices.DeleteFunc(uses, func(use safety.Use) bool { return slices.Contains(had, use) })
-	if err := s.Safety.Check(ctx, actor.Workspace, uses...); err != nil {
+	if err := s.safety.Check(ctx, actor.Workspace, uses...); err != nil {
 		return View{}, err
 	}
 	return s.applyShared(ctx, Change{Actor: actor, Action: action, Keys: []linkkey.Key{l.Key}, Edit: checked})
@@ -81,7 +81,7 @@ func (s *Service) Delete(ctx context.Context, actor access.Actor, ref Ref, keepF
 		return err
 	}
 	_, err = s.Apply(ctx, Change{Actor: actor, Action: "link.deleted", Keys: []linkkey.Key{l.Key}, Edit: func(l *Link) error {
-		l.Entomb(keepFallback)
+		l.Tombstone(keepFallback)
 		return nil
 	}})
 	return err

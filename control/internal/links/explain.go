@@ -99,7 +99,7 @@ func (s *Service) rewind(ctx context.Context, l *Link, at time.Time) (note strin
 	then := l.revision()
 	if at.Before(then.At) {
 		then = Revision{}
-		err := s.DB.QueryRow(ctx, `
+		err := s.db.QueryRow(ctx, `
 			SELECT version, settings FROM link_history WHERE code = $1 AND domain_id = $2 AND at <= $3
 			ORDER BY version DESC LIMIT 1`, l.Code, l.Domain, at).Scan(&then.Version, &then.Settings)
 		if errors.Is(err, pgx.ErrNoRows) { // as after an import

@@ -10,14 +10,14 @@ import (
 )
 
 func FuzzArchiveBlock(f *testing.F) {
-	f.Add(packBlock([]body{{linkkey.Key{Domain: 1, Code: "a"}, "https://example.com/", "Title", `{"forward_query":true}`}}))
+	f.Add(PackBlock([]Body{{linkkey.Key{Domain: 1, Code: "a"}, "https://example.com/", "Title", `{"forward_query":true}`}}))
 	f.Add([]byte{2})
 	f.Fuzz(func(t *testing.T, block []byte) {
-		bodies, err := unpackBlock(block)
+		bodies, err := UnpackBlock(block)
 		if err != nil || len(bodies) == 0 {
 			return
 		}
-		if again, err := unpackBlock(packBlock(bodies)); err != nil || !slices.Equal(again, bodies) {
+		if again, err := UnpackBlock(PackBlock(bodies)); err != nil || !slices.Equal(again, bodies) {
 			t.Errorf("%v came back as %v, %v", bodies, again, err)
 		}
 	})
@@ -40,7 +40,7 @@ func FuzzDraft(f *testing.F) {
 			}
 			return
 		}
-		sent := l.forEdge(wire.Stamp{})
+		sent := l.ForEdge(wire.Stamp{})
 		if got, err := wire.DecodeLink(sent.Append(nil)); err != nil || got.URL != sent.URL || got.State != sent.State {
 			t.Errorf("%+v arrived as %+v, %v", sent, got, err)
 		}

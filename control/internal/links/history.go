@@ -33,7 +33,7 @@ func (l *Link) revision() Revision {
 // queueHistory keeps the versions that were replaced, and drops all of the links that were deleted.
 func queueHistory(batch *pgx.Batch, replaced, entombed []*Link) {
 	if len(replaced) > 0 {
-		codes, domains := linkkey.Columns(keysOf(replaced))
+		codes, domains := linkkey.Columns(Keys(replaced))
 		batch.Queue(`
 			INSERT INTO link_history (code, domain_id, version, at, author, settings)
 			SELECT code, domain_id, version, at, author, settings::json
@@ -44,7 +44,7 @@ func queueHistory(batch *pgx.Batch, replaced, entombed []*Link) {
 			column(replaced, func(l *Link) string { return string(mustJSON(&l.Settings)) }))
 	}
 	if len(entombed) > 0 {
-		codes, domains := linkkey.Columns(keysOf(entombed))
+		codes, domains := linkkey.Columns(Keys(entombed))
 		batch.Queue(`DELETE FROM link_history h USING unnest($1::text[], $2::integer[]) AS k(code, domain_id) WHERE h.code = k.code AND h.domain_id = k.domain_id`, codes, domains)
 	}
 }
@@ -63,7 +63,7 @@ func (s *Service) History(ctx context.Context, actor access.Actor, ref Ref, requ
 	if request.Cursor == "" {
 		revisions, before = append(revisions, l.revision()), int32(l.Version)
 	}
-	rows, _ := s.DB.Query(ctx, `
+	rows, _ := s.db.Query(ctx, `
 		SELECT version, at, author, settings FROM link_history WHERE code = $1 AND domain_id = $2 AND version < $3 ORDER BY version DESC LIMIT $4`,
 		l.Code, l.Domain, before, request.Limit+1)
 	revisions, err = pgx.AppendRows(revisions, rows, func(row pgx.CollectableRow) (r Revision, err error) {
@@ -83,7 +83,7 @@ func (s *Service) Restore(ctx context.Context, actor access.Actor, ref Ref, vers
 		return s.view(ctx, l)
 	}
 	var settings []byte
-	err = s.DB.QueryRow(ctx, `SELECT settings FROM link_history WHERE code = $1 AND domain_id = $2 AND version = $3`, l.Code, l.Domain, version).Scan(&settings)
+	err = s.db.QueryRow(ctx, `SELECT settings FROM link_history WHERE code = $1 AND domain_id = $2 AND version = $3`, l.Code, l.Domain, version).Scan(&settings)
 	if errors.Is(err, pgx.ErrNoRows) {
 		err = problem.Invalid("version", "%d is not in the link's history", version)
 	}

@@ -31,8 +31,8 @@ func (c *clashes) recent() bool {
 
 // mayHope is false where the check for loops must see the rows first, and for a lone create, which has little to gain.
 func (s *Service) mayHope(all []*creation) bool {
-	leadsHere := func(use safety.Use) bool { return s.Domains.Serving(use.URL) != nil }
-	return len(all) > 1 && !s.clashes.recent() && !postgres.DialectOf(s.DB).Sharded &&
+	leadsHere := func(use safety.Use) bool { return s.domains.Serving(use.URL) != nil }
+	return len(all) > 1 && !s.clashes.recent() && !postgres.DialectOf(s.db).Sharded &&
 		!slices.ContainsFunc(all, func(c *creation) bool { return slices.ContainsFunc(c.uses, leadsHere) })
 }
 

@@ -16,7 +16,7 @@ import (
 
 // stored lists all that creates write, but for times.
 func stored(t *testing.T, s *Service) []string {
-	rows, _ := s.DB.Query(t.Context(), `
+	rows, _ := s.db.Query(t.Context(), `
 		SELECT concat_ws(' ', code, domain_id, url, version) FROM links
 		UNION ALL SELECT concat_ws(' ', digest, code) FROM link_reuse
 		UNION ALL SELECT concat_ws(' ', digest, fingerprint, code, domain_id) FROM idempotency_keys
@@ -28,7 +28,7 @@ func stored(t *testing.T, s *Service) []string {
 
 func TestAGroupSentInHopeEndsAsOneSentWithClaims(t *testing.T) {
 	hopeful, wary := newService(t), newService(t)
-	if postgres.DialectOf(hopeful.DB).Sharded {
+	if postgres.DialectOf(hopeful.db).Sharded {
 		t.Skip("Citus gets no group in hope")
 	}
 	random := rand.New(rand.NewPCG(1, 2))
@@ -52,7 +52,7 @@ func TestAGroupSentInHopeEndsAsOneSentWithClaims(t *testing.T) {
 			}
 			return all
 		}
-		hopeful.clashes = &clashes{}
+		hopeful.clashes.last.Store(nil)
 		wary.clashes.note()
 		if got, want := outcomes(hopeful), outcomes(wary); !slices.Equal(got, want) {
 			t.Fatalf("group %d ended as %q, want %q", turn, got, want)
@@ -69,10 +69,10 @@ func TestAGroupSentInHopeEndsAsOneSentWithClaims(t *testing.T) {
 
 func TestAGroupSentInHopePutsNoLinkOnADeletedDomain(t *testing.T) {
 	s := newService(t)
-	_, err := s.Domains.Create(t.Context(), operator, domains.Draft{Name: "gone.example"})
+	_, err := s.domains.Create(t.Context(), operator, domains.Draft{Name: "gone.example"})
 	must(t, err)
 	// As another instance would, so that this one does not know yet.
-	_, err = s.DB.Exec(t.Context(), `UPDATE domains SET deleted = true WHERE name = 'gone.example'`)
+	_, err = s.db.Exec(t.Context(), `UPDATE domains SET deleted = true WHERE name = 'gone.example'`)
 	must(t, err)
 	late := draft("late", "https://example.com/")
 	late.Domain = "gone.example"

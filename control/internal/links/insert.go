@@ -42,7 +42,7 @@ func (a *attempt) insert(ctx context.Context) error {
 	if len(a.collided)+len(a.refused) > 0 {
 		return errAgain
 	}
-	holders, err := load(ctx, a.tx, column(taken, func(c *creation) linkkey.Key { return c.link.Key }))
+	holders, err := Load(ctx, a.tx, column(taken, func(c *creation) linkkey.Key { return c.link.Key }))
 	for _, c := range taken {
 		if l := holders[c.link.Key]; c.adopt && l != nil && l.Workspace == c.link.Workspace && l.URL == c.link.URL {
 			c.result, c.reused = l, true

@@ -60,7 +60,7 @@ func (l *Link) Status(now time.Time) string {
 		return StatusBlocked
 	case l.Disabled:
 		return StatusDisabled
-	case l.usedUp():
+	case l.UsedUp():
 		return StatusUsedUp
 	case l.Expired(now):
 		return StatusExpired
@@ -73,7 +73,8 @@ func (l *Link) Status(now time.Time) string {
 // Spelled returns the code as its owner knows it.
 func (l *Link) Spelled() string { return cmp.Or(l.Spelling, l.Code) }
 
-func (l *Link) usedUp() bool { return l.MaxClicks > 0 && l.Spent >= l.MaxClicks }
+// UsedUp reports whether the link has spent all of its clicks.
+func (l *Link) UsedUp() bool { return l.MaxClicks > 0 && l.Spent >= l.MaxClicks }
 
 func (l *Link) behaviour() *behaviour.Behaviour {
 	return &behaviour.Behaviour{Limits: l.Limits, Options: l.Options, Protected: l.PasswordHash != ""}
@@ -81,8 +82,8 @@ func (l *Link) behaviour() *behaviour.Behaviour {
 
 func (l *Link) edgeSettings() []string { return wire.LinkSettings(l.behaviour()) }
 
-// forEdge leaves out all that an edge has no use for. A nil link is a missing one.
-func (l *Link) forEdge(stamp wire.Stamp) wire.Link {
+// ForEdge leaves out all that an edge has no use for. A nil link is a missing one.
+func (l *Link) ForEdge(stamp wire.Stamp) wire.Link {
 	if l == nil {
 		return wire.Link{Stamp: stamp}
 	}
@@ -93,7 +94,7 @@ func (l *Link) forEdge(stamp wire.Stamp) wire.Link {
 	switch {
 	case l.Blocked != "" && !l.Deleted:
 		out.State, b = wire.Blocked, ended
-	case l.Deleted || l.Disabled || l.usedUp():
+	case l.Deleted || l.Disabled || l.UsedUp():
 		if out.State, b = wire.Gone, ended; l.Blocked == "" {
 			b.FallbackURL = l.FallbackURL
 		}
@@ -106,8 +107,8 @@ func (l *Link) forEdge(stamp wire.Stamp) wire.Link {
 	return out
 }
 
-// Entomb reduces the link to what keeps its code taken.
-func (l *Link) Entomb(keepFallback bool) {
+// Tombstone reduces the link to what keeps its code taken.
+func (l *Link) Tombstone(keepFallback bool) {
 	fallback := l.FallbackURL
 	l.Settings = Settings{Options: behaviour.Options{ForwardPath: l.ForwardPath}}
 	l.PasswordHash, l.Spent, l.Deleted = "", 0, true
@@ -116,21 +117,23 @@ func (l *Link) Entomb(keepFallback bool) {
 	}
 }
 
-// Place is where a link stands among its workspace's, which are ordered by age.
-type Place struct {
+// Position is where a link stands among its workspace's, which are ordered by age.
+type Position struct {
 	At     time.Time `json:"t"`
 	Code   string    `json:"c"`
 	Domain uint32    `json:"d"`
 }
 
-// Place returns the link's place.
-func (l *Link) Place() Place { return Place{l.CreatedAt, l.Code, l.Domain} }
+// Position returns the link's position.
+func (l *Link) Position() Position { return Position{l.CreatedAt, l.Code, l.Domain} }
 
-func (p Place) compare(q Place) int {
+// Compare orders positions, oldest first.
+func (p Position) Compare(q Position) int {
 	return cmp.Or(p.At.Compare(q.At), cmp.Compare(p.Code, q.Code), cmp.Compare(p.Domain, q.Domain))
 }
 
-func keysOf(links []*Link) []linkkey.Key {
+// Keys returns the keys of links.
+func Keys(links []*Link) []linkkey.Key {
 	keys := make([]linkkey.Key, len(links))
 	for i, l := range links {
 		keys[i] = l.Key

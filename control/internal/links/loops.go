@@ -6,6 +6,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"pipit/control/internal/destination"
+	"pipit/control/internal/domains"
 	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/postgres"
 	"pipit/control/internal/safety"
@@ -20,7 +21,7 @@ const maxChain = 100
 func (s *Service) checkLoop(ctx context.Context, tx pgx.Tx, l *Link, uses []safety.Use) error {
 	locked := false
 	for _, use := range uses {
-		if s.Domains.Serving(use.URL) == nil {
+		if s.domains.Serving(use.URL) == nil {
 			continue
 		}
 		if !locked {
@@ -31,7 +32,7 @@ func (s *Service) checkLoop(ctx context.Context, tx pgx.Tx, l *Link, uses []safe
 		}
 		seen := map[linkkey.Key]bool{}
 		for ahead := []safety.Use{use}; len(ahead) > 0; ahead = ahead[1:] {
-			next, err := s.reached(ctx, tx, ahead[0].URL)
+			next, err := Reached(ctx, tx, s.domains, ahead[0].URL)
 			switch {
 			case err != nil:
 				return err
@@ -48,15 +49,15 @@ func (s *Service) checkLoop(ctx context.Context, tx pgx.Tx, l *Link, uses []safe
 	return nil
 }
 
-// reached returns the link that an edge would find for a URL, or nil.
-func (s *Service) reached(ctx context.Context, db postgres.Querier, u destination.URL) (*Link, error) {
-	d := s.Domains.Serving(u)
+// Reached returns the link that an edge would find for a URL, or nil.
+func Reached(ctx context.Context, db postgres.Querier, hosts *domains.Registry, u destination.URL) (*Link, error) {
+	d := hosts.Serving(u)
 	if d == nil {
 		return nil, nil
 	}
 	candidates := linkkey.Candidates(u.Path, d.CaseInsensitive)
 	keys := column(candidates, func(c linkkey.Candidate) linkkey.Key { return linkkey.Key{Domain: d.ID, Code: c.Code} })
-	found, err := load(ctx, db, keys)
+	found, err := Load(ctx, db, keys)
 	for i, c := range candidates {
 		if l := found[keys[i]]; l != nil && (c.Rest == "" || l.ForwardPath) {
 			return l, err

@@ -11,29 +11,30 @@ import (
 
 	"pipit/control/internal/postgres"
 	"pipit/shared/linkkey"
+	"pipit/shared/wire"
 )
 
 const columns = `l.code, l.domain_id, l.spelling, l.workspace_id, l.version, l.url, l.title, l.tags, l.campaign, l.external_id, l.disabled,
 		l.starts_at, l.expires_at, l.max_clicks, l.options, l.password, l.deleted, l.blocked, l.spent, l.imported,
 		l.created_by, l.created_at, l.updated_by, l.updated_at, l.archive_id`
 
-// byKeys takes linkkey.Columns as $1 and $2.
-func byKeys(db postgres.Querier) string {
+// ByKeys is a FROM clause for links l. It takes linkkey.Columns as $1 and $2.
+func ByKeys(db postgres.Querier) string {
 	return ` FROM unnest($1::text[], $2::integer[]) AS k(code, domain_id) JOIN links l ON l.code = k.code AND l.domain_id = k.domain_id` +
 		postgres.DialectOf(db).Prune("l.code", "$1")
 }
 
-// matching is byKeys with its arguments. A lone key goes without arrays, for which Postgres would plan each query afresh.
+// matching is ByKeys with its arguments. A lone key goes without arrays, for which Postgres would plan each query afresh.
 func matching(db postgres.Querier, keys []linkkey.Key) (from string, args []any) {
 	if len(keys) == 1 {
 		return ` FROM links l WHERE l.code = $1 AND l.domain_id = $2 `, []any{keys[0].Code, int32(keys[0].Domain)}
 	}
 	codes, domains := linkkey.Columns(keys)
-	return byKeys(db), []any{codes, domains}
+	return ByKeys(db), []any{codes, domains}
 }
 
-// lock reads the links that exist among the keys, and holds them until the transaction ends.
-func lock(ctx context.Context, tx pgx.Tx, keys []linkkey.Key) ([]*Link, error) {
+// Lock reads the links that exist among the keys, and holds them until the transaction ends.
+func Lock(ctx context.Context, tx pgx.Tx, keys []linkkey.Key) ([]*Link, error) {
 	keys = slices.Compact(slices.SortedFunc(slices.Values(keys), linkkey.Compare))
 	from, args := matching(tx, keys)
 	if len(keys) == 1 || !postgres.DialectOf(tx).Sharded {
@@ -87,7 +88,8 @@ func collect(ctx context.Context, db postgres.Querier, sql string, args ...any) 
 	return links, hydrate(ctx, db, links)
 }
 
-func load(ctx context.Context, db postgres.Querier, keys []linkkey.Key) (map[linkkey.Key]*Link, error) {
+// Load returns the links that exist among the keys, whoever owns them.
+func Load(ctx context.Context, db postgres.Querier, keys []linkkey.Key) (map[linkkey.Key]*Link, error) {
 	if len(keys) == 0 {
 		return nil, nil
 	}
@@ -100,7 +102,52 @@ func load(ctx context.Context, db postgres.Querier, keys []linkkey.Key) (map[lin
 	return found, err
 }
 
-// Load returns the links that exist among the keys, whoever owns them.
+// Load reads links from the primary.
 func (s *Service) Load(ctx context.Context, keys []linkkey.Key) (map[linkkey.Key]*Link, error) {
-	return load(ctx, s.DB, keys)
+	return Load(ctx, s.db, keys)
+}
+
+// ReadStamped reads links in the same statement as the feed's head.
+func ReadStamped(ctx context.Context, db *postgres.DB, keys []linkkey.Key) ([]wire.Link, error) {
+	var (
+		stamp          wire.Stamp
+		found          = make([]*Link, len(keys))
+		archived       []*Link
+		l              Link
+		n              number
+		version, owner number
+		options        []byte
+	)
+	codes, domains := linkkey.Columns(keys)
+	rows, _ := db.Query(ctx, `
+		SELECT h.epoch, h.position, l.n, l.workspace_id, l.version, coalesce(l.disabled, false), l.url, l.starts_at, l.expires_at, l.max_clicks, l.spent,
+			l.options, l.password, l.blocked, l.archive_id, coalesce(l.deleted, false)
+		FROM feed_head h LEFT JOIN (
+			SELECT k.n, l.* FROM unnest($1::text[], $2::integer[]) WITH ORDINALITY AS k(code, domain_id, n)
+			JOIN links l ON l.code = k.code AND l.domain_id = k.domain_id) l ON true
+		WHERE h.one`, codes, domains)
+	_, err := pgx.ForEachRow(rows, []any{
+		&stamp.Epoch, &stamp.Position, &n, &owner, &version, &l.Disabled, (*text)(&l.URL), &l.StartsAt, &l.ExpiresAt, (*number)(&l.MaxClicks), (*number)(&l.Spent),
+		&options, (*text)(&l.PasswordHash), (*text)(&l.Blocked), (*number)(&l.archive), &l.Deleted,
+	}, func() error {
+		if n == 0 {
+			return nil
+		}
+		row := l
+		row.Key, row.Workspace, row.Version = keys[n-1], int32(owner), uint32(version)
+		if found[n-1] = &row; row.archive != 0 {
+			archived = append(archived, &row)
+		}
+		if options == nil {
+			return nil
+		}
+		return json.Unmarshal(options, &row.Options)
+	})
+	if err != nil {
+		return nil, err
+	}
+	if err := hydrate(ctx, db, archived); err != nil {
+		return nil, err
+	}
+	return column(found, func(l *Link) wire.Link { return l.ForEdge(stamp) }), nil
 }

@@ -1,30 +1,33 @@
-package links
+package links_test
 
 import (
 	"io"
 	"slices"
 	"testing"
 
+	"pipit/control/internal/links"
+	"pipit/control/internal/links/search"
 	"pipit/control/internal/plumbing/page"
+	"pipit/control/internal/postgres/pgtest"
 )
 
 func TestSearchFindsInternationalHostsAmongOldLinks(t *testing.T) {
-	s := newService(t)
-	must(t, commitTogether(t, s, []Draft{draft("early", "https://bücher-shop.example/a%20manual")})[0].err)
+	s := start(t, pgtest.New(t))
+	s.create(t, draft("early", "https://bücher-shop.example/a%20manual"))
 	// These are the words that earlier versions indexed.
 	_, err := s.DB.Exec(t.Context(), `UPDATE link_words SET words = array_to_tsvector(ARRAY(
 		SELECT '1:' || unnest(string_to_array('early https xn bcher shop 9db example a manual', ' '))))`)
 	must(t, err)
-	must(t, commitTogether(t, s, []Draft{draft("late", "https://例え.example/bücher")})[0].err)
+	s.create(t, draft("late", "https://例え.example/bücher"))
 	rows := 0
-	must(t, s.Bulk(t.Context(), operator, BulkOptions{}, BulkStream{
-		Next: func() (Row, error) {
-			if rows++; rows > recentLinks {
-				return Row{}, io.EOF
+	must(t, s.Bulk(t.Context(), operator, links.BulkOptions{}, links.BulkStream{
+		Next: func() (links.Row, error) {
+			if rows++; rows > search.RecentLinks {
+				return links.Row{}, io.EOF
 			}
-			return Row{Line: rows, Draft: draft("", "https://example.com/filler")}, nil
+			return links.Row{Line: rows, Draft: draft("", "https://example.com/filler")}, nil
 		},
-		Emit: func([]Result) error { return nil },
+		Emit: func([]links.Result) error { return nil },
 	}))
 	for q, want := range map[string][]string{
 		"büch":               {"late", "early"},
@@ -36,9 +39,9 @@ func TestSearchFindsInternationalHostsAmongOldLinks(t *testing.T) {
 		"xn--r8jz45g.example":           {"late"},
 		"müller":                        {},
 	} {
-		list, err := s.List(t.Context(), operator, Filter{Q: q}, page.Request{Limit: 10})
+		list, err := s.search.List(t.Context(), operator, search.Filter{Q: q}, page.Request{Limit: 10})
 		must(t, err)
-		if got := column(list.Items, func(v View) string { return v.Code }); !slices.Equal(got, want) {
+		if got := codesOf(list.Items); !slices.Equal(got, want) {
 			t.Errorf("%s found %q, want %q", q, got, want)
 		}
 	}

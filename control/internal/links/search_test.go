@@ -1,4 +1,4 @@
-package links
+package links_test
 
 import (
 	"fmt"
@@ -7,32 +7,36 @@ import (
 	"strings"
 	"testing"
 
+	"pipit/control/internal/links"
+	"pipit/control/internal/links/search"
+	"pipit/control/internal/links/wordindex"
 	"pipit/control/internal/plumbing/page"
+	"pipit/control/internal/postgres/pgtest"
 )
 
 func TestSearchReachesPastTheNewestLinks(t *testing.T) {
-	s := newService(t)
+	s := start(t, pgtest.New(t))
 	// One at a time, as single creates leave them.
 	for i := range 150 {
 		old := draft(fmt.Sprint("old-", i), fmt.Sprint("https://museum.example/caf%C3%A9?room=", i))
 		old.Title, old.Tags = []string{"Über Größen", "春季促销", "Zebra crossing"}[i%3], []string{fmt.Sprint("hall ", i%2)}
-		must(t, commitTogether(t, s, []Draft{old})[0].err)
+		s.create(t, old)
 	}
-	generated := commitTogether(t, s, []Draft{{Settings: Settings{URL: "https://example.com/", ExternalID: "user-42"}}})[0].result.Code
+	generated := s.create(t, links.Draft{Settings: links.Settings{URL: "https://example.com/", ExternalID: "user-42"}})[0].Code
 	rows := 0
-	must(t, s.Bulk(t.Context(), operator, BulkOptions{}, BulkStream{
-		Next: func() (Row, error) {
-			if rows++; rows > recentLinks+50 {
-				return Row{}, io.EOF
+	must(t, s.Bulk(t.Context(), operator, links.BulkOptions{}, links.BulkStream{
+		Next: func() (links.Row, error) {
+			if rows++; rows > search.RecentLinks+50 {
+				return links.Row{}, io.EOF
 			}
-			return Row{Line: rows, Draft: draft("", "https://example.com/filler")}, nil
+			return links.Row{Line: rows, Draft: draft("", "https://example.com/filler")}, nil
 		},
-		Emit: func([]Result) error { return nil },
+		Emit: func([]links.Result) error { return nil },
 	}))
 	go s.Run(t.Context())
-	_, err := s.Edit(t.Context(), operator, Ref{Code: "old-2"}, setting(`{"title": "Narwhal"}`))
+	_, err := s.Edit(t.Context(), operator, links.Ref{Code: "old-2"}, setting(`{"title": "Narwhal"}`))
 	must(t, err)
-	must(t, s.Delete(t.Context(), operator, Ref{Code: "old-5"}, true))
+	must(t, s.Delete(t.Context(), operator, links.Ref{Code: "old-5"}, true))
 
 	olds := func(keep func(int) bool) (codes []string) {
 		for i := 149; i >= 0; i-- {
@@ -43,7 +47,7 @@ func TestSearchReachesPastTheNewestLinks(t *testing.T) {
 		return codes
 	}
 	check := func() {
-		for filter, want := range map[Filter][]string{
+		for filter, want := range map[search.Filter][]string{
 			{Q: "ÜBER größ"}:           olds(func(i int) bool { return i%3 == 0 }),
 			{Q: "促销"}:                  olds(func(i int) bool { return i%3 == 1 }),
 			{Q: "zeb", Tag: "hall 1"}:  olds(func(i int) bool { return i%6 == 5 }),
@@ -59,9 +63,9 @@ func TestSearchReachesPastTheNewestLinks(t *testing.T) {
 		} {
 			var got []string
 			for request := (page.Request{Limit: 60}); ; {
-				list, err := s.List(t.Context(), operator, filter, request)
+				list, err := s.search.List(t.Context(), operator, filter, request)
 				must(t, err)
-				if got = append(got, column(list.Items, func(v View) string { return v.Code })...); list.NextCursor == nil {
+				if got = append(got, codesOf(list.Items)...); list.NextCursor == nil {
 					break
 				}
 				request.Cursor = *list.NextCursor
@@ -72,7 +76,7 @@ func TestSearchReachesPastTheNewestLinks(t *testing.T) {
 		}
 	}
 	check()
-	must(t, s.MergeWords(t.Context()))
+	must(t, wordindex.Merge(t.Context(), s.DB))
 	var small int
 	if must(t, s.DB.QueryRow(t.Context(), `SELECT count(*) FROM link_words WHERE size < 64`).Scan(&small)); small > 1 {
 		t.Errorf("%d small blocks are left after a merge", small)

@@ -46,7 +46,7 @@ func (s *Service) applyShared(ctx context.Context, change Change) (View, error) 
 }
 
 func (s *Service) editGroup(ctx context.Context, queued []*queuedEdit) {
-	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	ctx, cancel := context.WithTimeout(ctx, WriteTimeout)
 	defer cancel()
 	var changes []*Change
 	group := map[linkkey.Key]*queuedEdit{}

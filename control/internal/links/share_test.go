@@ -39,7 +39,7 @@ func queued(key linkkey.Key, author string, edit func(*Link)) *queuedEdit {
 func TestEditsShareAnEventAndKeepTheirOwnAuthors(t *testing.T) {
 	s := newService(t)
 	keys := numbered(t, s, 4)
-	before, err := feed.Head(t.Context(), s.DB)
+	before, err := feed.Head(t.Context(), s.db)
 	must(t, err)
 	gone := make(chan struct{})
 	close(gone)
@@ -61,10 +61,10 @@ func TestEditsShareAnEventAndKeepTheirOwnAuthors(t *testing.T) {
 	if !errors.Is(group[3].err, errAlone) || !errors.Is(group[4].err, errAlone) {
 		t.Errorf("a second edit of a link got %v, and an abandoned one %v", group[3].err, group[4].err)
 	}
-	if after, _ := feed.Head(t.Context(), s.DB); after.Position != before.Position+1 {
+	if after, _ := feed.Head(t.Context(), s.db); after.Position != before.Position+1 {
 		t.Errorf("the group made %d events", after.Position-before.Position)
 	}
-	rows, _ := s.DB.Query(t.Context(), `SELECT concat_ws(' ', actor, subjects[1], count, detail) FROM audit WHERE action = 'link.changed' ORDER BY id`)
+	rows, _ := s.db.Query(t.Context(), `SELECT concat_ws(' ', actor, subjects[1], count, detail) FROM audit WHERE action = 'link.changed' ORDER BY id`)
 	entries, err := pgx.CollectRows(rows, pgx.RowTo[string])
 	if want := []string{"first s.example/l1 1 title", "second s.example/l0 1 url"}; err != nil || !slices.Equal(entries, want) {
 		t.Errorf("the audit log has %q, %v; want %q", entries, err, want)
@@ -108,9 +108,9 @@ func TestABadEditFailsAlone(t *testing.T) {
 		t.Errorf("two halves of a loop and a bystander got %v", errs)
 	}
 
-	blocker, err := s.DB.Begin(t.Context())
+	blocker, err := s.db.Begin(t.Context())
 	must(t, err)
-	_, err = lock(t.Context(), blocker, keys[3:])
+	_, err = Lock(t.Context(), blocker, keys[3:])
 	must(t, err)
 	group := []*queuedEdit{queued(keys[2], "free", func(l *Link) { l.Title = "free" }), queued(keys[3], "held", func(l *Link) { l.Title = "held" })}
 	s.editGroup(t.Context(), group)

@@ -55,8 +55,8 @@ func (s *Service) Views(ctx context.Context, links []*Link) ([]View, error) {
 		return nil, nil
 	}
 	var totals []analytics.Total
-	err := s.Clicks.Briefly(ctx, func(ctx context.Context) (err error) {
-		totals, err = s.Clicks.Totals(ctx, keysOf(links))
+	err := s.clicks.Briefly(ctx, func(ctx context.Context) (err error) {
+		totals, err = s.clicks.Totals(ctx, Keys(links))
 		return err
 	})
 	if err != nil {
@@ -67,7 +67,7 @@ func (s *Service) Views(ctx context.Context, links []*Link) ([]View, error) {
 
 // CountedViews is Views for a caller that needs the clicks, and would rather wait or fail.
 func (s *Service) CountedViews(ctx context.Context, links []*Link) ([]View, error) {
-	totals, err := s.Clicks.Totals(ctx, keysOf(links))
+	totals, err := s.clicks.Totals(ctx, Keys(links))
 	if err != nil {
 		return nil, err
 	}
@@ -76,7 +76,7 @@ func (s *Service) CountedViews(ctx context.Context, links []*Link) ([]View, erro
 
 // viewsWith takes nil for totals that are unknown.
 func (s *Service) viewsWith(ctx context.Context, links []*Link, totals []analytics.Total) ([]View, error) {
-	gone, err := s.Clicks.Gone(ctx, keysOf(links))
+	gone, err := s.clicks.Gone(ctx, Keys(links))
 	if err != nil {
 		return nil, err
 	}
@@ -113,7 +113,7 @@ func (s *Service) view(ctx context.Context, l *Link) (View, error) {
 
 // uncounted describes a link without asking for its clicks.
 func (s *Service) uncounted(ctx context.Context, l *Link) (View, error) {
-	d, err := s.Domains.ByID(ctx, l.Domain)
+	d, err := s.domains.ByID(ctx, l.Domain)
 	if err != nil {
 		return View{}, err
 	}

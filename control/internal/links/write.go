@@ -12,8 +12,10 @@ import (
 
 	"pipit/control/internal/access"
 	"pipit/control/internal/feed"
+	"pipit/control/internal/links/wordindex"
 	"pipit/control/internal/postgres"
 	"pipit/shared/behaviour"
+	"pipit/shared/linkcache"
 	"pipit/shared/linkkey"
 	"pipit/shared/wire"
 )
@@ -110,11 +112,18 @@ func mustJSON[T any](value T) []byte {
 // queueAudit records that the actor wrote the links.
 func (s *Service) queueAudit(ctx context.Context, batch *pgx.Batch, actor access.Actor, action, detail string, links []*Link) {
 	actor.QueueRecord(batch, action, detail, len(links), func(i int) string {
-		if d, err := s.Domains.ByID(ctx, links[i].Domain); err == nil {
+		if d, err := s.domains.ByID(ctx, links[i].Domain); err == nil {
 			return d.Name + "/" + links[i].Spelled()
 		}
 		return links[i].String()
 	})
+}
+
+func (l *Link) forIndex(withCode bool) wordindex.Entry {
+	return wordindex.Entry{
+		Key: l.Key, WithCode: withCode, Workspace: l.Workspace, CreatedAt: l.CreatedAt,
+		URL: l.URL, Title: l.Title, Campaign: l.Campaign, CreatedBy: l.CreatedBy, Tags: l.Tags,
+	}
 }
 
 func queueCampaigns(batch *pgx.Batch, links []*Link) {
@@ -131,8 +140,8 @@ func queueCampaigns(batch *pgx.Batch, links []*Link) {
 	}
 }
 
-// finish sends a transaction's last statements, the feed's event and the commit.
-func finish(ctx context.Context, tx pgx.Tx, batch *pgx.Batch, written []*Link) (head wire.Cursor, err error) {
+// Commit sends a transaction's last statements, the feed's event and the commit.
+func Commit(ctx context.Context, tx pgx.Tx, batch *pgx.Batch, written []*Link) (head wire.Cursor, err error) {
 	if len(written) > 0 {
 		changes := column(written, func(l *Link) wire.Change { return wire.Change{Key: l.Key, Version: l.Version} })
 		if err := feed.Queue(batch, &wire.Changes{Links: changes}, &head); err != nil {
@@ -143,17 +152,18 @@ func finish(ctx context.Context, tx pgx.Tx, batch *pgx.Batch, written []*Link) (
 	return head, err
 }
 
-// publish tells the edges and Redis of a committed write. What Redis misses here, Repair brings later.
-func (s *Service) publish(ctx context.Context, head wire.Cursor, written []*Link) {
+// Publish tells the edges and Redis of a committed write. What Redis misses here, its repair brings later.
+func (s *Service) Publish(ctx context.Context, head wire.Cursor, written []*Link) {
 	if len(written) == 0 {
 		return
 	}
-	s.OnCommit()
-	s.cache(ctx, keysOf(written), column(written, func(l *Link) wire.Link { return l.forEdge(head.Stamp()) }))
+	s.onCommit()
+	PutInCache(ctx, s.cache, Keys(written), column(written, func(l *Link) wire.Link { return l.ForEdge(head.Stamp()) }))
 }
 
-func (s *Service) cache(ctx context.Context, keys []linkkey.Key, links []wire.Link) {
-	if err := s.Cache.Put(context.WithoutCancel(ctx), keys, links); err != nil {
+// PutInCache writes links to Redis, if it can.
+func PutInCache(ctx context.Context, cache *linkcache.Cache, keys []linkkey.Key, links []wire.Link) {
+	if err := cache.Put(context.WithoutCancel(ctx), keys, links); err != nil {
 		slog.Debug("could not write links to Redis", "error", err)
 	}
 }

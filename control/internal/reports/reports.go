@@ -11,6 +11,7 @@ import (
 
 	"pipit/control/internal/access"
 	"pipit/control/internal/analytics"
+	"pipit/control/internal/domains"
 	"pipit/control/internal/links"
 	"pipit/control/internal/plumbing/page"
 	"pipit/control/internal/plumbing/problem"
@@ -20,8 +21,9 @@ import (
 
 // Service is safe for concurrent use.
 type Service struct {
-	Links  *links.Service
-	Clicks *analytics.Store
+	Links   *links.Service
+	Domains *domains.Registry
+	Clicks  *analytics.Store
 }
 
 // Range says which clicks of a scope count.
@@ -84,7 +86,7 @@ func (s *Service) query(ctx context.Context, actor access.Actor, asked Question)
 			q.Link = &l.Key
 		}
 	case asked.Domain != "":
-		d, err := s.Links.Domains.Find(ctx, actor, asked.Domain)
+		d, err := s.Domains.Find(ctx, actor, asked.Domain)
 		if err != nil {
 			return q, nil, err
 		}
@@ -186,7 +188,7 @@ func (s *Service) SingleClicks(ctx context.Context, actor access.Actor, asked Qu
 	}
 	named := make([]LinkClick, len(clicks))
 	for i, c := range clicks {
-		d, err := s.Links.Domains.ByID(ctx, c.Key.Domain)
+		d, err := s.Domains.ByID(ctx, c.Key.Domain)
 		if err != nil {
 			return list, err
 		}

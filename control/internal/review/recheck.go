@@ -9,13 +9,14 @@ import (
 
 	"pipit/control/internal/access"
 	"pipit/control/internal/links"
+	"pipit/control/internal/links/search"
 	"pipit/control/internal/plumbing/page"
 )
 
 // progress is how far a round of Recheck has come.
 type progress struct {
 	Workspace int32
-	After     links.Place
+	After     links.Position
 }
 
 // Recheck is a step of the chore that asks Google about every stored link. It moves on only past links that have an
@@ -23,22 +24,22 @@ type progress struct {
 func (s *Service) Recheck(ctx context.Context, place string) (next string, err error) {
 	at, err := page.Decode(place, progress{})
 	if err != nil || at.Workspace == 0 {
-		if err := s.Links.Safety.BeginRecheck(ctx); err != nil {
+		if err := s.Safety.BeginRecheck(ctx); err != nil {
 			return "", err
 		}
 		return s.recheckAfter(ctx, 0)
 	}
 	actor := access.System(at.Workspace)
-	batch, err := s.Links.Walk(ctx, actor, links.Filter{}, at.After, 500)
+	batch, err := s.Search.Walk(ctx, actor, search.Filter{}, at.After, 500)
 	if err != nil {
 		return "", err
 	}
 	if len(batch) == 0 {
 		return s.recheckAfter(ctx, at.Workspace)
 	}
-	at.After = batch[len(batch)-1].Place()
+	at.After = batch[len(batch)-1].Position()
 	uses, owners := destinations(batch)
-	reasons, err := s.Links.Safety.Recheck(ctx, uses)
+	reasons, err := s.Safety.Recheck(ctx, uses)
 	return page.Encode(at), errors.Join(err, s.blockFor(ctx, actor, uses, owners, reasons))
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"pipit/control/internal/access"
 	"pipit/control/internal/links"
+	"pipit/control/internal/links/search"
 	"pipit/control/internal/plumbing/page"
 	"pipit/control/internal/safety"
 	"pipit/shared/linkkey"
@@ -21,7 +22,7 @@ type lap struct {
 	Workspace int32
 	Against   string // the lists and the policy when it began; a change since then starts another
 	Scheduled bool
-	After     links.Place
+	After     links.Position
 }
 
 // finding is why a link must be blocked. If location is set, only while it still leads there.
@@ -31,7 +32,7 @@ type finding struct{ reason, location string }
 // their workspace's policy: after either has changed, and once in each period.
 func (s *Service) Rescan(ctx context.Context, period time.Duration, place string) (next string, err error) {
 	at, err := page.Decode(place, lap{})
-	actor, checks := access.System(at.Workspace), s.Links.Safety
+	actor, checks := access.System(at.Workspace), s.Safety
 	if err != nil || at.Workspace == 0 {
 		return s.lapAfter(ctx, period, 0)
 	}
@@ -41,7 +42,7 @@ func (s *Service) Rescan(ctx context.Context, period time.Duration, place string
 	}
 	var batch []*links.Link
 	if checks.Fingerprint() != "" || len(policy.BlockedHosts) > 0 {
-		if batch, err = s.Links.Walk(ctx, actor, links.Filter{}, at.After, 1000); err != nil {
+		if batch, err = s.Search.Walk(ctx, actor, search.Filter{}, at.After, 1000); err != nil {
 			return "", err
 		}
 	}
@@ -52,7 +53,7 @@ func (s *Service) Rescan(ctx context.Context, period time.Duration, place string
 		}
 		return s.lapAfter(ctx, period, at.Workspace)
 	}
-	at.After = batch[len(batch)-1].Place()
+	at.After = batch[len(batch)-1].Position()
 	uses, owners := destinations(batch)
 	reasons, err := checks.Harm(ctx, at.Workspace, uses)
 	if err != nil {
@@ -67,7 +68,7 @@ func (s *Service) lapAfter(ctx context.Context, period time.Duration, workspace 
 		SELECT id, against, scheduled FROM (
 			SELECT *, $2 || '/' || policy_version AS against, scanned_at < now() - $3::interval AS scheduled FROM workspaces) w
 		WHERE id > $1 AND (scanned <> against OR scheduled) ORDER BY id LIMIT 1`,
-		workspace, s.Links.Safety.Fingerprint(), period).Scan(&next.Workspace, &next.Against, &next.Scheduled)
+		workspace, s.Safety.Fingerprint(), period).Scan(&next.Workspace, &next.Against, &next.Scheduled)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return "", nil
 	}

@@ -12,18 +12,24 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"pipit/control/internal/access"
+	"pipit/control/internal/domains"
 	"pipit/control/internal/links"
+	"pipit/control/internal/links/search"
 	"pipit/control/internal/plumbing/page"
 	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/postgres"
+	"pipit/control/internal/safety"
 	"pipit/shared/linkkey"
 	"pipit/shared/wire"
 )
 
 // Service is safe for concurrent use.
 type Service struct {
-	DB    *postgres.DB
-	Links *links.Service
+	DB      *postgres.DB
+	Links   *links.Service
+	Search  *search.Service
+	Safety  *safety.Service
+	Domains *domains.Registry
 }
 
 // Item is a link that was reported or blocked.
@@ -117,7 +123,7 @@ func (s *Service) Decide(ctx context.Context, actor access.Actor, d Decision) (v
 }
 
 func (s *Service) release(ctx context.Context, actor access.Actor, l *links.Link) error {
-	domain, err := s.Links.Domains.ByID(ctx, l.Domain)
+	domain, err := s.Domains.ByID(ctx, l.Domain)
 	if err != nil {
 		return err
 	}

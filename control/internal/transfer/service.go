@@ -10,12 +10,14 @@ import (
 	"pipit/control/internal/campaigns"
 	"pipit/control/internal/domains"
 	"pipit/control/internal/links"
+	"pipit/control/internal/links/search"
 	"pipit/control/internal/plumbing/page"
 )
 
 // Service is the server's side of transfers.
 type Service struct {
 	Links     *links.Service
+	Search    *search.Service
 	Domains   *domains.Registry
 	Campaigns *campaigns.Service
 }
@@ -56,8 +58,8 @@ func (s Service) Export(ctx context.Context, actor access.Actor, only ExportFilt
 	if err := actor.Need(access.Editor); err != nil {
 		return nil, err
 	}
-	filter := links.Filter{Domain: only.Domain, Campaign: only.Campaign, Tag: only.Tag}
-	batch, err := s.Links.Walk(ctx, actor, filter, links.Place{}, links.MaxRows)
+	filter := search.Filter{Domain: only.Domain, Campaign: only.Campaign, Tag: only.Tag}
+	batch, err := s.Search.Walk(ctx, actor, filter, links.Position{}, links.MaxRows)
 	return func(w io.Writer) error {
 		out := json.NewEncoder(w)
 		out.SetEscapeHTML(false)
@@ -76,7 +78,7 @@ func (s Service) Export(ctx context.Context, actor access.Actor, only ExportFilt
 				}
 			}
 			count += len(batch)
-			if batch, err = s.Links.Walk(ctx, actor, filter, batch[len(batch)-1].Place(), links.MaxRows); err != nil {
+			if batch, err = s.Search.Walk(ctx, actor, filter, batch[len(batch)-1].Position(), links.MaxRows); err != nil {
 				return err
 			}
 		}

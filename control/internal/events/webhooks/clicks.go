@@ -42,7 +42,7 @@ func (s *Service) QueueClicks(ctx context.Context, tx pgx.Tx, batch wire.BatchID
 		if to[c.Workspace] == nil {
 			continue
 		}
-		described, err := clickevent.Describe(ctx, s.links.Domains, batch, &c)
+		described, err := clickevent.Describe(ctx, s.domains, batch, &c)
 		if err != nil {
 			return err
 		}

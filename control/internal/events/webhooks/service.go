@@ -12,6 +12,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
+	"pipit/control/internal/domains"
 	"pipit/control/internal/links"
 	"pipit/control/internal/postgres"
 	"pipit/shared/cli"
@@ -41,22 +42,25 @@ func (c Config) Validate() error {
 
 // Service is safe for concurrent use, and any number of them may share a database.
 type Service struct {
-	db     *postgres.DB
-	links  *links.Service
-	config Config
-	guard  guard
-	client *http.Client
-	known  atomic.Pointer[roster]
+	db      *postgres.DB
+	links   *links.Service
+	domains *domains.Registry
+	config  Config
+	guard   guard
+	client  *http.Client
+	known   atomic.Pointer[roster]
 
 	tries           *prometheus.CounterVec
 	dropped, missed prometheus.Counter
 }
 
 // New returns the service. Link events and all sending need Run.
-func New(db *postgres.DB, links *links.Service, config Config, registry prometheus.Registerer) *Service {
+func New(
+	db *postgres.DB, links *links.Service, domains *domains.Registry, config Config, registry prometheus.Registerer,
+) *Service {
 	with, guard := promauto.With(registry), guard(config.AllowedNetworks)
 	return &Service{
-		db: db, links: links, config: config, guard: guard, client: guard.client(config.Timeout),
+		db: db, links: links, domains: domains, config: config, guard: guard, client: guard.client(config.Timeout),
 		tries: with.NewCounterVec(prometheus.CounterOpts{
 			Name: "pipit_webhook_tries_total", Help: "Requests to webhooks' receivers, by the state in which they left the delivery.",
 		}, []string{"state"}),

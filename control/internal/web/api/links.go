@@ -11,6 +11,7 @@ import (
 
 	"pipit/control/internal/access"
 	"pipit/control/internal/links"
+	"pipit/control/internal/links/search"
 	"pipit/control/internal/plumbing/jsonbody"
 	"pipit/control/internal/plumbing/page"
 	"pipit/control/internal/plumbing/problem"
@@ -38,10 +39,10 @@ func (a *API) linkRoutes() {
 
 	handle(a, route{pattern: "GET /v1/links", id: "listLinks", role: access.Viewer, summary: "List and search links, newest first"},
 		func(ctx context.Context, actor access.Actor, in *struct {
-			links.Filter
+			search.Filter
 			page.Request
 		}) (page.Of[links.View], error) {
-			return a.Links.List(ctx, actor, in.Filter, in.Request)
+			return a.Search.List(ctx, actor, in.Filter, in.Request)
 		})
 	handle(a, route{pattern: "GET /v1/links/{code}", id: "getLink", role: access.Viewer, summary: "Read a link"},
 		func(ctx context.Context, actor access.Actor, in *LinkPath) (links.View, error) {

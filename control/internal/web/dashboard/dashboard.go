@@ -13,6 +13,7 @@ import (
 	"pipit/control/internal/domains"
 	"pipit/control/internal/events/webhooks"
 	"pipit/control/internal/links"
+	"pipit/control/internal/links/search"
 	"pipit/control/internal/members"
 	"pipit/control/internal/operations"
 	"pipit/control/internal/plumbing/problem"
@@ -32,6 +33,7 @@ type UseCases struct {
 	Members    *members.Service
 	Domains    *domains.Registry
 	Links      *links.Service
+	Search     *search.Service
 	Campaigns  *campaigns.Service
 	Reports    *reports.Service
 	Safety     *safety.Service

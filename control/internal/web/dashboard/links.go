@@ -8,6 +8,7 @@ import (
 
 	"pipit/control/internal/access"
 	"pipit/control/internal/links"
+	"pipit/control/internal/links/search"
 	"pipit/control/internal/plumbing/page"
 	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/qr"
@@ -73,14 +74,14 @@ type linksPage struct {
 }
 
 func (d *Dashboard) linksPage(v *visit) (err error) {
-	filter := links.Filter{
+	filter := search.Filter{
 		Q: v.Query("q"), Tag: v.Query("tag"), Campaign: v.Query("campaign"), Domain: v.Query("domain"), Status: v.Query("status"), CreatedBy: v.Query("created_by"),
 	}
-	p := linksPage{Filtered: filter != links.Filter{}}
+	p := linksPage{Filtered: filter != search.Filter{}}
 	if p.names, err = d.names(v); err != nil {
 		return err
 	}
-	list, err := d.Links.List(v.ctx, v.Actor, filter, v.paging())
+	list, err := d.Search.List(v.ctx, v.Actor, filter, v.paging())
 	if problem.Is(err, problem.KindInvalid) {
 		v.fail(err)
 	} else if err != nil {

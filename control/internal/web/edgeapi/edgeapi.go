@@ -14,14 +14,15 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
+	"pipit/control/internal/analytics"
 	"pipit/control/internal/domains"
 	"pipit/control/internal/feed"
-	"pipit/control/internal/links"
 	"pipit/control/internal/operations"
 	"pipit/control/internal/plumbing/httperr"
 	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/postgres"
 	"pipit/control/internal/review"
+	"pipit/control/internal/serving"
 	"pipit/shared/ops"
 	"pipit/shared/wire"
 )
@@ -33,7 +34,8 @@ const (
 
 // Server has what the routes need.
 type Server struct {
-	Links        *links.Service
+	Serving      *serving.Service
+	Clicks       *analytics.Store
 	Domains      *domains.Registry
 	Review       *review.Service
 	Operations   *operations.Service
@@ -128,7 +130,7 @@ func (s *Server) lookup(w http.ResponseWriter, r *http.Request) error {
 		return problem.Invalid("body", "has more than %d keys", wire.MaxLookupKeys)
 	}
 	s.lookups.Add(float64(len(keys)))
-	found, err := s.Links.Lookup(r.Context(), keys, r.URL.RawQuery == wire.QueryNewest)
+	found, err := s.Serving.Lookup(r.Context(), keys, r.URL.RawQuery == wire.QueryNewest)
 	if err != nil {
 		return err
 	}
@@ -136,7 +138,7 @@ func (s *Server) lookup(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (s *Server) hot(w http.ResponseWriter, r *http.Request) error {
-	keys, err := s.Links.Clicks.Hottest(r.Context(), links.HotLinks)
+	keys, err := s.Clicks.Hottest(r.Context(), serving.HotLinks)
 	if err != nil {
 		return err
 	}
@@ -156,7 +158,7 @@ func (s *Server) clicks(w http.ResponseWriter, r *http.Request) error {
 		// The edge checked them, so the damage is the network's, or the format is a newer edge's.
 		return problem.Unavailable(errors.New(err.Error()), "cannot read the batches; send them again")
 	}
-	if err := s.Links.Clicks.Ingest(r.Context(), batches); err != nil {
+	if err := s.Clicks.Ingest(r.Context(), batches); err != nil {
 		return err
 	}
 	w.WriteHeader(http.StatusNoContent)
@@ -168,7 +170,7 @@ func (s *Server) admit(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	verdict, err := s.Links.Admit(r.Context(), admission)
+	verdict, err := s.Serving.Admit(r.Context(), admission)
 	if err != nil {
 		return err
 	}
@@ -180,7 +182,7 @@ func (s *Server) recall(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	link, err := s.Links.Recall(r.Context(), admission)
+	link, err := s.Serving.Recall(r.Context(), admission)
 	if err != nil {
 		return err
 	}

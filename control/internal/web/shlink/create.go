@@ -10,6 +10,7 @@ import (
 
 	"pipit/control/internal/destination"
 	"pipit/control/internal/links"
+	"pipit/control/internal/links/search"
 	"pipit/control/internal/plumbing/page"
 	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/safety"
@@ -110,8 +111,8 @@ func (c *call) candidates(ctx context.Context, draft links.Draft) ([]links.View,
 		return nil, err
 	}
 	const longestSearch = 500
-	filter := links.Filter{Q: draft.URL[:min(len(draft.URL), longestSearch)], Domain: domain}
-	found, err := c.Links.List(ctx, c.actor, filter, page.Request{Limit: maxCandidates})
+	filter := search.Filter{Q: draft.URL[:min(len(draft.URL), longestSearch)], Domain: domain}
+	found, err := c.Search.List(ctx, c.actor, filter, page.Request{Limit: maxCandidates})
 	return found.Items, err
 }
 

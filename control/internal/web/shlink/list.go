@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"pipit/control/internal/links"
+	"pipit/control/internal/links/search"
 	"pipit/control/internal/plumbing/page"
 	"pipit/control/internal/plumbing/problem"
 )
@@ -27,7 +28,7 @@ var linkOrders = map[string]func(a, b shortURL) int{
 
 // sieve is a list's parameters. Pipit's indexes answer the filter and until; the rest is applied to what they find.
 type sieve struct {
-	filter                                    links.Filter
+	filter                                    search.Filter
 	from, until                               time.Time
 	tags, excluded                            []string
 	allTags, allExcluded, noUsedUp, noExpired bool
@@ -54,7 +55,7 @@ func (c *call) sieve(ctx context.Context) (s sieve, err error) {
 }
 
 func (s *sieve) passesAll() bool {
-	return s.filter == links.Filter{} && s.from.IsZero() && s.until.IsZero() && len(s.tags)+len(s.excluded) == 0 && !s.noUsedUp && !s.noExpired
+	return s.filter == search.Filter{} && s.from.IsZero() && s.until.IsZero() && len(s.tags)+len(s.excluded) == 0 && !s.noUsedUp && !s.noExpired
 }
 
 func (s *sieve) passes(v links.View) bool {
@@ -91,7 +92,7 @@ func (c *call) listLinks(ctx context.Context) (answer linkList, err error) {
 	case more && order != nil:
 		err = tooDeep("orderBy")
 	case more && plain:
-		total, err = c.Links.Count(ctx, c.actor)
+		total, err = c.Search.Count(ctx, c.actor)
 	case more:
 		total++ // so that a client that reads every page meets the limit, and not a false end
 	case order != nil:
@@ -112,11 +113,11 @@ func (c *call) newest(ctx context.Context, s *sieve, depth int) (found []shortUR
 	}
 	var request page.Request
 	if !s.until.IsZero() {
-		request.Cursor = page.Encode(links.Place{At: s.until})
+		request.Cursor = page.Encode(links.Position{At: s.until})
 	}
 	for ; depth > 0; depth -= request.Limit {
 		request.Limit = min(depth, 1000)
-		some, err := c.Links.List(ctx, c.actor, s.filter, request)
+		some, err := c.Search.List(ctx, c.actor, s.filter, request)
 		if err != nil {
 			return nil, false, err
 		}

@@ -12,6 +12,7 @@ import (
 	"pipit/control/internal/access"
 	"pipit/control/internal/domains"
 	"pipit/control/internal/links"
+	"pipit/control/internal/links/search"
 	"pipit/control/internal/operations"
 	"pipit/control/internal/plumbing/jsonbody"
 	"pipit/control/internal/plumbing/problem"
@@ -28,6 +29,7 @@ type Adapter struct {
 	Gate       *gate.Gate
 	Domains    *domains.Registry
 	Links      *links.Service
+	Search     *search.Service
 	Reports    *reports.Service
 	Safety     *safety.Service
 	Operations *operations.Service

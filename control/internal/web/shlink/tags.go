@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"pipit/control/internal/links"
+	"pipit/control/internal/links/search"
 	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/reports"
 )
@@ -24,18 +24,18 @@ type tagInfo struct {
 	VisitsSummary  summary `json:"visitsSummary"`
 }
 
-var tagOrders = map[string]func(a, b links.TagCount) int{
-	"tag":            func(a, b links.TagCount) int { return strings.Compare(a.Tag, b.Tag) },
-	"shortUrlsCount": func(a, b links.TagCount) int { return cmp.Compare(a.Links, b.Links) },
+var tagOrders = map[string]func(a, b search.TagCount) int{
+	"tag":            func(a, b search.TagCount) int { return strings.Compare(a.Tag, b.Tag) },
+	"shortUrlsCount": func(a, b search.TagCount) int { return cmp.Compare(a.Links, b.Links) },
 }
 
-func tagPage[Item any](ctx context.Context, c *call, show func(links.TagCount) Item) (answer tagList[Item], err error) {
+func tagPage[Item any](ctx context.Context, c *call, show func(search.TagCount) Item) (answer tagList[Item], err error) {
 	p, pagingErr := c.paging(everything)
 	order, err := ordering(c, "tag-ASC", tagOrders)
 	if err = cmp.Or(pagingErr, err); err != nil {
 		return answer, err
 	}
-	tags, err := c.Links.Tags(ctx, c.actor, c.query.Get("searchTerm"), maxDepth+1)
+	tags, err := c.Search.Tags(ctx, c.actor, c.query.Get("searchTerm"), maxDepth+1)
 	if err != nil {
 		return answer, err
 	}
@@ -50,11 +50,11 @@ func tagPage[Item any](ctx context.Context, c *call, show func(links.TagCount) I
 }
 
 func (c *call) listTags(ctx context.Context) (tagList[string], error) {
-	return tagPage(ctx, c, func(t links.TagCount) string { return t.Tag })
+	return tagPage(ctx, c, func(t search.TagCount) string { return t.Tag })
 }
 
 func (c *call) tagStats(ctx context.Context) (tagList[tagInfo], error) {
-	answer, err := tagPage(ctx, c, func(t links.TagCount) tagInfo { return tagInfo{Tag: t.Tag, ShortURLsCount: t.Links} })
+	answer, err := tagPage(ctx, c, func(t search.TagCount) tagInfo { return tagInfo{Tag: t.Tag, ShortURLsCount: t.Links} })
 	if len(answer.Tags.Data) > maxTagStats {
 		return answer, problem.Invalid("itemsPerPage", "must be from 1 to %d, since there are more tags than that", maxTagStats)
 	}

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/text/language"
 	"golang.org/x/text/language/display"
 
-	"pipit/control/internal/links"
+	"pipit/control/internal/links/search"
 	"pipit/control/internal/plumbing/page"
 	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/reports"
@@ -95,7 +95,7 @@ func (c *call) domainVisits(ctx context.Context) (visitList, error) {
 }
 
 func (c *call) tagVisits(ctx context.Context) (visitList, error) {
-	tagged, err := c.Links.List(ctx, c.actor, links.Filter{Tag: c.name}, page.Request{Limit: 1})
+	tagged, err := c.Search.List(ctx, c.actor, search.Filter{Tag: c.name}, page.Request{Limit: 1})
 	if err != nil {
 		return visitList{}, err
 	}

@@ -8,6 +8,7 @@ import (
 
 	"pipit/control/internal/analytics"
 	"pipit/control/internal/links"
+	"pipit/control/internal/links/search"
 	"pipit/control/internal/plumbing/page"
 	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/reports"
@@ -18,7 +19,7 @@ import (
 const maxDepth = analytics.MaxTop
 
 func (c *call) totals(ctx context.Context) (*totals, error) {
-	count, err := c.Links.Count(ctx, c.actor)
+	count, err := c.Search.Count(ctx, c.actor)
 	if err != nil {
 		return nil, err
 	}
@@ -63,7 +64,7 @@ func (c *call) number(name string, most int) (int, error) {
 }
 
 func (c *call) newest(ctx context.Context, n int) ([]links.View, error) {
-	found, err := c.Links.List(ctx, c.actor, links.Filter{}, page.Request{Limit: n})
+	found, err := c.Search.List(ctx, c.actor, search.Filter{}, page.Request{Limit: n})
 	return found.Items, err
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"pipit/control/internal/access"
 	"pipit/control/internal/links"
+	"pipit/control/internal/links/search"
 	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/reports"
 	"pipit/control/internal/web/gate"
@@ -24,6 +25,7 @@ const Path = "/yourls-api.php"
 type Adapter struct {
 	Gate    *gate.Gate
 	Links   *links.Service
+	Search  *search.Service
 	Reports *reports.Service
 }
 

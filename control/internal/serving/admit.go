@@ -1,10 +1,11 @@
-package links
+package serving
 
 import (
 	"context"
 	"errors"
 	"time"
 
+	"pipit/control/internal/links"
 	"pipit/control/internal/plumbing/password"
 	"pipit/shared/linkkey"
 	"pipit/shared/origin"
@@ -20,7 +21,7 @@ var (
 
 // Admit checks a visitor's password and spends a click, as far as the link has either.
 func (s *Service) Admit(ctx context.Context, a *wire.Admission) (wire.Verdict, error) {
-	found, err := s.Load(ctx, []linkkey.Key{a.Key()})
+	found, err := links.Load(ctx, s.db, []linkkey.Key{a.Key()})
 	l := found[a.Key()]
 	switch {
 	case err != nil:
@@ -39,7 +40,7 @@ func (s *Service) Admit(ctx context.Context, a *wire.Admission) (wire.Verdict, e
 	return verdict, err
 }
 
-func (s *Service) checkPassword(ctx context.Context, l *Link, a *wire.Admission) (wire.Verdict, error) {
+func (s *Service) checkPassword(ctx context.Context, l *links.Link, a *wire.Admission) (wire.Verdict, error) {
 	if l.PasswordHash == "" {
 		return wire.Verdict{Result: wire.Admitted}, nil
 	}
@@ -62,21 +63,21 @@ func (s *Service) checkPassword(ctx context.Context, l *Link, a *wire.Admission)
 
 // Recall returns a used-up link as it is for a visitor whose attempt holds one of its clicks.
 func (s *Service) Recall(ctx context.Context, a *wire.Admission) (wire.Link, error) {
-	held, err := heldClicks(ctx, s.DB, a.Key(), []string{a.Attempt})
+	held, err := heldClicks(ctx, s.db, a.Key(), []string{a.Attempt})
 	if err != nil {
 		return wire.Link{}, err
 	}
 	if len(held) == 0 {
-		return wire.Link{}, errNoLink
+		return wire.Link{}, links.ErrNoLink
 	}
-	found, err := s.Load(ctx, []linkkey.Key{a.Key()})
+	found, err := links.Load(ctx, s.db, []linkkey.Key{a.Key()})
 	if err != nil {
 		return wire.Link{}, err
 	}
 	l := found[a.Key()]
 	if l == nil {
-		return wire.Link{}, errNoLink
+		return wire.Link{}, links.ErrNoLink
 	}
 	l.Spent = 0 // whatever else has ended it still does
-	return l.forEdge(wire.Stamp{}), nil
+	return l.ForEdge(wire.Stamp{}), nil
 }

@@ -1,10 +1,11 @@
-package links
+package serving
 
 import (
 	"context"
 
 	"github.com/jackc/pgx/v5"
 
+	"pipit/control/internal/links"
 	"pipit/control/internal/postgres"
 	"pipit/shared/linkkey"
 	"pipit/shared/wire"
@@ -20,7 +21,7 @@ type spend struct {
 	done    chan struct{}
 }
 
-func (s *Service) awaitSpend(ctx context.Context, l *Link, attempt string) (wire.Verdict, error) {
+func (s *Service) awaitSpend(ctx context.Context, l *links.Link, attempt string) (wire.Verdict, error) {
 	link := wire.Change{Key: l.Key, Version: l.Version}
 	request := &spend{ctx: ctx, Change: link, attempt: attempt, done: make(chan struct{})}
 	select {
@@ -55,15 +56,15 @@ func (s *Service) spendGroup(ctx context.Context, group []*spend) {
 
 // spend gives each request its verdict. Taking the last click is a change, so that edges answer 410 by themselves.
 func (s *Service) spend(ctx context.Context, link wire.Change, requests []*spend) error {
-	ctx, cancel := context.WithTimeout(postgres.As(ctx, postgres.Spends), writeTimeout)
+	ctx, cancel := context.WithTimeout(postgres.As(ctx, postgres.Spends), links.WriteTimeout)
 	defer cancel()
 	var (
 		head  wire.Cursor
-		ended []*Link
+		ended []*links.Link
 	)
-	err := s.DB.Tx(ctx, func(tx pgx.Tx) error {
+	err := s.db.Tx(ctx, func(tx pgx.Tx) error {
 		ended = nil
-		locked, err := lock(ctx, tx, []linkkey.Key{link.Key})
+		locked, err := links.Lock(ctx, tx, []linkkey.Key{link.Key})
 		if err != nil {
 			return err
 		}
@@ -74,15 +75,19 @@ func (s *Service) spend(ctx context.Context, link wire.Change, requests []*spend
 			return nil
 		}
 		l, before := locked[0], locked[0].Spent
-		held, err := heldClicks(ctx, tx, l.Key, column(requests, func(r *spend) string { return r.attempt }))
+		attempts := make([]string, len(requests))
+		for i, request := range requests {
+			attempts[i] = request.attempt
+		}
+		held, err := heldClicks(ctx, tx, l.Key, attempts)
 		if err != nil {
 			return err
 		}
-		tokens := l.grant(requests, held)
+		tokens, clicks := grant(l, requests, held)
 		if l.Spent == before {
 			return nil
 		}
-		if l.usedUp() {
+		if l.UsedUp() {
 			l.Version++
 			ended = locked
 		}
@@ -93,36 +98,36 @@ func (s *Service) spend(ctx context.Context, link wire.Change, requests []*spend
 			INSERT INTO link_attempts (code, domain_id, token, click)
 			SELECT $1::text, $2::integer, * FROM unnest($3::text[], $4::bigint[])
 			ON CONFLICT (code, domain_id, token) DO UPDATE SET click = excluded.click, spent_at = excluded.spent_at`,
-			l.Code, l.Domain, tokens, column(tokens, func(token string) int64 { return held[token] }))
-		head, err = finish(ctx, tx, &batch, ended)
+			l.Code, l.Domain, tokens, clicks)
+		head, err = links.Commit(ctx, tx, &batch, ended)
 		return err
 	})
 	if err == nil {
-		s.publish(ctx, head, ended)
+		s.links.Publish(ctx, head, ended)
 	}
 	return err
 }
 
 // grant spends a click on each request whose attempt holds none, while there are any.
-// It adds those attempts to held, and returns them.
-func (l *Link) grant(requests []*spend, held map[string]int64) (tokens []string) {
+// It adds those attempts to held, and returns them with their clicks.
+func grant(l *links.Link, requests []*spend, held map[string]int64) (tokens []string, clicks []int64) {
 	for _, request := range requests {
 		click, repeat := held[request.attempt]
 		switch {
 		case repeat:
 			request.verdict = wire.Verdict{Result: wire.Admitted, Click: click}
-		case l.usedUp():
+		case l.UsedUp():
 			request.verdict = wire.Verdict{Result: wire.UsedUp}
 		default:
 			l.Spent++
 			request.verdict = wire.Verdict{Result: wire.Admitted, Click: l.Spent}
 			if request.attempt != "" {
 				held[request.attempt] = l.Spent
-				tokens = append(tokens, request.attempt)
+				tokens, clicks = append(tokens, request.attempt), append(clicks, l.Spent)
 			}
 		}
 	}
-	return tokens
+	return tokens, clicks
 }
 
 // heldClicks returns the clicks of a link that attempts have spent, and may still repeat.
@@ -145,6 +150,6 @@ func heldClicks(ctx context.Context, db postgres.Querier, key linkkey.Key, token
 
 // ForgetAttempts drops the tokens that can no longer be repeated.
 func (s *Service) ForgetAttempts(ctx context.Context) error {
-	_, err := s.DB.Exec(ctx, `DELETE FROM link_attempts WHERE spent_at < now() - $1::interval`, wire.AttemptLifetime)
+	_, err := s.db.Exec(ctx, `DELETE FROM link_attempts WHERE spent_at < now() - $1::interval`, wire.AttemptLifetime)
 	return err
 }

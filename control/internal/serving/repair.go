@@ -1,4 +1,4 @@
-package links
+package serving
 
 import (
 	"context"
@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"pipit/control/internal/feed"
+	"pipit/control/internal/links"
 	"pipit/shared/linkkey"
 	"pipit/shared/wire"
 )
@@ -23,14 +24,14 @@ const (
 // cost it a write. The place up to which that is done is kept in Redis itself,
 // so it goes back when Redis does.
 func (s *Service) Repair(ctx context.Context) error {
-	from, mine, err := s.Cache.ClaimRepair(ctx, RepairEvery)
+	from, mine, err := s.cache.ClaimRepair(ctx, RepairEvery)
 	if err != nil || !mine {
 		return err
 	}
 	var pending []wire.Change
 	settle := func(at wire.Cursor) error {
 		if len(pending) > 0 {
-			outdated, err := s.Cache.Outdated(ctx, at.Epoch, pending)
+			outdated, err := s.cache.Outdated(ctx, at.Epoch, pending)
 			if err != nil {
 				return err
 			}
@@ -39,11 +40,11 @@ func (s *Service) Repair(ctx context.Context) error {
 			}
 		}
 		pending = pending[:0]
-		return s.Cache.Repaired(ctx, at, RepairEvery)
+		return s.cache.Repaired(ctx, at, RepairEvery)
 	}
-	head, err := feed.Replay(ctx, s.DB, from, func(e *wire.Event) error {
+	head, err := feed.Replay(ctx, s.db, from, func(e *wire.Event) error {
 		changes, err := e.Changes()
-		if pending = append(pending, changes.Links...); err != nil || len(pending) < MaxRows {
+		if pending = append(pending, changes.Links...); err != nil || len(pending) < links.MaxRows {
 			return err
 		}
 		return settle(e.Cursor)
@@ -60,7 +61,7 @@ func (s *Service) Repair(ctx context.Context) error {
 
 // Warm puts the most clicked links in Redis, for longer than others.
 func (s *Service) Warm(ctx context.Context) error {
-	hot, err := s.Clicks.Hottest(ctx, HotLinks)
+	hot, err := s.clicks.Hottest(ctx, HotLinks)
 	if err != nil {
 		return err
 	}
@@ -68,7 +69,7 @@ func (s *Service) Warm(ctx context.Context) error {
 		if err := s.refill(ctx, keys); err != nil {
 			return err
 		}
-		if err := s.Cache.KeepHot(ctx, keys); err != nil {
+		if err := s.cache.KeepHot(ctx, keys); err != nil {
 			return err
 		}
 	}
@@ -77,11 +78,11 @@ func (s *Service) Warm(ctx context.Context) error {
 
 func (s *Service) refill(ctx context.Context, keys []linkkey.Key) error {
 	for keys := range slices.Chunk(keys, wire.MaxLookupKeys) {
-		links, err := s.stamped(ctx, keys)
+		answers, err := s.stamped(ctx, keys)
 		if err != nil {
 			return err
 		}
-		if err := s.Cache.Put(ctx, keys, links); err != nil {
+		if err := s.cache.Put(ctx, keys, answers); err != nil {
 			return err
 		}
 	}

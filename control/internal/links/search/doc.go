@@ -1,0 +1,2 @@
+// Package search lists, counts and searches a workspace's links.
+package search

@@ -1,0 +1,90 @@
+package serving
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"pipit/control/internal/feed"
+	"pipit/control/internal/links"
+	"pipit/control/internal/plumbing/problem"
+	"pipit/control/internal/postgres"
+	"pipit/shared/linkkey"
+	"pipit/shared/pace"
+	"pipit/shared/wire"
+)
+
+// replicaPatience leaves time to ask the primary after all.
+const replicaPatience = 500 * time.Millisecond
+
+// Lookup answers an edge's misses, one link for each key, and puts them in Redis in passing.
+// Unless newest is set they may come from the replica, however far behind: each has the
+// replica's own stamp, by which the edge sees whether it must ask again.
+func (s *Service) Lookup(ctx context.Context, keys []linkkey.Key, newest bool) ([]wire.Link, error) {
+	if replica := s.db.Replica; replica.Up() && !newest {
+		asking, cancel := context.WithTimeout(ctx, replicaPatience)
+		defer cancel()
+		if answers, err := links.ReadStamped(asking, replica.DB, keys); err == nil {
+			if replica.Lookups.Add(1); replica.KeepsUp() {
+				go links.PutInCache(ctx, s.cache, keys, answers)
+			}
+			return answers, nil
+		}
+	}
+	answers, err := s.stamped(ctx, keys)
+	if err == nil {
+		go links.PutInCache(ctx, s.cache, keys, answers) // bounded by the Redis connection
+	}
+	return answers, err
+}
+
+// stamped reads links from the primary. Each reflects all events up to its stamp, and none after.
+func (s *Service) stamped(ctx context.Context, keys []linkkey.Key) ([]wire.Link, error) {
+	if !postgres.DialectOf(s.db).Sharded {
+		return links.ReadStamped(ctx, s.db, keys)
+	}
+	for pause := time.Millisecond; ; pause *= 2 {
+		answers, err := s.stampedFromShards(ctx, keys)
+		if !errors.Is(err, errUnseen) && !errors.Is(err, feed.ErrBroken) {
+			return answers, err
+		}
+		if pause > 300*time.Millisecond || !pace.Wait(ctx, pause) {
+			return nil, problem.Unavailable(err, "a link is being written; try again")
+		}
+	}
+}
+
+var errUnseen = errors.New("a shard does not show a write that the feed has")
+
+// stampedFromShards does without a snapshot, which Citus lacks across nodes. It reads
+// the rows, and then checks them against each event that a shard might not have shown yet.
+func (s *Service) stampedFromShards(ctx context.Context, keys []linkkey.Key) ([]wire.Link, error) {
+	settled, err := s.settled.Cursor(ctx, s.db)
+	if err != nil {
+		return nil, err
+	}
+	found, err := links.Load(ctx, s.db, keys)
+	if err != nil {
+		return nil, err
+	}
+	seen := make(map[linkkey.Key]uint32, len(keys))
+	for _, key := range keys {
+		if seen[key] = 0; found[key] != nil {
+			seen[key] = found[key].Version
+		}
+	}
+	head, err := feed.Replay(ctx, s.db, settled, func(e *wire.Event) error {
+		changes, err := e.Changes()
+		for _, c := range changes.Links {
+			if version, asked := seen[c.Key]; asked && version < c.Version {
+				return errUnseen
+			}
+		}
+		return err
+	})
+	answers := make([]wire.Link, len(keys))
+	for i, key := range keys {
+		answers[i] = found[key].ForEdge(head.Stamp())
+	}
+	return answers, err
+}
