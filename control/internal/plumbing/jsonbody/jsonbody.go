@@ -1,4 +1,3 @@
-// Package jsonbody reads a caller's JSON strictly, with errors that name the field.
 package jsonbody
 
 import (
@@ -59,7 +58,8 @@ func strictly[T any](text []byte, into *T) error {
 		return errors.New("has text after the object")
 	}
 	// Go reads offsets of 24 hours that it cannot write again. Only text that could have one pays for the check.
-	if bytes.Contains(text, []byte("+24:")) || bytes.Contains(text, []byte("-24:")) || bytes.Contains(text, []byte(`23:60"`)) {
+	has := func(part string) bool { return bytes.Contains(text, []byte(part)) }
+	if has("+24:") || has("-24:") || has(`23:60"`) {
 		if _, err := json.Marshal(into); err != nil {
 			return &time.ParseError{Message: "offset out of range"}
 		}
@@ -110,7 +110,7 @@ func Patch[T any](current T, patch []byte) (T, error) {
 	patch = trim(patch)
 	var changes map[string]json.RawMessage
 	text, err := json.Marshal(current)
-	if err = errors.Join(err, json.Unmarshal(patch, &changes)); err != nil {
+	if err := errors.Join(err, json.Unmarshal(patch, &changes)); err != nil {
 		return current, err
 	}
 	// Decoding ignores a name's case and merging does not, so such a change could be lost without a word.
@@ -122,6 +122,7 @@ func Patch[T any](current T, patch []byte) (T, error) {
 	return Decode[T](merge(text, patch))
 }
 
+// merge replaces a list as it is. evanphx/json-patch drops null members inside one, which would widen a rule's query.
 func merge(target, patch json.RawMessage) json.RawMessage {
 	var members, changes map[string]json.RawMessage
 	if json.Unmarshal(patch, &changes) != nil || json.Unmarshal(target, &members) != nil || members == nil {
