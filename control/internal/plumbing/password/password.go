@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"golang.org/x/crypto/argon2"
-	"golang.org/x/sync/semaphore"
 	"golang.org/x/text/unicode/norm"
 
 	"pipit/control/internal/plumbing/problem"
@@ -21,16 +20,18 @@ const prefix = "$argon2id$v=19$m=19456,t=2,p=1$"
 
 const saltSize, keySize = 16, 32
 
-// slots leaves half of the cores, and most of the memory, to other work.
-var slots = semaphore.NewWeighted(int64(max(1, runtime.GOMAXPROCS(0)/2)))
+// turns leaves half of the cores, and most of the memory, to other work.
+var turns = make(chan struct{}, max(1, runtime.GOMAXPROCS(0)/2))
 
 func derive(ctx context.Context, password string, salt []byte) ([]byte, error) {
-	if err := slots.Acquire(ctx, 1); err != nil {
-		return nil, err
+	select {
+	case turns <- struct{}{}:
+		defer func() { <-turns }()
+		// Keyboards differ in how they compose accents.
+		return argon2.IDKey([]byte(norm.NFC.String(password)), salt, 2, 19456, 1, keySize), nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
 	}
-	defer slots.Release(1)
-	// Keyboards differ in how they compose accents.
-	return argon2.IDKey([]byte(norm.NFC.String(password)), salt, 2, 19456, 1, keySize), nil
 }
 
 // Hash returns what is stored of a new password.

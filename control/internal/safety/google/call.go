@@ -36,10 +36,12 @@ type answer struct {
 }
 
 func (c *Client) get(ctx context.Context, path string, query url.Values) (answer, error) {
-	if err := c.slots.Acquire(ctx, 1); err != nil {
-		return answer{}, err
+	select {
+	case c.slots <- struct{}{}:
+		defer func() { <-c.slots }()
+	case <-ctx.Done():
+		return answer{}, ctx.Err()
 	}
-	defer c.slots.Release(1)
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, c.baseURL+path+"?"+query.Encode(), nil)
 	if err != nil {
 		return answer{}, c.redact(err)

@@ -6,8 +6,6 @@ import (
 	"errors"
 	"strings"
 	"time"
-
-	"golang.org/x/sync/semaphore"
 )
 
 const (
@@ -26,7 +24,7 @@ type Client struct {
 
 	api          api
 	baseURL, key string
-	slots        *semaphore.Weighted
+	slots        chan struct{}
 	cache        cache
 	now          func() time.Time
 }
@@ -49,7 +47,7 @@ func newClient(service api, baseURL, key string) *Client {
 		api:     service,
 		baseURL: strings.TrimRight(cmp.Or(baseURL, service.baseURL), "/"),
 		key:     strings.TrimSpace(key),
-		slots:   semaphore.NewWeighted(maxRequests),
+		slots:   make(chan struct{}, maxRequests),
 		now:     time.Now,
 	}
 }
