@@ -21,7 +21,7 @@ func serverFlags(t *testing.T) (flags []string) {
 		cmd.Env = append(stack.Environment(), "COLUMNS=1000")
 		help, err := cmd.Output()
 		st.Must(t, err)
-		for _, match := range regexp.MustCompile(`(?m)^ +--([a-z0-9-]+)`).FindAllStringSubmatch(string(help), -1) {
+		for _, match := range regexp.MustCompile(`(?m)^ +--(?:\[no-\])?([a-z0-9-]+)`).FindAllStringSubmatch(string(help), -1) {
 			flags = append(flags, match[1])
 		}
 	}
