@@ -8,6 +8,7 @@ import (
 )
 
 func TestPagesShowGoneVisitsAndInternationalDomains(t *testing.T) {
+	t.Parallel()
 	s := st.Start(t, stack.Options{})
 	admin := join(t, s.API, "admin@example.com", "admin")
 	st.Create(t, s.API, st.Object{"code": "once", "url": "https://bücher.example/a%20manual", "max_clicks": 1})

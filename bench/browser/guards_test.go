@@ -21,6 +21,7 @@ var (
 )
 
 func TestGuards(t *testing.T) {
+	t.Parallel()
 	s := st.Start(t, stack.Options{Edges: -1, ControlArgs: []string{"--api-sign-in-limit", "3"}})
 	st.Create(t, s.API, st.Object{"url": "https://example.com/private", "code": "ours", "campaign": "launch", "tags": []string{"a, b"}, "expires_at": "2999-01-01T10:20:30Z"})
 	viewer, editor, admin := join(t, s.API, "viewer@example.com", "viewer"), join(t, s.API, "editor@example.com", "editor"), join(t, s.API, "admin@example.com", "admin")

@@ -13,6 +13,7 @@ import (
 )
 
 func TestAMarketersDay(t *testing.T) {
+	t.Parallel()
 	s := st.Start(t, stack.Options{})
 	b := openTab(t, s.API.URL)
 	b.open(invite(t, s.API, st.Object{}))

@@ -62,6 +62,7 @@ func readAxe(t *testing.T) string {
 }
 
 func TestEveryPageIsAccessibleAndFitsAPhone(t *testing.T) {
+	t.Parallel()
 	axe, s := readAxe(t), st.Start(t, stack.Options{})
 	b := openTab(t, s.API.URL)
 	b.open("/sign-in")

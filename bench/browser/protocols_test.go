@@ -16,6 +16,7 @@ import (
 )
 
 func TestABrowserFollowsALinkOverEachProtocol(t *testing.T) {
+	t.Parallel()
 	s, dir := st.Start(t, stack.Options{Edges: -1}), t.TempDir()
 	certtest.New(t).Issue(dir+"/local", "localhost")
 	pair, err := tls.LoadX509KeyPair(dir+"/local.crt", dir+"/local.key")

@@ -11,6 +11,7 @@ import (
 )
 
 func TestFormsDoWhatTheySay(t *testing.T) {
+	t.Parallel()
 	s := st.Start(t, stack.Options{Edges: -1})
 	operator, viewer := join(t, s.API, "admin@example.com", "operator"), join(t, s.API, "viewer@example.com", "viewer")
 	st.Create(t, s.API, st.Object{"url": "https://example.com/old?id=7", "code": "one", "campaign": "launch", "tags": []string{"old"}})

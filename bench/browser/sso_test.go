@@ -10,6 +10,7 @@ import (
 )
 
 func TestSingleSignOnInTheBrowser(t *testing.T) {
+	t.Parallel()
 	provider, err := mockoidc.Run()
 	st.Must(t, err)
 	t.Cleanup(func() { _ = provider.Shutdown() })

@@ -17,6 +17,7 @@ import (
 
 // A second tap makes the browser drop the first one's request, whose click is spent by then.
 func TestADoubleTapOpensAOneTimeLink(t *testing.T) {
+	t.Parallel()
 	custom := t.TempDir()
 	form := []byte(`<!doctype html><title>Ours</title><form method="post"><button>Go</button></form>`)
 	st.Must(t, os.WriteFile(filepath.Join(custom, "confirm.html"), form, 0o600))

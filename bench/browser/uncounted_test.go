@@ -10,6 +10,7 @@ import (
 )
 
 func TestLinksShowWithoutClickHouse(t *testing.T) {
+	t.Parallel()
 	hangUp := func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }
 	down := httptest.NewServer(http.HandlerFunc(hangUp))
 	t.Cleanup(down.Close)

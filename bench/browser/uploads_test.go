@@ -45,6 +45,7 @@ func (m member) shorten(page, outcome string) {
 }
 
 func TestUploadingAListAgainReplacesItsDeletedLinks(t *testing.T) {
+	t.Parallel()
 	s := st.Start(t, stack.Options{})
 	m := uploader(t, s)
 	links := func() []string {
@@ -64,6 +65,7 @@ func TestUploadingAListAgainReplacesItsDeletedLinks(t *testing.T) {
 }
 
 func TestAKilledControlLeavesNoUpload(t *testing.T) {
+	t.Parallel()
 	s, dir := st.Start(t, stack.Options{Edges: -1}), t.TempDir()
 	abandoned, yesterday := filepath.Join(dir, "pipit-upload-1"), time.Now().Add(-25*time.Hour)
 	st.Must(t, os.Mkdir(abandoned, 0o700))
@@ -103,6 +105,7 @@ func workbook(t *testing.T, text, rows, styles string) string {
 }
 
 func TestASmallFileCannotCostMuch(t *testing.T) {
+	t.Parallel()
 	const mostBytes = 512 << 20
 	s := st.Start(t, stack.Options{Edges: -1})
 	m := uploader(t, s)

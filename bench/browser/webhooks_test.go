@@ -13,6 +13,7 @@ import (
 )
 
 func TestAnAdminMakesAWebhookAndReplaysItsDelivery(t *testing.T) {
+	t.Parallel()
 	var mended atomic.Bool
 	receiver := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if body, _ := io.ReadAll(r.Body); !mended.Load() && strings.Contains(string(body), "autumn") {

@@ -16,6 +16,7 @@ import (
 )
 
 func TestAbuse(t *testing.T) {
+	t.Parallel()
 	list := filepath.Join(t.TempDir(), "hosts")
 	st.Must(t, os.WriteFile(list, []byte("# nothing yet\n"), 0o600))
 	s := st.Start(t, stack.Options{Edges: 2, ControlArgs: []string{"--blocklist", list}, EdgeArgs: []string{"--trusted-proxies", "127.0.0.1"}})

@@ -12,6 +12,7 @@ import (
 )
 
 func TestAdapters(t *testing.T) {
+	t.Parallel()
 	s := st.Start(t, stack.Options{Edges: -1, ControlArgs: []string{"--api-sign-in-limit", "0"}})
 	// These add instances, so they run alone.
 	t.Run("rate limits are shared with v1", func(t *testing.T) { adaptersShareRateLimits(t, s) })
@@ -206,6 +207,7 @@ func adaptersShareFailedSignIns(t *testing.T, s *stack.Stack) {
 
 // It asks in every way that can end differently, also while the database is down, which is logged.
 func TestKeyInAQueryReachesNoLog(t *testing.T) {
+	t.Parallel()
 	const mistyped = "pipit_nearly-a-real-key"
 	s := st.Start(t, stack.Options{Edges: -1, ControlArgs: []string{"--log-level", "debug"}})
 	w, talkative := newTenant(t, s), s.Controls[0]

@@ -75,6 +75,7 @@ func reservedWordsAreNoCodes(t *testing.T, s *stack.Stack) {
 }
 
 func TestHarmfulDestinations(t *testing.T) {
+	t.Parallel()
 	const googleKey, flagged = "a-key-for-the-stand-in", "https://flagged.example/page"
 	google := googletest.New(googleKey)
 	defer google.Close()

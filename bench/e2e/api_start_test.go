@@ -50,6 +50,7 @@ func descendants(t *testing.T, root int) []int {
 }
 
 func TestUpKeepsItsDataAndLeavesNoProcess(t *testing.T) {
+	t.Parallel()
 	dir, addresses := filepath.Join(t.TempDir(), "my data"), make([]string, 2)
 	for i := range addresses {
 		var err error

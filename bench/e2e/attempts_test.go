@@ -25,6 +25,7 @@ type attempts struct {
 }
 
 func TestARepeatedAttemptArrives(t *testing.T) {
+	t.Parallel()
 	pages, s := t.TempDir(), &attempts{}
 	for _, name := range []string{"confirm.de.html", "password.de.html"} {
 		form := `<form method="post"><input name="password"><button>Weiter</button></form>`

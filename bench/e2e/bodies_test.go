@@ -17,6 +17,7 @@ import (
 )
 
 func TestASmallBodyCannotTakeMuchMemory(t *testing.T) {
+	t.Parallel()
 	const mostBytes = 48 << 20 // allocated in all, which bounds both memory and work
 	s := st.Start(t, stack.Options{Edges: -1})
 	allocated := func() float64 { return st.Metric(t, &s.Controls[0].Part, "go_memstats_alloc_bytes_total") }

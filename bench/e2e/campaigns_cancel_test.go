@@ -9,6 +9,7 @@ import (
 )
 
 func TestAJobsCountsAreTrueAfterACancelAndBetweenRivals(t *testing.T) {
+	t.Parallel()
 	const size = 3000
 	s := st.Start(t, stack.Options{Controls: 2, Edges: -1})
 	bulk(t, s.API, size, func(i int) string {

@@ -26,6 +26,7 @@ func awaitJob(t *testing.T, api stack.Client, job campaignJob, until func(campai
 }
 
 func TestCampaignJobs(t *testing.T) {
+	t.Parallel()
 	const size = 2500
 	s := st.Start(t, stack.Options{})
 	edge, ends := s.Edges[0], time.Now().Add(time.Hour).UTC().Truncate(time.Second)
@@ -83,6 +84,7 @@ func TestCampaignJobs(t *testing.T) {
 }
 
 func TestCleanUpAndArchive(t *testing.T) {
+	t.Parallel()
 	s := st.Start(t, stack.Options{Controls: 2, ControlArgs: []string{"--archive-after", "2s", "--expired-retention", "2s"}})
 	db, edge := database(t, s), s.Edges[0]
 	_, err := db.Exec(t.Context(), `SET allow_in_place_tablespaces = on`)

@@ -13,6 +13,7 @@ import (
 )
 
 func TestARescanOutlastsTheQuota(t *testing.T) {
+	t.Parallel()
 	const key, links, distinct = "a-key-for-the-stand-in", 1200, 100
 	destination := func(i int) string { return fmt.Sprint("https://example.com/", i%distinct) }
 	google := googletest.New(key)

@@ -12,6 +12,7 @@ import (
 )
 
 func TestLinksWorkWithoutClickHouse(t *testing.T) {
+	t.Parallel()
 	for name, clickHouse := range map[string]http.HandlerFunc{
 		"that hangs up": func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
 		"that is silent": func(_ http.ResponseWriter, r *http.Request) {

@@ -39,6 +39,7 @@ func visitTimes(t *testing.T, s *stack.Stack, path string, times int) {
 }
 
 func TestEachClickCountsOnceThroughCrashesAndLostAcknowledgements(t *testing.T) {
+	t.Parallel()
 	var deliveries, dropped atomic.Int64
 	s := st.Start(t, stack.Options{Edges: 2, Intercept: func(_ int, control http.Handler) http.Handler {
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -110,6 +111,7 @@ func (s stats) of(dimension string) string {
 }
 
 func TestClicks(t *testing.T) {
+	t.Parallel()
 	s := st.Start(t, stack.Options{Edges: -1})
 	ingest, err := s.AddControl(t.Context(), "--role", "ingest")
 	st.Must(t, err)

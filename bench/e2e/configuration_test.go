@@ -30,6 +30,7 @@ func serverFlags(t *testing.T) (flags []string) {
 }
 
 func TestConfigurationReferenceHasEveryFlag(t *testing.T) {
+	t.Parallel()
 	page, err := os.ReadFile("../../docs/configuration.md")
 	st.Must(t, err)
 	var documented []string
@@ -50,6 +51,7 @@ func TestConfigurationReferenceHasEveryFlag(t *testing.T) {
 
 // A misspelt variable would be ignored without a word.
 func TestDeploymentsSetOnlyVariablesThatExist(t *testing.T) {
+	t.Parallel()
 	known := append(serverFlags(t), "url", "api-key")
 	variable := regexp.MustCompile(`PIPIT_([A-Z_]*[A-Z])`)
 	st.Must(t, filepath.WalkDir("../../deploy", func(path string, entry fs.DirEntry, err error) error {

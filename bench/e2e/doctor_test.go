@@ -20,6 +20,7 @@ type finding struct{ Level, Subject, Detail, Mend string }
 func (f finding) String() string { return f.Level + " " + f.Subject + ": " + f.Detail + " " + f.Mend }
 
 func TestDoctorSaysWhatToMend(t *testing.T) {
+	t.Parallel()
 	ca, dir, secure := certtest.New(t), t.TempDir(), spareAddress(t)
 	ca.IssueUntil(time.Now().AddDate(0, 0, 3), dir+"/tls", "127.0.0.1")
 	s := st.Start(t, stack.Options{EdgeArgs: []string{"--tls-listen", secure, "--tls-dir", dir}})

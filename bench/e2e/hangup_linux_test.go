@@ -14,6 +14,7 @@ import (
 )
 
 func TestServersGoOnAfterSIGHUP(t *testing.T) {
+	t.Parallel()
 	s := st.Start(t, stack.Options{})
 	link := st.Create(t, s.API, st.Object{"url": "https://example.com/"})
 	wantRedirect(t, st.Visit(t, s.Edges[0], "/"+link.Code), link.URL)
@@ -34,6 +35,7 @@ func TestServersGoOnAfterSIGHUP(t *testing.T) {
 }
 
 func TestUpStopsGracefullyWhenItsTerminalCloses(t *testing.T) {
+	t.Parallel()
 	terminal, err := os.OpenFile("/dev/ptmx", os.O_RDWR|syscall.O_NOCTTY, 0)
 	st.Must(t, err)
 	defer func() { _ = terminal.Close() }()

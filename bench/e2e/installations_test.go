@@ -40,6 +40,7 @@ func awaitRedis(t *testing.T, part *stack.Part, gauge string) {
 }
 
 func TestTwoInstallationsShareARedis(t *testing.T) {
+	t.Parallel()
 	shared := startRedis(t).URL()
 	ours, theirs := onRedis(t, shared, "--trusted-proxies", "127.0.0.1"), onRedis(t, shared)
 	for _, s := range []*stack.Stack{ours, theirs} {
@@ -99,6 +100,7 @@ func TestTwoInstallationsShareARedis(t *testing.T) {
 }
 
 func TestANewEpochIsTheSameInstallation(t *testing.T) {
+	t.Parallel()
 	s := st.Start(t, stack.Options{})
 	awaitRedis(t, &s.Controls[0].Part, "pipit_redis_up")
 	st.Call[st.Object](t, s.API, "POST", "/v1/invalidations", st.Object{"new_epoch": true})
@@ -109,6 +111,7 @@ func TestANewEpochIsTheSameInstallation(t *testing.T) {
 }
 
 func TestARedisWithoutTracking(t *testing.T) {
+	t.Parallel()
 	for name, settings := range map[string][]string{
 		"renamed": {`rename-command CLIENT ""`},
 		"denied":  {"user default on >secret ~pipit:* ~{pipit:* +@all -client|tracking -client|caching"},

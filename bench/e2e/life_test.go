@@ -14,6 +14,7 @@ import (
 )
 
 func TestLinksWithALife(t *testing.T) {
+	t.Parallel()
 	s := st.Start(t, stack.Options{Edges: 2, EdgeArgs: []string{"--trusted-proxies", "127.0.0.1", "--country-header", "X-Country", "--scan-limit", "0"}})
 	for name, test := range map[string]func(*testing.T, *stack.Stack){
 		"times are exact from a warm cache":         timesAreExact,

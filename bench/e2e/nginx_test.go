@@ -43,6 +43,7 @@ func behindNginx(d desk, settings string) string {
 }
 
 func TestBulkWorksBehindNginx(t *testing.T) {
+	t.Parallel()
 	s := st.Start(t, stack.Options{Edges: -1})
 	for name, test := range map[string]func(desk){
 		"a body larger than the sockets": largeBodyPassesNginx,

@@ -18,6 +18,7 @@ func report(t *testing.T, s *stack.Stack, status wire.EdgeStatus) {
 }
 
 func TestASettingThatAnEdgeLacksIsRefused(t *testing.T) {
+	t.Parallel()
 	s := st.Start(t, stack.Options{Controls: 2})
 	const url = "https://example.com/"
 	byOS := []st.Object{{"os": []string{"ios"}, "url": url}}
@@ -83,6 +84,7 @@ func (w renaming) Write(p []byte) (int, error) {
 func (w renaming) Unwrap() http.ResponseWriter { return w.ResponseWriter }
 
 func TestAnEdgeDoesNotServeASettingThatItDoesNotKnow(t *testing.T) {
+	t.Parallel()
 	s := st.Start(t, stack.Options{Intercept: func(_ int, control http.Handler) http.Handler {
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { control.ServeHTTP(renaming{w}, r) })
 	}})
@@ -99,6 +101,7 @@ func TestAnEdgeDoesNotServeASettingThatItDoesNotKnow(t *testing.T) {
 }
 
 func TestRedisServesEdgesOfTheFirstReleaseWhileThereAreAny(t *testing.T) {
+	t.Parallel()
 	s := st.Start(t, stack.Options{})
 	awaitRedis(t, &s.Controls[0].Part, "pipit_redis_up")
 	const url, key = "https://example.com/", "pipit:link:1:sale"

@@ -11,6 +11,7 @@ import (
 )
 
 func TestAShorterCodeNeverAnswersForALongerOne(t *testing.T) {
+	t.Parallel()
 	s := st.Start(t, stack.Options{})
 	edge := s.Edges[0]
 	sale := st.Create(t, s.API, st.Object{"code": "sale", "url": "https://example.com/sale", "forward_path": true})
@@ -58,6 +59,7 @@ func TestAShorterCodeNeverAnswersForALongerOne(t *testing.T) {
 }
 
 func TestAnEdgeWithNoFilterRulesNoCodeOut(t *testing.T) {
+	t.Parallel()
 	s := st.Start(t, stack.Options{})
 	edge := s.Edges[0]
 	sale := st.Create(t, s.API, st.Object{"code": "sale", "url": "https://example.com/sale", "forward_path": true})
@@ -74,6 +76,7 @@ func TestAnEdgeWithNoFilterRulesNoCodeOut(t *testing.T) {
 }
 
 func TestLinksAsMessagesMangleThem(t *testing.T) {
+	t.Parallel()
 	s := st.Start(t, stack.Options{})
 	edge := s.Edges[0]
 	const to = "https://example.com/"
@@ -97,6 +100,7 @@ func TestLinksAsMessagesMangleThem(t *testing.T) {
 }
 
 func TestABannedCarrier(t *testing.T) {
+	t.Parallel()
 	s := st.Start(t, stack.Options{EdgeArgs: []string{"--trusted-proxies", "127.0.0.1"}})
 	edge := s.Edges[0]
 	bulk(t, s.API, 1010, func(i int) string {

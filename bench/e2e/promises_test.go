@@ -40,6 +40,7 @@ func (w gatedWriter) Write(p []byte) (int, error) {
 func (w gatedWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
 
 func TestPromisesUnderConcurrentWriters(t *testing.T) {
+	t.Parallel()
 	var gate feedGate
 	// A cache this small evicts all the time, so fills race with edits.
 	s := st.Start(t, stack.Options{Controls: 2, Edges: 2, Intercept: gate.intercept, EdgeArgs: []string{"--cache-size", "64KiB", "--scan-limit", "0"}})
@@ -135,6 +136,7 @@ func writeAndRead(t *testing.T, s *stack.Stack, round string) {
 }
 
 func TestOutages(t *testing.T) {
+	t.Parallel()
 	s := st.Start(t, stack.Options{})
 	edge, control := s.Edges[0], s.Controls[0]
 	hot := st.Create(t, s.API, st.Object{"url": "https://example.com/hot"})

@@ -9,6 +9,7 @@ import (
 )
 
 func TestAReadOnlyDatabaseIsCalledSo(t *testing.T) {
+	t.Parallel()
 	s := st.Start(t, stack.Options{})
 	if s.DropDatabase != nil {
 		t.Skip("the setting would reach the other tests on a shared server")

@@ -14,6 +14,7 @@ import (
 )
 
 func TestRedirects(t *testing.T) {
+	t.Parallel()
 	s := st.Start(t, stack.Options{
 		ControlArgs: []string{"--allowed-schemes", "http,https,mailto,tel,myapp"},
 		EdgeArgs:    []string{"--scan-limit", "0"},

@@ -12,6 +12,7 @@ import (
 )
 
 func TestAMatchedLinkIsWhatWasAskedForOrIsReported(t *testing.T) {
+	t.Parallel()
 	s := st.Start(t, stack.Options{})
 	for name, test := range map[string]func(desk){
 		"commands replace deleted links":   commandsReplaceDeletedLinks,

@@ -12,6 +12,7 @@ import (
 
 // The steps are those of docs/operations.md.
 func TestTheEdgeTokenRotatesWithoutLockingAnEdgeOut(t *testing.T) {
+	t.Parallel()
 	s := st.Start(t, stack.Options{Edges: 2})
 	control, rotated, forgotten := s.Controls[0], s.Edges[0], s.Edges[1]
 	token := rand.Text() + rand.Text()

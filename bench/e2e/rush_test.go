@@ -13,6 +13,7 @@ import (
 )
 
 func TestRushesOnPasswords(t *testing.T) {
+	t.Parallel()
 	var failing atomic.Bool
 	s := st.Start(t, stack.Options{
 		ControlArgs: []string{"--api-sign-in-limit", "3"},

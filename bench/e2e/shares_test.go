@@ -10,6 +10,7 @@ import (
 )
 
 func TestStuckWorkStarvesNoOther(t *testing.T) {
+	t.Parallel()
 	s := st.Start(t, stack.Options{})
 	st.Create(t, s.API, st.Object{"url": secretURL, "code": "read"})
 	for _, stuck := range []struct{ name, table, method, path, body string }{

@@ -10,6 +10,7 @@ import (
 
 // The requests have the members that the forms of Shlink's web client send.
 func TestShlinksWebClient(t *testing.T) {
+	t.Parallel()
 	s := st.Start(t, stack.Options{})
 	st.Call[st.Object](t, s.API, "POST", "/v1/domains", st.Object{"name": "go.example"})
 	for _, domain := range []string{"localhost", "go.example"} {

@@ -12,6 +12,7 @@ import (
 )
 
 func TestBulkGivesEachRowOfASpreadsheetItsLink(t *testing.T) {
+	t.Parallel()
 	d := desk{t, st.Start(t, stack.Options{}), t.TempDir()}
 	wantLink := func(shortURL, destination string) {
 		t.Helper()

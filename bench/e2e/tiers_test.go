@@ -59,6 +59,7 @@ func bulk(t *testing.T, api stack.Client, n int, row func(i int) string) {
 }
 
 func TestTiers(t *testing.T) {
+	t.Parallel()
 	s := st.Start(t, stack.Options{ControlArgs: []string{"--filter-capacity", "1000"}, EdgeArgs: []string{"--scan-limit", "0", "--cache-size", "64KiB"}})
 	edge := s.Edges[0]
 	st.Eventually(t, "the edge has a filter", func() bool { return st.Metric(t, &edge.Part, "pipit_edge_filter_fill") >= 0 })

@@ -43,6 +43,7 @@ func getOverTLS(t *testing.T, ca *certtest.Authority, address, name, path, key s
 }
 
 func TestTheEdgeServesHTTPS(t *testing.T) {
+	t.Parallel()
 	ca, dir, secure := certtest.New(t), t.TempDir(), spareAddress(t)
 	ca.Issue(dir+"/local", "localhost")
 	s := st.Start(t, stack.Options{EdgeArgs: []string{"--tls-listen", secure, "--tls-dir", dir, "--request-timeout", "3s"}})
@@ -84,6 +85,7 @@ func TestTheEdgeServesHTTPS(t *testing.T) {
 }
 
 func TestControlServesHTTPS(t *testing.T) {
+	t.Parallel()
 	ca, dir, api, internal := certtest.New(t), t.TempDir(), spareAddress(t), spareAddress(t)
 	ca.Issue(dir+"/api/tls", "pipit.example")
 	ca.Issue(dir+"/internal/tls", "127.0.0.1")

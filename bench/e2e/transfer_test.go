@@ -54,6 +54,7 @@ func (d desk) run(code int, prints string, args ...string) {
 }
 
 func TestAnExportFillsAnEmptyInstallation(t *testing.T) {
+	t.Parallel()
 	old := desk{t, st.Start(t, stack.Options{}), t.TempDir()}
 	api := old.s.API
 	st.Call[st.Object](t, api, "POST", "/v1/domains", st.Object{"name": "b.example", "case_insensitive": true, "assetlinks": []st.Object{{"relation": "x"}}})
@@ -125,6 +126,7 @@ func TestAnExportFillsAnEmptyInstallation(t *testing.T) {
 }
 
 func TestAMoveFromBitlyKeepsNamesDatesAndClicks(t *testing.T) {
+	t.Parallel()
 	d := desk{t, st.Start(t, stack.Options{}), t.TempDir()}
 	const header = "Link,Custom Link,Date created,Title,Destination URL,Engagements,Status\n"
 	d.write("bitly.csv", header+"go.example/Xy7,go.example/green-tea,2022-05-06T07:08:09+0000,Tea,https://example.com/tea,\"1,234\",Active\n")
@@ -151,6 +153,7 @@ func TestAMoveFromBitlyKeepsNamesDatesAndClicks(t *testing.T) {
 }
 
 func TestAnImportKilledHalfWayEndsWithExactlyTheFilesLinks(t *testing.T) {
+	t.Parallel()
 	const links = 1000
 	d := desk{t, st.Start(t, stack.Options{Edges: -1}), t.TempDir()}
 	file := "slug,url\n"

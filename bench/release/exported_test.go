@@ -91,6 +91,7 @@ func typesOf(list *ast.FieldList) string {
 }
 
 func TestThePackagesExportAllThatTheyDid(t *testing.T) {
+	t.Parallel()
 	today := exportedFacts(t)
 	eachRelease(t, func(t *testing.T, f fixture) { wantKept(t, parseFacts(f.read(t, "exported.txt")), today) })
 }

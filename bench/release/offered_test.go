@@ -152,17 +152,20 @@ func commandFacts(t *testing.T) facts {
 var helpFlag = []string{"--help"}
 
 func TestTheAPIOffersAllThatItDid(t *testing.T) {
+	t.Parallel()
 	s := st.Start(t, stack.Options{Edges: -1})
 	today := apiFacts(t, st.Do(t, s.API, "GET", "/openapi.json", nil).Body)
 	eachRelease(t, func(t *testing.T, f fixture) { wantKept(t, apiFacts(t, f.read(t, "openapi.json")), today) })
 }
 
 func TestTheCommandsOfferAllThatTheyDid(t *testing.T) {
+	t.Parallel()
 	today := commandFacts(t)
 	eachRelease(t, func(t *testing.T, f fixture) { wantKept(t, parseFacts(f.read(t, "commands.txt")), today) })
 }
 
 func TestALossInTheAPIIsNoticed(t *testing.T) {
+	t.Parallel()
 	released := fixture("testdata/v1").read(t, "openapi.json")
 	for name, loss := range map[string]string{
 		`"/v1/bans"`:   "GET /v1/bans is listBans for operator",

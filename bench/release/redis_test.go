@@ -18,6 +18,7 @@ func awaitRedis(t *testing.T, edge *stack.Edge) {
 }
 
 func TestAnUpgradedEdgeServesFromRedisWhileControlIsDown(t *testing.T) {
+	t.Parallel()
 	eachRelease(t, func(t *testing.T, f fixture) {
 		s := f.restore(t)
 		edge, err := s.AddEdge(t.Context())
@@ -42,6 +43,7 @@ func TestAnUpgradedEdgeServesFromRedisWhileControlIsDown(t *testing.T) {
 }
 
 func TestAnUpgradedEdgeServesNothingOfAnotherInstallation(t *testing.T) {
+	t.Parallel()
 	f := fixture("testdata/v1")
 	s := f.restore(t)
 	state := decode[map[string]json.RawMessage](t, f.read(t, "edge/state.json"))

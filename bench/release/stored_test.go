@@ -46,6 +46,7 @@ func exportFacts(t *testing.T, export string) facts {
 }
 
 func TestTheDatabaseSpoolAndSnapshotOpenWhole(t *testing.T) {
+	t.Parallel()
 	eachRelease(t, func(t *testing.T, f fixture) {
 		s, seen := f.restore(t), decode[observed](t, f.read(t, "observed.json"))
 		st.Must(t, s.Controls[0].Start(t.Context()))
@@ -109,6 +110,7 @@ func wantLog(t *testing.T, path, text string) {
 }
 
 func TestTheExportImportsWhole(t *testing.T) {
+	t.Parallel()
 	eachRelease(t, func(t *testing.T, f fixture) {
 		export, err := filepath.Abs(f.path("export.ndjson"))
 		st.Must(t, err)
