@@ -8,7 +8,6 @@ import (
 
 	"pipit/control/internal/access"
 	"pipit/control/internal/destination"
-	"pipit/control/internal/plumbing/jsonbody"
 	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/safety"
 	"pipit/shared/wire"
@@ -25,27 +24,6 @@ type Settings struct {
 	CutoverURL  string          `json:"cutover_url,omitempty" doc:"The old service. Unknown codes are sent on to it with their path and query."`
 	AppleApps   json.RawMessage `json:"apple_app_site_association,omitempty" doc:"Served at /.well-known/apple-app-site-association."`
 	AndroidApps json.RawMessage `json:"assetlinks,omitempty" doc:"Served at /.well-known/assetlinks.json."`
-}
-
-// Patch applies a merge patch, except that an association file is replaced whole.
-func (s *Settings) Patch(patch []byte) error {
-	given, err := jsonbody.Decode[Settings](patch)
-	if err != nil {
-		return err
-	}
-	patched, err := jsonbody.Patch(*s, patch)
-	if err != nil {
-		return err
-	}
-	patched.AppleApps, patched.AndroidApps = s.AppleApps, s.AndroidApps
-	if given.AppleApps != nil {
-		patched.AppleApps = given.AppleApps
-	}
-	if given.AndroidApps != nil {
-		patched.AndroidApps = given.AndroidApps
-	}
-	*s = patched
-	return nil
 }
 
 // View is a domain as the API shows it.

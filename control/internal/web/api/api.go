@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"path"
 	"reflect"
 	"slices"
 	"strings"
@@ -85,7 +86,10 @@ func New(useCases UseCases, g *gate.Gate, edgeToken string) *API {
 // OpenAPI describes every route.
 func (a *API) OpenAPI() *huma.OpenAPI { return a.huma.OpenAPI() }
 
-var plainJSON = huma.Format{Unmarshal: json.Unmarshal, Marshal: func(w io.Writer, v any) error { return newEncoder(w).Encode(v) }}
+var plainJSON = huma.Format{
+	Unmarshal: json.Unmarshal,
+	Marshal:   func(w io.Writer, v any) error { return newEncoder(w).Encode(v) },
+}
 
 // newEncoder leaves a URL's & as it is.
 func newEncoder(w io.Writer) *json.Encoder {
@@ -102,11 +106,14 @@ func schemaName(t reflect.Type, hint string) string {
 	if strings.HasPrefix(t.Name(), "Of[") {
 		return schemaName(t.Field(0).Type.Elem(), hint) + "Page"
 	}
-	subject := map[string]string{"links": "Link", "domains": "Domain", "campaigns": "Campaign", "review": "Review", "access": "Audit", "webhooks": "Webhook"}[t.PkgPath()[strings.LastIndexByte(t.PkgPath(), '/')+1:]]
+	subject := map[string]string{
+		"links": "Link", "domains": "Domain", "campaigns": "Campaign",
+		"review": "Review", "access": "Audit", "webhooks": "Webhook",
+	}[path.Base(t.PkgPath())]
 	switch t.Name() {
 	case "View":
 		return subject
-	case "Draft", "Settings", "Editable", "Item", "Entry", "Order", "Schedule":
+	case "Draft", "Settings", "Item", "Entry", "Order", "Schedule":
 		return subject + t.Name()
 	}
 	return huma.DefaultSchemaNamer(t, hint)

@@ -18,6 +18,7 @@ import (
 	"pipit/control/internal/links"
 	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/web/api/backlog"
+	"pipit/control/internal/web/download"
 	"pipit/control/internal/web/gate"
 )
 
@@ -74,7 +75,7 @@ func (a *API) bulk(_ context.Context, actor access.Actor, in *bulkRequest) (*hum
 			Emit: func(done []links.Result) error { return writeResults(results, done, in.Brief) },
 		})
 		body.close()
-		results.Close(func() { _ = control.SetWriteDeadline(time.Now().Add(stallTimeout)) })
+		results.Close(func() { _ = control.SetWriteDeadline(time.Now().Add(download.StallTimeout)) })
 		sending.Wait()
 		_ = control.SetWriteDeadline(time.Time{})
 		if err != nil {
@@ -136,7 +137,8 @@ func (r *rowReader) next() (links.Row, error) {
 			return row, nil
 		case len(bytes.TrimSpace(text)) > 0:
 			row.Draft, row.Err = links.DecodeDraft(text)
-			row.Draft.Domain, row.Draft.Campaign = cmp.Or(row.Draft.Domain, r.defaults.Domain), cmp.Or(row.Draft.Campaign, r.defaults.Campaign)
+			row.Draft.Domain = cmp.Or(row.Draft.Domain, r.defaults.Domain)
+			row.Draft.Campaign = cmp.Or(row.Draft.Campaign, r.defaults.Campaign)
 			return row, nil
 		case err != nil:
 			return row, err

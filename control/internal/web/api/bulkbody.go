@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"pipit/control/internal/web/api/backlog"
+	"pipit/control/internal/web/download"
 	"pipit/shared/ops"
 )
 
@@ -28,7 +29,7 @@ type bulkBody struct {
 }
 
 func newBulkBody(w http.ResponseWriter, r *http.Request) *bulkBody {
-	source := ops.AllowPauses(w, r, stallTimeout)
+	source := ops.AllowPauses(w, r, download.StallTimeout)
 	b := &bulkBody{Reader: source, interrupt: source.Interrupt, mayAnswer: make(chan struct{})}
 	allowAnswer := sync.OnceFunc(func() { close(b.mayAnswer) })
 	if r.ContentLength <= 0 || r.ContentLength > backlog.MaxBytes {

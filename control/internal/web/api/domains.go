@@ -2,7 +2,6 @@ package api
 
 import (
 	"context"
-	"net/http"
 	"reflect"
 
 	"pipit/control/internal/access"
@@ -11,25 +10,18 @@ import (
 )
 
 func (a *API) domainRoutes() {
-	accept(a, route{pattern: "POST /v1/domains", id: "createDomain", role: access.Admin, summary: "Register a domain", status: http.StatusCreated}, a.Domains.Create)
-	handle(a, route{pattern: "GET /v1/domains", id: "listDomains", role: access.Viewer, summary: "List the domains that the workspace can use"},
-		func(ctx context.Context, actor access.Actor, _ *struct{}) (page.Of[domains.View], error) {
-			all, err := a.Domains.List(ctx, actor)
-			return page.Whole(all), err
-		})
-	handle(a, route{pattern: "GET /v1/domains/{name}", id: "getDomain", role: access.Viewer, summary: "Read a domain"},
-		func(ctx context.Context, actor access.Actor, in *Named) (domains.View, error) {
-			return a.Domains.Get(ctx, actor, in.Name)
-		})
-	handle(a, route{pattern: "PATCH /v1/domains/{name}", id: "editDomain", role: access.Admin, summary: "Edit a domain's settings", body: reflect.TypeFor[domains.Settings]()},
+	accept(a, admin("POST /v1/domains", "createDomain", "Register a domain").created(), a.Domains.Create)
+	listWhole(a, viewer("GET /v1/domains", "listDomains", "List the domains that the workspace can use"), a.Domains.List)
+	handle(a, viewer("GET /v1/domains/{name}", "getDomain", "Read a domain"), at[Named](a.Domains.Get))
+	handle(a, admin("PATCH /v1/domains/{name}", "editDomain",
+		"Edit a domain's settings").takes(reflect.TypeFor[domains.Settings]()),
 		func(ctx context.Context, actor access.Actor, in *namedWithBody) (domains.View, error) {
-			return a.Domains.Update(ctx, actor, in.Name, func(s *domains.Settings) error { return s.Patch(in.RawBody) })
+			return a.Domains.Update(ctx, actor, in.Name, patchDomain(in.RawBody))
 		})
-	perform(a, route{pattern: "DELETE /v1/domains/{name}", id: "deleteDomain", role: access.Admin, summary: "Remove a domain that has no links"},
-		func(ctx context.Context, actor access.Actor, in *Named) error {
-			return a.Domains.Delete(ctx, actor, in.Name)
-		})
-	handle(a, route{pattern: "GET /v1/domains/{name}/cutover", id: "listCutOver", role: access.Admin, summary: "List the unknown codes that were sent on to the old service"},
+	remove[Named](a, admin("DELETE /v1/domains/{name}", "deleteDomain", "Remove a domain that has no links"),
+		a.Domains.Delete)
+	handle(a, admin("GET /v1/domains/{name}/cutover", "listCutOver",
+		"List the unknown codes that were sent on to the old service"),
 		func(ctx context.Context, actor access.Actor, in *namedPage) (page.Of[domains.Sent], error) {
 			return a.Domains.ListSent(ctx, actor, in.Name, in.Request)
 		})

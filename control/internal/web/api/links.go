@@ -25,7 +25,7 @@ type LinkPath struct {
 	Domain string `query:"domain" doc:"The default domain unless set."`
 }
 
-func (p LinkPath) ref() links.Ref { return links.Ref{Domain: p.Domain, Code: p.Code} }
+func (p LinkPath) key() links.Ref { return links.Ref{Domain: p.Domain, Code: p.Code} }
 
 type linkWithBody struct {
 	LinkPath
@@ -33,65 +33,65 @@ type linkWithBody struct {
 }
 
 func (a *API) linkRoutes() {
-	create := register(a, route{pattern: "POST /v1/links", id: "createLink", role: access.Editor, summary: "Make a link, or get the one that the URL has",
-		status: http.StatusCreated, body: reflect.TypeFor[links.Draft]()}, a.createLink)
-	create.Responses["200"] = &huma.Response{Description: "An existing link was reused", Content: create.Responses["201"].Content}
+	create := register(a, editor("POST /v1/links", "createLink",
+		"Make a link, or get the one that the URL has").created().takes(reflect.TypeFor[links.Draft]()), a.createLink)
+	link := create.Responses["201"].Content
+	create.Responses["200"] = &huma.Response{Description: "An existing link was reused", Content: link}
 
-	handle(a, route{pattern: "GET /v1/links", id: "listLinks", role: access.Viewer, summary: "List and search links, newest first"},
+	handle(a, viewer("GET /v1/links", "listLinks", "List and search links, newest first"),
 		func(ctx context.Context, actor access.Actor, in *struct {
 			search.Filter
 			page.Request
 		}) (page.Of[links.View], error) {
 			return a.Search.List(ctx, actor, in.Filter, in.Request)
 		})
-	handle(a, route{pattern: "GET /v1/links/{code}", id: "getLink", role: access.Viewer, summary: "Read a link"},
-		func(ctx context.Context, actor access.Actor, in *LinkPath) (links.View, error) {
-			return a.Links.Get(ctx, actor, in.ref())
-		})
-	handle(a, route{pattern: "PATCH /v1/links/{code}", id: "editLink", role: access.Editor, summary: "Edit a link", body: reflect.TypeFor[linkPatch]()},
+	handle(a, viewer("GET /v1/links/{code}", "getLink", "Read a link"), at[LinkPath](a.Links.Get))
+	handle(a, editor("PATCH /v1/links/{code}", "editLink", "Edit a link").takes(reflect.TypeFor[linkPatch]()),
 		func(ctx context.Context, actor access.Actor, in *linkWithBody) (links.View, error) {
 			edit, err := decodeEdit(in.RawBody)
 			if err != nil {
 				return links.View{}, err
 			}
-			return a.Links.Edit(ctx, actor, in.ref(), edit)
+			return a.Links.Edit(ctx, actor, in.key(), edit)
 		})
-	perform(a, route{pattern: "DELETE /v1/links/{code}", id: "deleteLink", role: access.Editor, summary: "Delete a link; its code stays taken"},
+	perform(a, editor("DELETE /v1/links/{code}", "deleteLink", "Delete a link; its code stays taken"),
 		func(ctx context.Context, actor access.Actor, in *struct {
 			LinkPath
 			KeepFallback bool `query:"keep_fallback" default:"true" doc:"false also ends the redirect to fallback_url, even of a link that is deleted already."`
 		}) error {
-			return a.Links.Delete(ctx, actor, in.ref(), in.KeepFallback)
+			return a.Links.Delete(ctx, actor, in.key(), in.KeepFallback)
 		})
-	handle(a, route{pattern: "GET /v1/links/{code}/history", id: "listLinkHistory", role: access.Viewer, summary: "List a link's versions"},
+	handle(a, viewer("GET /v1/links/{code}/history", "listLinkHistory", "List a link's versions"),
 		func(ctx context.Context, actor access.Actor, in *struct {
 			LinkPath
 			page.Request
 		}) (page.Of[links.Revision], error) {
-			return a.Links.History(ctx, actor, in.ref(), in.Request)
+			return a.Links.History(ctx, actor, in.key(), in.Request)
 		})
 
 	type restoration struct {
 		Version int32 `json:"version"`
 	}
-	handle(a, route{pattern: "POST /v1/links/{code}/restore", id: "restoreLink", role: access.Editor, summary: "Go back to an earlier version", body: reflect.TypeFor[restoration]()},
+	handle(a, editor("POST /v1/links/{code}/restore", "restoreLink",
+		"Go back to an earlier version").takes(reflect.TypeFor[restoration]()),
 		func(ctx context.Context, actor access.Actor, in *linkWithBody) (links.View, error) {
 			body, err := jsonbody.Decode[restoration](in.RawBody)
 			if err != nil {
 				return links.View{}, err
 			}
-			return a.Links.Restore(ctx, actor, in.ref(), body.Version)
+			return a.Links.Restore(ctx, actor, in.key(), body.Version)
 		})
-	handle(a, route{pattern: "POST /v1/links/{code}/explain", id: "explainLink", role: access.Viewer, summary: "Say which rule a visitor would meet", body: reflect.TypeFor[links.Visit]()},
+	handle(a, viewer("POST /v1/links/{code}/explain", "explainLink",
+		"Say which rule a visitor would meet").takes(reflect.TypeFor[links.Visit]()),
 		func(ctx context.Context, actor access.Actor, in *linkWithBody) (links.Explanation, error) {
 			visit, err := jsonbody.Decode[links.Visit](in.RawBody)
 			if err != nil {
 				return links.Explanation{}, err
 			}
-			return a.Links.Explain(ctx, actor, in.ref(), visit, a.Places)
+			return a.Links.Explain(ctx, actor, in.key(), visit, a.Places)
 		})
-	code := register(a, route{pattern: "GET /v1/links/{code}/qr", id: "getLinkQR", role: access.Viewer, summary: "Draw a link's QR code"}, a.drawQR)
-	code.Responses["200"].Content = map[string]*huma.MediaType{"image/svg+xml": {}, "image/png": {}}
+	code := register(a, viewer("GET /v1/links/{code}/qr", "getLinkQR", "Draw a link's QR code"), a.drawQR)
+	code.Responses["200"].Content = content{"image/svg+xml": {}, "image/png": {}}
 }
 
 type created struct {
@@ -130,12 +130,14 @@ func (a *API) drawQR(ctx context.Context, actor access.Actor, in *struct {
 	Background string `query:"background" doc:"RRGGBB. White unless set."`
 	Level      string `query:"level" doc:"Error correction: L, M (the default), Q or H."`
 }) (*picture, error) {
-	view, err := a.Links.Get(ctx, actor, in.ref())
+	view, err := a.Links.Get(ctx, actor, in.key())
 	if err != nil {
 		return nil, err
 	}
-	body, contentType, err := qr.Render(view.ShortURL+"?"+behaviour.QRMarker,
-		qr.Options{Format: in.Format, Size: in.Size, Margin: in.Margin, Foreground: in.Foreground, Background: in.Background, Level: in.Level})
+	body, contentType, err := qr.Render(view.ShortURL+"?"+behaviour.QRMarker, qr.Options{
+		Format: in.Format, Size: in.Size, Margin: in.Margin,
+		Foreground: in.Foreground, Background: in.Background, Level: in.Level,
+	})
 	if wrong, ok := errors.AsType[*qr.OptionError](err); ok {
 		err = problem.Invalid(wrong.Field, "%s", wrong.Reason)
 	}

@@ -3,6 +3,7 @@ package api
 import (
 	"cmp"
 
+	"pipit/control/internal/domains"
 	"pipit/control/internal/links"
 	"pipit/control/internal/plumbing/jsonbody"
 )
@@ -27,4 +28,32 @@ func decodeEdit(patch []byte) (links.Edit, error) {
 		edit.Password = password
 	}
 	return edit, cmp.Or(err, links.RefuseZeroLimit(patch))
+}
+
+// patchWith returns an edit that applies a merge patch.
+func patchWith[T any](patch []byte) func(*T) error {
+	return func(value *T) (err error) {
+		*value, err = jsonbody.Patch(*value, patch)
+		return err
+	}
+}
+
+// patchDomain is patchWith, except that an association file is replaced whole.
+func patchDomain(patch []byte) func(*domains.Settings) error {
+	return func(s *domains.Settings) error {
+		given, err := jsonbody.Decode[domains.Settings](patch)
+		if err != nil {
+			return err
+		}
+		apple, android := s.AppleApps, s.AndroidApps
+		if given.AppleApps != nil {
+			apple = given.AppleApps
+		}
+		if given.AndroidApps != nil {
+			android = given.AndroidApps
+		}
+		*s, err = jsonbody.Patch(*s, patch)
+		s.AppleApps, s.AndroidApps = apple, android
+		return err
+	}
 }

@@ -11,8 +11,6 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"pipit/control/internal/access"
-	"pipit/control/internal/plumbing/jsonbody"
-	"pipit/control/internal/plumbing/page"
 	"pipit/control/internal/web/gate"
 )
 
@@ -26,17 +24,40 @@ type route struct {
 	streams     bool
 }
 
-type actorKey struct{}
+// Each of these describes a route that needs its role.
+var (
+	viewer, editor  = needs(access.Viewer), needs(access.Editor)
+	admin, operator = needs(access.Admin), needs(access.Operator)
+)
+
+func needs(role access.Role) func(pattern, id, summary string) route {
+	return func(pattern, id, summary string) route {
+		return route{pattern: pattern, id: id, role: role, summary: summary}
+	}
+}
+
+func (r route) created() route                { r.status = http.StatusCreated; return r }
+func (r route) accepted() route               { r.status = http.StatusAccepted; return r }
+func (r route) streaming() route              { r.streams = true; return r }
+func (r route) takes(body reflect.Type) route { r.body = body; return r }
+
+type (
+	useCase[In, Out any] = func(context.Context, access.Actor, In) (Out, error)
+	content              = map[string]*huma.MediaType
+	actorKey             struct{}
+)
 
 // register adds a route behind the gate. Out is a huma output.
-func register[In, Out any](a *API, r route, call func(context.Context, access.Actor, *In) (*Out, error)) *huma.Operation {
+func register[In, Out any](a *API, r route, call useCase[*In, *Out]) *huma.Operation {
 	method, path, _ := strings.Cut(r.pattern, " ")
 	huma.Register(a.huma, huma.Operation{
-		OperationID: r.id, Method: method, Path: path, Summary: r.summary, DefaultStatus: r.status, MaxBodyBytes: gate.MaxBodyBytes,
-		Description: "Needs the role " + string(r.role) + ".", Extensions: map[string]any{"x-role": r.role},
+		OperationID: r.id, Method: method, Path: path, Summary: r.summary, DefaultStatus: r.status,
+		MaxBodyBytes: gate.MaxBodyBytes,
+		Description:  "Needs the role " + string(r.role) + ".", Extensions: map[string]any{"x-role": r.role},
 		Tags: []string{strings.Split(path, "/")[2]},
 		Parameters: []*huma.Param{{
-			Name: "workspace_id", In: "query", Schema: &huma.Schema{Type: huma.TypeInteger}, Description: "The operator acts in this workspace.",
+			Name: "workspace_id", In: "query", Schema: &huma.Schema{Type: huma.TypeInteger},
+			Description: "The operator acts in this workspace.",
 		}},
 		Middlewares: huma.Middlewares{func(ctx huma.Context, next func(huma.Context)) {
 			began := time.Now()
@@ -68,7 +89,7 @@ func register[In, Out any](a *API, r route, call func(context.Context, access.Ac
 	})
 	op := methods(a.OpenAPI().Paths[path])[method]
 	if r.body != nil {
-		op.RequestBody = &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{"application/json": a.media(r.body)}}
+		op.RequestBody = &huma.RequestBody{Required: true, Content: content{"application/json": a.media(r.body)}}
 		if method == http.MethodPatch {
 			op.RequestBody.Content = a.patchContent(r.body)
 		}
@@ -94,75 +115,17 @@ func (a *API) media(t reflect.Type) *huma.MediaType {
 	return &huma.MediaType{Schema: a.OpenAPI().Components.Schemas.Schema(t, true, "")}
 }
 
+func schemaOf[T any](a *API) *huma.Schema { return a.media(reflect.TypeFor[T]()).Schema }
+
 // patchContent describes a merge patch: every field may be left out, or be null.
-func (a *API) patchContent(t reflect.Type) map[string]*huma.MediaType {
+func (a *API) patchContent(t reflect.Type) content {
 	schema := huma.SchemaFromType(a.OpenAPI().Components.Schemas, t)
 	schema.Required = nil
 	for name, property := range schema.Properties {
-		if property.Nullable = property.Type != ""; property.Ref != "" {
+		property.Nullable = property.Type != ""
+		if property.Ref != "" {
 			schema.Properties[name] = &huma.Schema{AnyOf: []*huma.Schema{property, {Type: "null"}}}
 		}
 	}
-	return map[string]*huma.MediaType{"application/json": {Schema: schema}, "application/merge-patch+json": {Schema: schema}}
-}
-
-type answer[T any] struct{ Body T }
-
-// handle adds a route that answers with JSON.
-func handle[In, Out any](a *API, r route, call func(context.Context, access.Actor, *In) (Out, error)) {
-	register(a, r, func(ctx context.Context, actor access.Actor, in *In) (*answer[Out], error) {
-		out, err := call(ctx, actor, in)
-		return &answer[Out]{out}, err
-	})
-}
-
-// perform adds a route that answers 204.
-func perform[In any](a *API, r route, call func(context.Context, access.Actor, *In) error) {
-	register(a, r, func(ctx context.Context, actor access.Actor, in *In) (*struct{}, error) {
-		return nil, call(ctx, actor, in)
-	})
-}
-
-// Named names a domain or a campaign in a route.
-type Named struct {
-	Name string `path:"name"`
-}
-
-type (
-	withBody      struct{ RawBody []byte }
-	namedWithBody struct {
-		Named
-		RawBody []byte
-	}
-	namedPage struct {
-		Named
-		page.Request
-	}
-)
-
-// accept adds a route that passes its JSON body straight to a use case.
-func accept[Body, Out any](a *API, r route, call func(context.Context, access.Actor, Body) (Out, error)) {
-	r.body = reflect.TypeFor[Body]()
-	handle(a, r, func(ctx context.Context, actor access.Actor, in *withBody) (out Out, err error) {
-		body, err := jsonbody.Decode[Body](in.RawBody)
-		if err != nil {
-			return out, err
-		}
-		return call(ctx, actor, body)
-	})
-}
-
-// list adds a route that passes its paging straight to a use case.
-func list[Item any](a *API, r route, call func(context.Context, access.Actor, page.Request) (page.Of[Item], error)) {
-	handle(a, r, func(ctx context.Context, actor access.Actor, in *page.Request) (page.Of[Item], error) {
-		return call(ctx, actor, *in)
-	})
-}
-
-// patchWith returns an edit that applies a merge patch.
-func patchWith[T any](patch []byte) func(*T) error {
-	return func(value *T) (err error) {
-		*value, err = jsonbody.Patch(*value, patch)
-		return err
-	}
+	return content{"application/json": {Schema: schema}, "application/merge-patch+json": {Schema: schema}}
 }

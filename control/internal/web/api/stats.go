@@ -18,22 +18,23 @@ type Interval struct {
 }
 
 func (a *API) statsRoutes() {
-	handle(a, route{pattern: "GET /v1/links/{code}/stats", id: "getLinkStats", role: access.Viewer, summary: "Count a link's clicks"},
+	handle(a, viewer("GET /v1/links/{code}/stats", "getLinkStats", "Count a link's clicks"),
 		func(ctx context.Context, actor access.Actor, in *struct {
 			LinkPath
 			reports.Range
 			Interval
 		}) (reports.Report, error) {
-			return a.Reports.Stats(ctx, actor, reports.Question{Scope: reports.Scope{Code: in.Code, Domain: in.Domain}, Range: in.Range}, in.Interval.Interval)
+			question := reports.Question{Scope: reports.Scope{Code: in.Code, Domain: in.Domain}, Range: in.Range}
+			return a.Reports.Stats(ctx, actor, question, in.Interval.Interval)
 		})
-	handle(a, route{pattern: "GET /v1/stats", id: "getStats", role: access.Viewer, summary: "Count the clicks of a workspace, tag, campaign or domain"},
+	handle(a, viewer("GET /v1/stats", "getStats", "Count the clicks of a workspace, tag, campaign or domain"),
 		func(ctx context.Context, actor access.Actor, in *struct {
 			reports.Question
 			Interval
 		}) (reports.Report, error) {
 			return a.Reports.Stats(ctx, actor, in.Question, in.Interval.Interval)
 		})
-	handle(a, route{pattern: "GET /v1/stats/top", id: "listTopLinks", role: access.Viewer, summary: "List the most clicked links"},
+	handle(a, viewer("GET /v1/stats/top", "listTopLinks", "List the most clicked links"),
 		func(ctx context.Context, actor access.Actor, in *struct {
 			reports.Question
 			Limit int `query:"limit" minimum:"1" maximum:"1000" default:"10"`
@@ -41,9 +42,11 @@ func (a *API) statsRoutes() {
 			top, err := a.Reports.Top(ctx, actor, in.Question, in.Limit)
 			return page.Whole(top), err
 		})
-	clicks := register(a, route{pattern: "GET /v1/clicks", id: "listClicks", role: access.Viewer, summary: "List single clicks, or download them all", streams: true}, a.listClicks)
-	clicks.Responses["200"].Content = map[string]*huma.MediaType{
-		"application/json": a.media(reflect.TypeFor[page.Of[reports.LinkClick]]()), ndjson: a.media(reflect.TypeFor[reports.LinkClick]()), "text/csv": {},
+	clicks := register(a, viewer("GET /v1/clicks", "listClicks", "List single clicks, or download them all").streaming(),
+		a.listClicks)
+	clicks.Responses["200"].Content = content{
+		"application/json": a.media(reflect.TypeFor[page.Of[reports.LinkClick]]()),
+		ndjson:             a.media(reflect.TypeFor[reports.LinkClick]()), "text/csv": {},
 	}
 }
 
@@ -55,15 +58,16 @@ func (a *API) listClicks(ctx context.Context, actor access.Actor, in *struct {
 	Accept     string `header:"Accept" hidden:"true"`
 }) (*huma.StreamResponse, error) {
 	in.Question.ExternalID = in.ExternalID
-	switch asked := func(format, media string) bool {
+	asked := func(format, media string) bool {
 		return in.Format == format || in.Format == "" && strings.HasPrefix(in.Accept, media)
-	}; {
+	}
+	switch {
 	case asked("csv", "text/csv"):
 		write, err := a.Reports.Download(ctx, actor, in.Question, true)
-		return download("text/csv; charset=utf-8", write), err
+		return stream("text/csv; charset=utf-8", write), err
 	case asked("ndjson", ndjson):
 		write, err := a.Reports.Download(ctx, actor, in.Question, false)
-		return download(ndjson, write), err
+		return stream(ndjson, write), err
 	}
 	list, err := a.Reports.SingleClicks(ctx, actor, in.Question, in.Request)
 	return &huma.StreamResponse{Body: func(ctx huma.Context) {

@@ -42,8 +42,9 @@ func (v *visit) question() (reports.Question, period, error) {
 	return reports.Question{
 		Scope: reports.Scope{Code: q("code"), Domain: q("domain"), Campaign: q("campaign"), Tag: q("tag")},
 		Range: reports.Range{
-			TZ: v.Zone.String(), Country: q("country"), Region: q("region"), City: q("city"), Device: q("device"), OS: q("os"),
-			Browser: q("browser"), Language: q("language"), Referrer: q("referrer"), Channel: q("channel"), Rule: q("rule"),
+			TZ: v.Zone.String(), Country: q("country"), Region: q("region"), City: q("city"),
+			Device: q("device"), OS: q("os"), Browser: q("browser"), Language: q("language"),
+			Referrer: q("referrer"), Channel: q("channel"), Rule: q("rule"),
 		},
 	}, p, err
 }
@@ -78,7 +79,8 @@ func (d *Dashboard) analyticsPage(v *visit) (err error) {
 		p.Link, title = &link{View: view}, "Analytics of "+bare(view.ShortURL)
 	}
 	question, asked, err := v.question()
-	if v.Form.Set("period", cmp.Or(v.Query("period"), "30d")); err == nil {
+	v.Form.Set("period", cmp.Or(v.Query("period"), "30d"))
+	if err == nil {
 		p.Live = asked.to.IsZero() || asked.to.After(time.Now())
 		p.Figures, err = d.figures(v, question, asked, p.Link)
 	}
@@ -158,7 +160,8 @@ func (d *Dashboard) figures(v *visit, q reports.Question, p period, l *link) (*f
 	if err != nil {
 		return nil, err
 	}
-	f := &figures{Totals: totals(&a), Interval: calendar.Interval(a.now.Interval), Notes: a.now.Notes, Clicks: a.now.Clicks, HeatIsShort: p.days == 0 || p.days > maxHourlyDays}
+	f := &figures{Totals: totals(&a), Interval: calendar.Interval(a.now.Interval), Notes: a.now.Notes}
+	f.Clicks, f.HeatIsShort = a.now.Clicks, p.days == 0 || p.days > maxHourlyDays
 	if !f.HeatIsShort {
 		f.Interval = p.interval()
 	}
@@ -170,7 +173,8 @@ func (d *Dashboard) figures(v *visit, q reports.Question, p period, l *link) (*f
 	for _, point := range a.hourly.Series {
 		f.Heat.Add(point.Start.In(v.Zone), point.Clicks)
 	}
-	if f.Cards = v.cards(&a, l == nil); l != nil {
+	f.Cards = v.cards(&a, l == nil)
+	if l != nil {
 		f.Tests = v.splitTests(l.Rules, a.now.Breakdowns["rule"])
 	}
 	return f, nil
@@ -179,7 +183,8 @@ func (d *Dashboard) figures(v *visit, q reports.Question, p period, l *link) (*f
 // buckets sums a series into steps that are as long as its own, or longer.
 func buckets(stats *analytics.Stats, interval calendar.Interval) []chart.Bucket {
 	layouts := map[calendar.Interval][2]string{
-		"hour": {"Mon 2 Jan, 15:04", "15:04"}, "day": {"Mon 2 Jan 2006", "2 Jan"}, "week": {"Week of 2 Jan 2006", "2 Jan"}, "month": {"January 2006", "Jan 2006"},
+		"hour": {"Mon 2 Jan, 15:04", "15:04"}, "day": {"Mon 2 Jan 2006", "2 Jan"},
+		"week": {"Week of 2 Jan 2006", "2 Jan"}, "month": {"January 2006", "Jan 2006"},
 	}[interval]
 	starts, _ := interval.Starts(stats.From, stats.To, analytics.MaxPoints)
 	all, at := make([]chart.Bucket, len(starts)), 0

@@ -69,8 +69,9 @@ func (p *panel) scale(all int64) {
 }
 
 var dimensionNames = map[string]string{
-	"referrer": "Referrers", "channel": "Channels", "rule": "Rules", "country": "Countries", "region": "Regions", "city": "Cities",
-	"language": "Languages", "device": "Devices", "browser": "Browsers", "os": "Systems",
+	"referrer": "Referrers", "channel": "Channels", "rule": "Rules", "country": "Countries",
+	"region": "Regions", "city": "Cities", "language": "Languages",
+	"device": "Devices", "browser": "Browsers", "os": "Systems",
 }
 
 func (v *visit) cards(a *answers, withLinks bool) (cards [][]panel) {
@@ -78,7 +79,8 @@ func (v *visit) cards(a *answers, withLinks bool) (cards [][]panel) {
 	if withLinks {
 		top := panel{Key: "link", Name: "Top links"}
 		for _, l := range a.top {
-			top.Bars = append(top.Bars, bar{Label: bare(l.ShortURL), Note: l.Title, Clicks: l.Clicks, Href: v.With("/analytics", "domain", l.Domain, "code", l.Code, "campaign", "", "tag", "")})
+			href := v.With("/analytics", "domain", l.Domain, "code", l.Code, "campaign", "", "tag", "")
+			top.Bars = append(top.Bars, bar{Label: bare(l.ShortURL), Note: l.Title, Clicks: l.Clicks, Href: href})
 		}
 		top.scale(a.now.Clicks)
 		cards, groups[0] = append(cards, []panel{top}), append(groups[0], "rule")
@@ -169,7 +171,8 @@ type activeFilter struct{ Key, Name, Value, Label, Without string }
 func (v *visit) activeFilters() (filters []activeFilter) {
 	for _, key := range append([]string{"campaign", "tag", "domain"}, analytics.Dimensions[:]...) {
 		if value := v.Query(key); value != "" && (key != "domain" || v.Query("code") == "") {
-			f := activeFilter{key, cmp.Or(map[string]string{"os": "System"}[key], capital(key)), value, value, v.With("/analytics", key, "")}
+			name := cmp.Or(map[string]string{"os": "System"}[key], capital(key))
+			f := activeFilter{key, name, value, value, v.With("/analytics", key, "")}
 			if dimensionNames[key] != "" {
 				f.Label = valueName(key, value)
 			}

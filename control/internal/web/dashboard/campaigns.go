@@ -89,7 +89,10 @@ func (d *Dashboard) setCampaignEnd(v *visit) (err error) {
 	case r.on("extend"):
 		_, err = d.Campaigns.Start(v.ctx, v.Actor, name, campaigns.Order{Action: "extend", EndsAt: end})
 	default:
-		_, err = d.Campaigns.Update(v.ctx, v.Actor, name, func(s *campaigns.Schedule) error { s.EndsAt = end; return nil })
+		_, err = d.Campaigns.Update(v.ctx, v.Actor, name, func(s *campaigns.Schedule) error {
+			s.EndsAt = end
+			return nil
+		})
 	}
 	return v.finish(err, campaignAddress(name), "Saved.")
 }

@@ -63,8 +63,10 @@ type Dashboard struct {
 
 // New returns the dashboard.
 func New(useCases UseCases, options Options) *Dashboard {
-	d := &Dashboard{UseCases: useCases, options: options, mux: http.NewServeMux(), crossSite: http.NewCrossOriginProtection(), pages: parsePages()}
-	// A proxy may change the Host header, with which an older browser's Origin is compared. An empty URL is refused, and adds nothing.
+	d := &Dashboard{UseCases: useCases, options: options, mux: http.NewServeMux(), pages: parsePages()}
+	d.crossSite = http.NewCrossOriginProtection()
+	// A proxy may change the Host header, with which an older browser's Origin is compared.
+	// An empty URL is refused, and adds nothing.
 	_ = d.crossSite.AddTrustedOrigin(strings.TrimRight(options.URL, "/"))
 	d.mux.Handle("GET /static/{version}/{name}", http.HandlerFunc(serveStatic))
 	d.page("GET /{$}", access.Viewer, func(v *visit) error { return v.redirect("/links", "") })

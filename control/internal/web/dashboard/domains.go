@@ -13,15 +13,18 @@ func (d *Dashboard) domainRoutes() {
 	d.page("GET /settings", access.Viewer, func(v *visit) error { return v.redirect("/settings/domains", "") })
 	d.page("GET /settings/domains", access.Viewer, d.domainsPage)
 	d.action("/settings/domains", access.Admin, func(v *visit) error {
-		made, err := d.Domains.Create(v.ctx, v.Actor, domains.Draft{Name: v.text("name"), CaseInsensitive: v.text("case_insensitive") != ""})
+		draft := domains.Draft{Name: v.text("name"), CaseInsensitive: v.text("case_insensitive") != ""}
+		made, err := d.Domains.Create(v.ctx, v.Actor, draft)
 		return v.finish(err, "/settings/domains", "Added. Now point "+made.Name+" at your edges.")
 	}, d.domainsPage)
 	d.page("GET /settings/domains/edit", access.Admin, d.domainPage)
 	d.action("/settings/domains/edit", access.Admin, func(v *visit) error {
 		_, err := d.Domains.Update(v.ctx, v.Actor, v.Query("name"), func(s *domains.Settings) error {
 			*s = domains.Settings{
-				Shared: s.Shared || v.text("shared") != "", RootURL: v.text("root_url"), NotFoundURL: v.text("not_found_url"), CutoverURL: v.text("cutover_url"),
-				AppleApps: json.RawMessage(v.text("apple_app_site_association")), AndroidApps: json.RawMessage(v.text("assetlinks")),
+				Shared: s.Shared || v.text("shared") != "", RootURL: v.text("root_url"),
+				NotFoundURL: v.text("not_found_url"), CutoverURL: v.text("cutover_url"),
+				AppleApps:   json.RawMessage(v.text("apple_app_site_association")),
+				AndroidApps: json.RawMessage(v.text("assetlinks")),
 			}
 			return nil
 		})
@@ -44,7 +47,8 @@ type domainPage struct {
 
 func (d *Dashboard) domainPage(v *visit) (err error) {
 	var p domainPage
-	if p.View, err = d.Domains.Get(v.ctx, v.Actor, v.Query("name")); err == nil && p.Managed {
+	p.View, err = d.Domains.Get(v.ctx, v.Actor, v.Query("name"))
+	if err == nil && p.Managed {
 		p.Sent, err = d.Domains.ListSent(v.ctx, v.Actor, p.Name, v.paging())
 	}
 	v.prefill("root_url", url.Values{

@@ -37,8 +37,8 @@ func (d *Dashboard) newLinkPage(v *visit) error {
 func (d *Dashboard) createFromEditor(v *visit) error {
 	r := v.reader()
 	draft := links.Draft{
-		Settings: r.settings(), Code: r.text("code"), Domain: r.text("domain"), Password: v.Form.Get("password"), Lifetime: r.text("lifetime"),
-		CodeStyle: map[bool]string{true: "random"}[r.on("code_style")],
+		Settings: r.settings(), Code: r.text("code"), Domain: r.text("domain"), Lifetime: r.text("lifetime"),
+		Password: v.Form.Get("password"), CodeStyle: map[bool]string{true: "random"}[r.on("code_style")],
 	}
 	if r.err != nil {
 		return r.err
@@ -114,11 +114,14 @@ func (d *Dashboard) checkCode(v *visit) error {
 			return results[0].Err
 		},
 	})
-	if _, refused := errors.AsType[*problem.Error](err); refused {
+	switch _, refused := errors.AsType[*problem.Error](err); {
+	case refused:
 		v.fail(err)
 		answer.Message = v.Claim(v.fault.Field)
-	} else if answer.Free, answer.Message = true, "This code is free."; err != nil {
+	case err != nil:
 		return err
+	default:
+		answer.Free, answer.Message = true, "This code is free."
 	}
 	v.w.Header().Set("Content-Type", "application/json")
 	return json.NewEncoder(v.w).Encode(answer)

@@ -28,7 +28,8 @@ type choice struct {
 
 // Field describes a control. Its name is the one that the use cases give in their errors.
 func (v *visit) Field(name, label string) field {
-	return field{Name: name, Label: label, Kind: "text", Value: v.Form.Get(name), values: v.Form[name], Error: v.Claim(name)}
+	values := v.Form[name]
+	return field{Name: name, Label: label, Kind: "text", Value: v.Form.Get(name), values: values, Error: v.Claim(name)}
 }
 
 // Claim returns the error about a name, if there is one, and keeps it from the top of the page.
@@ -39,7 +40,8 @@ func (v *visit) Claim(name string) string {
 	v.faultShown = true
 	// The use cases' messages continue a sentence about the field.
 	message := v.fault.Message
-	if verb, _, _ := strings.Cut(message, " "); slices.Contains([]string{"is", "has", "must", "needs", "cannot", "can", "leads", "contains", "takes", "works"}, verb) {
+	verbs := []string{"is", "has", "must", "needs", "cannot", "can", "leads", "contains", "takes", "works"}
+	if verb, _, _ := strings.Cut(message, " "); slices.Contains(verbs, verb) {
 		message = "this " + message
 	}
 	return sentence(message)
@@ -60,7 +62,8 @@ var fieldOptions = template.FuncMap{
 	// among takes pairs of a value and its label.
 	"among": func(pairs []string, f field) field {
 		for pair := range slices.Chunk(pairs, 2) {
-			f.Choices = append(f.Choices, choice{pair[0], pair[1], slices.ContainsFunc(f.values, func(value string) bool { return strings.EqualFold(value, pair[0]) })})
+			chosen := slices.ContainsFunc(f.values, func(value string) bool { return strings.EqualFold(value, pair[0]) })
+			f.Choices = append(f.Choices, choice{pair[0], pair[1], chosen})
 		}
 		f.Kind = "select"
 		return f

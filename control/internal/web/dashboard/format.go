@@ -36,7 +36,8 @@ var formats = template.FuncMap{
 }
 
 func icon(name string) template.HTML {
-	return template.HTML(`<svg class="icon" aria-hidden="true"><use href="` + asset("icons.svg") + "#" + template.HTMLEscapeString(name) + `"/></svg>`)
+	href := asset("icons.svg") + "#" + template.HTMLEscapeString(name)
+	return template.HTML(`<svg class="icon" aria-hidden="true"><use href="` + href + `"/></svg>`)
 }
 
 func counted(n int64, noun string) string {

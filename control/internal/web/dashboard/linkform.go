@@ -16,10 +16,12 @@ import (
 // settingsForm and reader.settings are each other's inverse, as far as a form can hold the settings.
 func settingsForm(s *links.Settings, zone *time.Location) url.Values {
 	form := url.Values{
-		"url": {s.URL}, "title": {s.Title}, "tags": {strings.Join(s.Tags, ", ")}, "campaign": {s.Campaign}, "external_id": {s.ExternalID},
-		"starts_at": {momentText(s.StartsAt, zone)}, "expires_at": {momentText(s.ExpiresAt, zone)}, "max_clicks": {countText(s.MaxClicks)},
-		"fallback_url": {s.FallbackURL}, "redirect_status": {strconv.Itoa(s.Status())}, "disabled": {checkText(s.Disabled)},
-		"confirm_page": {checkText(s.ConfirmPage)}, "forward_query": {checkText(s.ForwardQuery)}, "forward_path": {checkText(s.ForwardPath)},
+		"url": {s.URL}, "title": {s.Title}, "tags": {strings.Join(s.Tags, ", ")}, "campaign": {s.Campaign},
+		"external_id": {s.ExternalID}, "disabled": {checkText(s.Disabled)}, "max_clicks": {countText(s.MaxClicks)},
+		"starts_at": {momentText(s.StartsAt, zone)}, "expires_at": {momentText(s.ExpiresAt, zone)},
+		"fallback_url": {s.FallbackURL}, "confirm_page": {checkText(s.ConfirmPage)},
+		"redirect_status": {strconv.Itoa(s.Status())},
+		"forward_query":   {checkText(s.ForwardQuery)}, "forward_path": {checkText(s.ForwardPath)},
 	}
 	if s.RateLimit != nil {
 		form.Set("rate_limit.requests", countText(s.RateLimit.Requests))
@@ -32,14 +34,11 @@ func settingsForm(s *links.Settings, zone *time.Location) url.Values {
 }
 
 func (r *reader) settings() links.Settings {
-	s := links.Settings{
-		URL: r.text("url"), Title: r.text("title"), Tags: r.list("tags"), Campaign: r.text("campaign"), ExternalID: r.text("external_id"), Disabled: r.on("disabled"),
-		Limits: behaviour.Limits{StartsAt: r.moment("starts_at"), ExpiresAt: r.moment("expires_at"), MaxClicks: r.count("max_clicks")},
-		Options: behaviour.Options{
-			FallbackURL: r.text("fallback_url"), ConfirmPage: r.on("confirm_page"), RedirectStatus: int(r.count("redirect_status")),
-			ForwardQuery: r.on("forward_query"), ForwardPath: r.on("forward_path"),
-		},
-	}
+	s := links.Settings{URL: r.text("url"), Title: r.text("title"), Tags: r.list("tags"), Disabled: r.on("disabled")}
+	s.Campaign, s.ExternalID = r.text("campaign"), r.text("external_id")
+	s.StartsAt, s.ExpiresAt, s.MaxClicks = r.moment("starts_at"), r.moment("expires_at"), r.count("max_clicks")
+	s.FallbackURL, s.RedirectStatus = r.text("fallback_url"), int(r.count("redirect_status"))
+	s.ConfirmPage, s.ForwardQuery, s.ForwardPath = r.on("confirm_page"), r.on("forward_query"), r.on("forward_path")
 	if requests := r.count("rate_limit.requests"); requests > 0 {
 		s.RateLimit = &behaviour.RateLimit{Requests: requests, Seconds: max(1, r.count("rate_limit.seconds"))}
 	}

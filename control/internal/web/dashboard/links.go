@@ -75,7 +75,8 @@ type linksPage struct {
 
 func (d *Dashboard) linksPage(v *visit) (err error) {
 	filter := search.Filter{
-		Q: v.Query("q"), Tag: v.Query("tag"), Campaign: v.Query("campaign"), Domain: v.Query("domain"), Status: v.Query("status"), CreatedBy: v.Query("created_by"),
+		Q: v.Query("q"), Tag: v.Query("tag"), Campaign: v.Query("campaign"), Domain: v.Query("domain"),
+		Status: v.Query("status"), CreatedBy: v.Query("created_by"),
 	}
 	p := linksPage{Filtered: filter != search.Filter{}}
 	if p.names, err = d.names(v); err != nil {
@@ -138,7 +139,8 @@ func (d *Dashboard) drawQR(v *visit) error {
 		return err
 	}
 	format := v.Query("format")
-	picture, contentType, err := qr.Render(view.ShortURL+"?"+behaviour.QRMarker, qr.Options{Format: format, Size: 1024, Margin: 4})
+	target := view.ShortURL + "?" + behaviour.QRMarker
+	picture, contentType, err := qr.Render(target, qr.Options{Format: format, Size: 1024, Margin: 4})
 	if wrong, ok := errors.AsType[*qr.OptionError](err); ok {
 		return problem.Invalid(wrong.Field, "%s", wrong.Reason)
 	} else if err != nil {

@@ -27,7 +27,8 @@ func (d *Dashboard) changeMany(v *visit) error {
 		domain, code, _ := strings.Cut(key, "/")
 		if err := d.changeOne(v, links.Ref{Domain: domain, Code: code}, action, value); err != nil {
 			_, field, message := httperr.Public(err)
-			return problem.Invalid("", "stopped at %.200s after %s: %s %s", key, counted(int64(done), "link"), field, message)
+			changed := counted(int64(done), "link")
+			return problem.Invalid("", "stopped at %.200s after %s: %s %s", key, changed, field, message)
 		}
 	}
 	verb := map[bool]string{true: "Deleted ", false: "Changed "}[action == "delete"]

@@ -15,7 +15,8 @@ func (d *Dashboard) memberRoutes() {
 	d.page("GET "+here, access.Admin, back)
 	// The link is in the answer itself, so it is never in an address or a cookie.
 	d.action(here, access.Admin, func(v *visit) error {
-		made, err := d.Members.Invite(v.ctx, v.Actor, members.InvitationDraft{Email: v.text("email"), Role: access.Role(v.text("role"))})
+		draft := members.InvitationDraft{Email: v.text("email"), Role: access.Role(v.text("role"))}
+		made, err := d.Members.Invite(v.ctx, v.Actor, draft)
 		if err != nil {
 			return err
 		}
@@ -23,7 +24,8 @@ func (d *Dashboard) memberRoutes() {
 		return d.membersPage(v, &made)
 	}, back)
 	d.action(here+"/role", access.Admin, func(v *visit) error {
-		return v.finish(d.Members.SetRole(v.ctx, v.Actor, v.id(), access.Role(v.text("becomes"))), here, "The role is changed.")
+		err := d.Members.SetRole(v.ctx, v.Actor, v.id(), access.Role(v.text("becomes")))
+		return v.finish(err, here, "The role is changed.")
 	}, back)
 	d.action(here+"/remove", access.Admin, func(v *visit) error {
 		return v.finish(d.Members.Remove(v.ctx, v.Actor, v.id()), here, "The member is removed.")
@@ -35,7 +37,8 @@ func (d *Dashboard) memberRoutes() {
 	account := func(v *visit) error { return v.render("account", "Your account", nil) }
 	d.page("GET /settings/account", access.Viewer, account)
 	d.action("/settings/account", access.Viewer, func(v *visit) error {
-		err := d.Members.ChangePassword(v.ctx, v.Session, d.options.Proxies.Of(v.r), v.Form.Get("current"), v.Form.Get("password"))
+		from := d.options.Proxies.Of(v.r)
+		err := d.Members.ChangePassword(v.ctx, v.Session, from, v.Form.Get("current"), v.Form.Get("password"))
 		return v.finish(err, "/settings/account", "Your password is changed, and you are signed out everywhere else.")
 	}, account)
 }
@@ -48,7 +51,8 @@ type membersPage struct {
 
 func (d *Dashboard) membersPage(v *visit, made *members.Invitation) (err error) {
 	p := membersPage{Made: made}
-	if p.Members, err = d.Members.List(v.ctx, v.Actor, v.paging()); err == nil {
+	p.Members, err = d.Members.List(v.ctx, v.Actor, v.paging())
+	if err == nil {
 		p.Invitations, err = d.Members.Invitations(v.ctx, v.Actor, page.Request{Limit: 1000})
 	}
 	v.preferEditor()

@@ -19,7 +19,9 @@ func (d *Dashboard) operationRoutes() {
 
 	// The reference is as public as /openapi.json, from which it is made.
 	api := sync.OnceValue(func() reference.Reference { return reference.Of(d.options.OpenAPI) })
-	d.page("GET /docs", anyone, func(v *visit) error { return v.render("docs", "API reference", docsPage{api(), v.origin()}) })
+	d.page("GET /docs", anyone, func(v *visit) error {
+		return v.render("docs", "API reference", docsPage{api(), v.origin()})
+	})
 }
 
 type docsPage struct {
@@ -30,17 +32,19 @@ type docsPage struct {
 type operationsPage struct {
 	Edges       []feed.Edge
 	Bans        page.Of[bans.Ban]
-	RedisIsAway bool
+	RedisIsDown bool
 }
 
 func (d *Dashboard) operationsPage(v *visit) (err error) {
 	var p operationsPage
-	if p.Edges, err = d.Operations.Edges(v.ctx, v.Actor); err != nil {
+	p.Edges, err = d.Operations.Edges(v.ctx, v.Actor)
+	if err != nil {
 		return err
 	}
-	// The edges matter most just when Redis is away.
-	if p.Bans, err = d.Operations.ListBans(v.ctx, v.Actor, v.paging()); problem.Is(err, problem.KindUnavailable) {
-		p.RedisIsAway, err = true, nil
+	// The edges matter most just when Redis is down.
+	p.Bans, err = d.Operations.ListBans(v.ctx, v.Actor, v.paging())
+	if problem.Is(err, problem.KindUnavailable) {
+		p.RedisIsDown, err = true, nil
 	}
 	return v.show(err, "operations", "Operations", p)
 }

@@ -18,13 +18,17 @@ type period struct {
 // choosePeriod reads the range that the page's address names, in whole days of the viewer's zone.
 func choosePeriod(name, from, to string, now time.Time) (p period, err error) {
 	today := time.Date(now.Year(), now.Month(), now.Day(), 0, 0, 0, 0, now.Location())
-	switch name = cmp.Or(name, "30d"); name {
+	name = cmp.Or(name, "30d")
+	switch name {
 	case "all":
 		return period{}, nil
 	case "24h":
-		return period{from: now.Add(-23*time.Hour - time.Duration(now.Minute())*time.Minute).Truncate(time.Minute), days: 1}, nil
+		start := now.Add(-23*time.Hour - time.Duration(now.Minute())*time.Minute)
+		return period{from: start.Truncate(time.Minute), days: 1}, nil
 	case "custom":
-		if p.from, err = time.ParseInLocation(time.DateOnly, cmp.Or(from, today.AddDate(0, 0, -29).Format(time.DateOnly)), now.Location()); err != nil {
+		from = cmp.Or(from, today.AddDate(0, 0, -29).Format(time.DateOnly))
+		p.from, err = time.ParseInLocation(time.DateOnly, from, now.Location())
+		if err != nil {
 			return p, problem.Invalid("from", "must be a date")
 		}
 		last, err := time.ParseInLocation(time.DateOnly, cmp.Or(to, today.Format(time.DateOnly)), now.Location())
@@ -35,7 +39,8 @@ func choosePeriod(name, from, to string, now time.Time) (p period, err error) {
 		p.days = int(math.Round(p.to.Sub(p.from).Hours() / 24))
 		return p, nil
 	}
-	if p.days = map[string]int{"today": 1, "7d": 7, "30d": 30, "90d": 90, "365d": 365}[name]; p.days == 0 {
+	p.days = map[string]int{"today": 1, "7d": 7, "30d": 30, "90d": 90, "365d": 365}[name]
+	if p.days == 0 {
 		return p, problem.Invalid("period", "is not one of the periods")
 	}
 	p.from = today.AddDate(0, 0, 1-p.days)

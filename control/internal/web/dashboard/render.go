@@ -42,7 +42,8 @@ func parsePages() map[string]*template.Template {
 	pages := map[string]*template.Template{}
 	names, _ := fs.Glob(files, "templates/pages/*.html")
 	for _, name := range names {
-		pages[strings.TrimSuffix(path.Base(name), ".html")] = template.Must(template.Must(parts.Clone()).ParseFS(files, name)).Lookup(path.Base(name))
+		parsed := template.Must(template.Must(parts.Clone()).ParseFS(files, name))
+		pages[strings.TrimSuffix(path.Base(name), ".html")] = parsed.Lookup(path.Base(name))
 	}
 	return pages
 }
@@ -70,7 +71,8 @@ func (v *visit) render(name, title string, data any) error {
 		shown.Alert = sentence(v.fault.Error())
 	}
 	// A page that refreshes itself must not use up the notice of another tab.
-	if shown.Notice = v.cookie(noticeCookie); shown.Notice != "" && v.r.Header.Get("Pipit-Refresh") == "" {
+	shown.Notice = v.cookie(noticeCookie)
+	if shown.Notice != "" && v.r.Header.Get("Pipit-Refresh") == "" {
 		v.setCookie(noticeCookie, "", 0)
 	}
 	if err := page.ExecuteTemplate(&whole, "layout", shown); err != nil {

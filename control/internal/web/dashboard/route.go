@@ -22,7 +22,10 @@ const (
 	pageTimeout              = 30 * time.Second
 )
 
-var errorTitles = map[int]string{http.StatusNotFound: "Not found", http.StatusForbidden: "Not allowed", http.StatusServiceUnavailable: "Try again shortly"}
+var errorTitles = map[int]string{
+	http.StatusNotFound: "Not found", http.StatusForbidden: "Not allowed",
+	http.StatusServiceUnavailable: "Try again shortly",
+}
 
 type handler func(*visit) error
 
@@ -77,7 +80,8 @@ func (d *Dashboard) stream(pattern string, role access.Role, handle handler) {
 		if err != nil {
 			v.fail(err)
 			v.faultShown = true
-			if err := v.render("error", cmp.Or(errorTitles[v.status], "That did not work"), sentence(v.fault.Error())); err != nil {
+			title := cmp.Or(errorTitles[v.status], "That did not work")
+			if err := v.render("error", title, sentence(v.fault.Error())); err != nil {
 				status, _, message := httperr.Public(err)
 				http.Error(w, message, status)
 			}
@@ -98,7 +102,8 @@ func (d *Dashboard) admit(v *visit, role access.Role) (err error) {
 	}
 	// A form must not act in another workspace than the one that its page showed.
 	if shown := v.r.URL.Query().Get("in"); err == nil && shown != "" && shown != strconv.Itoa(int(v.Workspace)) {
-		return problem.Conflict("", "you have switched to the workspace %s in another tab, so nothing was done", v.WorkspaceName)
+		return problem.Conflict("", "you have switched to the workspace %s in another tab, so nothing was done",
+			v.WorkspaceName)
 	}
 	return cmp.Or(err, v.Need(role))
 }

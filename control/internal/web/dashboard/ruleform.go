@@ -61,7 +61,8 @@ func writeRule(form url.Values, name string, rule *behaviour.Rule, zone *time.Lo
 	set("os", rule.OS...)
 	var parameters []string
 	for _, key := range slices.Sorted(maps.Keys(rule.Query)) {
-		parameters = append(parameters, url.QueryEscape(key)+"="+strings.ReplaceAll(url.QueryEscape(rule.Query[key]), "%2A", "*"))
+		value := strings.ReplaceAll(url.QueryEscape(rule.Query[key]), "%2A", "*")
+		parameters = append(parameters, url.QueryEscape(key)+"="+value)
 	}
 	set("query", strings.Join(parameters, "&"))
 	if window := rule.Time; window != nil {
@@ -105,10 +106,12 @@ func (r *reader) rule(name string) behaviour.Rule {
 	case "split":
 		for _, variant := range listed(r.form, name+".split", ".url") {
 			weight := uint32(min(r.count(variant+".weight"), math.MaxUint32))
-			rule.Split = append(rule.Split, behaviour.Variant{Name: r.text(variant + ".name"), URL: r.text(variant + ".url"), Weight: weight})
+			label, to := r.text(variant+".name"), r.text(variant+".url")
+			rule.Split = append(rule.Split, behaviour.Variant{Name: label, URL: to, Weight: weight})
 		}
 	default:
-		if rule.URL = r.text(name + ".url"); rule.URL == "" {
+		rule.URL = r.text(name + ".url")
+		if rule.URL == "" {
 			r.refuse(name+".url", "is required")
 		}
 	}

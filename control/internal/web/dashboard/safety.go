@@ -16,7 +16,8 @@ func (d *Dashboard) safetyRoutes() {
 	d.action("/settings/policy", access.Admin, func(v *visit) error {
 		r := v.reader()
 		_, err := d.Safety.SetPolicy(v.ctx, v.Actor, safety.Policy{
-			AllowedSchemes: r.list("allowed_schemes"), AllowedHosts: r.list("allowed_hosts"), BlockedHosts: r.list("blocked_hosts"),
+			AllowedSchemes: r.list("allowed_schemes"), AllowedHosts: r.list("allowed_hosts"),
+			BlockedHosts: r.list("blocked_hosts"),
 		})
 		return v.finish(err, "/settings/policy", "Saved. Existing links are being checked against it.")
 	}, d.policyPage)
@@ -27,7 +28,9 @@ func (d *Dashboard) safetyRoutes() {
 func (d *Dashboard) policyPage(v *visit) error {
 	p, err := d.Safety.Policy(v.ctx, v.Actor)
 	v.prefill("allowed_hosts", url.Values{
-		"allowed_schemes": {strings.Join(p.AllowedSchemes, ", ")}, "allowed_hosts": {strings.Join(p.AllowedHosts, "\n")}, "blocked_hosts": {strings.Join(p.BlockedHosts, "\n")},
+		"allowed_schemes": {strings.Join(p.AllowedSchemes, ", ")},
+		"allowed_hosts":   {strings.Join(p.AllowedHosts, "\n")},
+		"blocked_hosts":   {strings.Join(p.BlockedHosts, "\n")},
 	})
 	return v.show(err, "policy", "Destination policy", nil)
 }
@@ -42,7 +45,9 @@ func (d *Dashboard) reviewPage(v *visit) error {
 func (d *Dashboard) decide(v *visit) error {
 	actor, err := d.Access.Enter(v.ctx, v.Actor, int32(min(v.id(), math.MaxInt32)))
 	if err == nil {
-		_, err = d.Review.Decide(v.ctx, actor, review.Decision{Domain: v.text("domain"), Code: v.text("code"), Action: v.text("action")})
+		decision := review.Decision{Domain: v.text("domain"), Code: v.text("code"), Action: v.text("action")}
+		_, err = d.Review.Decide(v.ctx, actor, decision)
 	}
-	return v.finish(err, v.With("/settings/review"), cmp.Or(map[string]string{"block": "The link is blocked."}[v.text("action")], "The link is released."))
+	notice := cmp.Or(map[string]string{"block": "The link is blocked."}[v.text("action")], "The link is released.")
+	return v.finish(err, v.With("/settings/review"), notice)
 }

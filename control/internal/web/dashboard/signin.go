@@ -48,7 +48,8 @@ func (d *Dashboard) joinPage(v *visit) error {
 	if err != nil {
 		return err
 	}
-	if v.Session = (members.Session{}); invitation.Email != "" {
+	v.Session = members.Session{}
+	if invitation.Email != "" {
 		v.Form.Set("email", invitation.Email)
 	}
 	workspace, err := d.Access.Workspace(v.ctx, access.System(invitation.WorkspaceID))
@@ -66,7 +67,8 @@ func (v *visit) enter(token string, err error) error {
 
 // localPath keeps a sign-in from leading to another site. Browsers read a backslash as a slash.
 func localPath(next string) string {
-	if u, err := url.Parse(next); err != nil || u.Host != "" || !strings.HasPrefix(next, "/") || strings.HasPrefix(next, "//") || strings.Contains(next, `\`) {
+	rooted := strings.HasPrefix(next, "/") && !strings.HasPrefix(next, "//")
+	if u, err := url.Parse(next); err != nil || u.Host != "" || !rooted || strings.Contains(next, `\`) {
 		return "/links"
 	}
 	return next
@@ -74,10 +76,11 @@ func localPath(next string) string {
 
 func (d *Dashboard) beginSSO(v *visit) error {
 	// Another site must not be able to make its visitor accept an invitation unseen.
-	if invitation := v.Query("invitation"); invitation != "" && strings.HasSuffix(v.r.Header.Get("Sec-Fetch-Site"), "-site") {
+	invitation := v.Query("invitation")
+	if invitation != "" && strings.HasSuffix(v.r.Header.Get("Sec-Fetch-Site"), "-site") {
 		return v.redirect("/join/"+url.PathEscape(invitation), "")
 	}
-	location, attempt, err := d.Members.BeginSSO(v.ctx, v.Query("invitation"))
+	location, attempt, err := d.Members.BeginSSO(v.ctx, invitation)
 	if err != nil {
 		return err
 	}

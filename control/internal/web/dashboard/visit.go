@@ -1,7 +1,6 @@
 package dashboard
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"io"
@@ -14,9 +13,9 @@ import (
 	"time"
 
 	"pipit/control/internal/members"
-	"pipit/control/internal/plumbing/httperr"
 	"pipit/control/internal/plumbing/page"
 	"pipit/control/internal/plumbing/problem"
+	"pipit/control/internal/web/download"
 	"pipit/shared/zone"
 )
 
@@ -28,9 +27,8 @@ const (
 	zoneCookie  = "pipit_zone"
 	themeCookie = "pipit_theme"
 
-	pageSize = 50
-	// stallTimeout ends a download or an upload whose other side has stopped.
-	stallTimeout = 2 * time.Minute
+	pageSize     = 50
+	stallTimeout = download.StallTimeout
 )
 
 // visit is one request and its answer. Templates call its exported methods.
@@ -103,24 +101,11 @@ func (v *visit) finish(err error, to, notice string) error {
 	return v.redirect(to, notice)
 }
 
-// download sends what write writes. A failure breaks the connection, so that half a file never looks whole.
+// download sends what write writes, as a file to save.
 func (v *visit) download(name, contentType string, write func(io.Writer) error) error {
-	v.w.Header().Set("Content-Type", contentType)
 	v.w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
-	out := bufio.NewWriterSize(patientWriter{v.w}, 64<<10)
-	if err := cmp.Or(write(out), out.Flush()); err != nil {
-		httperr.Public(err)
-		panic(http.ErrAbortHandler)
-	}
-	return http.NewResponseController(v.w).SetWriteDeadline(time.Time{})
-}
-
-// patientWriter gives each write of a download its own deadline.
-type patientWriter struct{ http.ResponseWriter }
-
-func (w patientWriter) Write(b []byte) (int, error) {
-	_ = http.NewResponseController(w.ResponseWriter).SetWriteDeadline(time.Now().Add(stallTimeout))
-	return w.ResponseWriter.Write(b)
+	download.Send(v.w, contentType, write)
+	return nil
 }
 
 func (v *visit) text(name string) string { return strings.TrimSpace(v.Form.Get(name)) }

@@ -67,7 +67,8 @@ type webhookPage struct {
 
 func (d *Dashboard) webhookPage(v *visit) (err error) {
 	var p webhookPage
-	if p.Webhook, err = d.Webhooks.Get(v.ctx, v.Actor, v.id()); err == nil {
+	p.Webhook, err = d.Webhooks.Get(v.ctx, v.Actor, v.id())
+	if err == nil {
 		p.Deliveries, err = d.Webhooks.Deliveries(v.ctx, v.Actor, p.ID, v.Query("state"), v.paging())
 	}
 	v.prefill("url", url.Values{"url": {p.URL}, "events": p.Events, "paused": {checkText(p.Paused)}})

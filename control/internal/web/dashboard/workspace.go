@@ -31,7 +31,8 @@ func (d *Dashboard) workspaceRoutes() {
 		if err != nil {
 			return err
 		}
-		return v.finish(d.Members.Switch(v.ctx, v.Session, made.ID), "/settings/members", "You are in the new workspace. Invite its first admin.")
+		err = d.Members.Switch(v.ctx, v.Session, made.ID)
+		return v.finish(err, "/settings/members", "You are in the new workspace. Invite its first admin.")
 	}, workspaces)
 	d.action("/settings/workspaces/switch", access.Operator, func(v *visit) error {
 		return v.finish(d.Members.Switch(v.ctx, v.Session, int32(min(v.id(), math.MaxInt32))), "/links", "")

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"pipit/control/internal/analytics"
 	"pipit/control/internal/domains"
@@ -55,8 +54,9 @@ type handler func(http.ResponseWriter, *http.Request) error
 
 // Mount adds the routes: all of them, or the one that takes clicks.
 func (s *Server) Mount(mux *http.ServeMux, ingestOnly bool, registry prometheus.Registerer) {
-	s.lookups = promauto.With(registry).NewCounter(prometheus.CounterOpts{Name: "pipit_link_lookups_total", Help: "Links that edges asked the database for."})
-	s.checks = promauto.With(registry).NewCounter(prometheus.CounterOpts{Name: "pipit_feed_checks_total", Help: "Checks of the feed's head, by which edges confirm 404s."})
+	metrics := ops.Metrics{Registerer: registry}
+	s.lookups = metrics.Counter("pipit_link_lookups_total", "Links that edges asked the database for.")
+	s.checks = metrics.Counter("pipit_feed_checks_total", "Checks of the feed's head, by which edges confirm 404s.")
 	mux.Handle("POST "+wire.PathClicks, s.guard(postgres.Clicks, time.Minute, s.clicks))
 	if ingestOnly {
 		return
@@ -75,7 +75,8 @@ func (s *Server) guard(share postgres.Share, timeout time.Duration, serve handle
 	want := sha256.Sum256([]byte("Bearer " + s.Token))
 	previous := sha256.Sum256([]byte("Bearer " + cmp.Or(s.PreviousToken, s.Token)))
 	return func(w http.ResponseWriter, r *http.Request) {
-		if got := sha256.Sum256([]byte(r.Header.Get("Authorization"))); subtle.ConstantTimeCompare(got[:], want[:])|subtle.ConstantTimeCompare(got[:], previous[:]) != 1 {
+		got := sha256.Sum256([]byte(r.Header.Get("Authorization")))
+		if subtle.ConstantTimeCompare(got[:], want[:])|subtle.ConstantTimeCompare(got[:], previous[:]) != 1 {
 			http.Error(w, "the edge's --edge-token is not control's", http.StatusUnauthorized)
 			return
 		}

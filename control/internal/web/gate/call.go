@@ -18,7 +18,8 @@ const (
 )
 
 // Call runs a use case for the holder of a key, if the gate admits them.
-func Call[Out any](g *Gate, w http.ResponseWriter, r *http.Request, pass Pass, call func(context.Context, access.Actor) (Out, error)) (out Out, err error) {
+func Call[Out any](g *Gate, w http.ResponseWriter, r *http.Request, pass Pass,
+	call func(context.Context, access.Actor) (Out, error)) (out Out, err error) {
 	actor, err := g.Admit(w.Header(), r, pass)
 	if err != nil {
 		return out, err

@@ -20,7 +20,8 @@ func (o Origins) check() error {
 		}
 		u, err := url.Parse(origin)
 		if err != nil || u.Host == "" || !strings.EqualFold(origin, u.Scheme+"://"+u.Host) || strings.Contains(origin, "*") {
-			return fmt.Errorf("--api-cors-origins: %q is not * or an origin such as https://app.example.com, with no path", origin)
+			return fmt.Errorf("--api-cors-origins: %q is not * or an origin such as https://app.example.com, with no path",
+				origin)
 		}
 		if u.Scheme == "https" && u.Port() == "443" || u.Scheme == "http" && u.Port() == "80" {
 			return fmt.Errorf("--api-cors-origins: %q has its scheme's own port, which browsers leave out", origin)

@@ -120,7 +120,10 @@ func (g *Gate) limit(ctx context.Context, answer http.Header, actor access.Actor
 		limit          int64
 		ratelimit.Result
 	}
-	windows := []window{{policy: "key", holder: actor.Name, limit: g.limits.PerKey}, {policy: "workspace", holder: strconv.Itoa(int(actor.Workspace)), limit: g.limits.PerWorkspace}}
+	windows := []window{
+		{policy: "key", holder: actor.Name, limit: g.limits.PerKey},
+		{policy: "workspace", holder: strconv.Itoa(int(actor.Workspace)), limit: g.limits.PerWorkspace},
+	}
 	if creates {
 		windows = append(windows, window{policy: "address", holder: address, limit: g.limits.PerAddress})
 	}
@@ -157,5 +160,6 @@ func describe(answer http.Header, policy string, rate ratelimit.Rate, result rat
 func overLimit(answer http.Header, policy string, rate ratelimit.Rate, result ratelimit.Result) error {
 	describe(answer, policy, rate, result)
 	answer.Set("Retry-After", strconv.Itoa(result.ResetSeconds()))
-	return NewProblem(http.StatusTooManyRequests, fmt.Sprintf("over the %s limit of %d a minute; try again in %d s", policy, rate.Limit, result.ResetSeconds()))
+	return NewProblem(http.StatusTooManyRequests,
+		fmt.Sprintf("over the %s limit of %d a minute; try again in %d s", policy, rate.Limit, result.ResetSeconds()))
 }

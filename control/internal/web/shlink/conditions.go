@@ -52,7 +52,7 @@ func (r rule) translate() (own behaviour.Rule, err error) {
 var errRepeated = errors.New("is in the rule twice; make a rule for each")
 
 func (c condition) addTo(r *behaviour.Rule) error {
-	key, value := *cmp.Or(c.MatchKey, new("")), *cmp.Or(c.MatchValue, new(""))
+	key, value := orEmpty(c.MatchKey), orEmpty(c.MatchValue)
 	switch c.Type {
 	case byDevice:
 		return addDevice(r, value)
@@ -142,10 +142,12 @@ func conditionsOf(r behaviour.Rule) (conditions []condition, exact bool) {
 			if t == nil {
 				return nil
 			}
-			conditions = append(conditions, condition{Type: kind, MatchValue: new(t.UTC().Format("2006-01-02T15:04:05.999999999-07:00"))})
+			value := t.UTC().Format("2006-01-02T15:04:05.999999999-07:00")
+			conditions = append(conditions, condition{Type: kind, MatchValue: &value})
 			return new(t.UTC())
 		}
-		r.Time = &behaviour.Window{From: addDate(afterDate, r.Time.From), Until: addDate(beforeDate, r.Time.Until), Days: r.Time.Days, Hours: r.Time.Hours}
+		from, until := addDate(afterDate, r.Time.From), addDate(beforeDate, r.Time.Until)
+		r.Time = &behaviour.Window{From: from, Until: until, Days: r.Time.Days, Hours: r.Time.Hours}
 	}
 	back, err := rule{LongURL: r.URL, Conditions: conditions}.translate()
 	back.Name = r.Name // only a label in the stats

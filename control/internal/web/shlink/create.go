@@ -19,15 +19,15 @@ import (
 // maxCandidates is how many links with the same words findIfExists looks through.
 const maxCandidates = 1000
 
-type creation struct {
-	edition
+type createRequest struct {
+	linkFields
 	CustomSlug      string      `json:"customSlug"`
 	PathPrefix      string      `json:"pathPrefix"`
 	FindIfExists    bool        `json:"findIfExists"`
 	ShortCodeLength json.Number `json:"shortCodeLength"` // the web client sends a string
 }
 
-func (w *creation) draft() (d links.Draft, err error) {
+func (w *createRequest) draft() (d links.Draft, err error) {
 	switch {
 	case w.LongURL == nil:
 		return d, problem.Invalid("longUrl", "is required")
@@ -37,14 +37,13 @@ func (w *creation) draft() (d links.Draft, err error) {
 		return d, problem.Invalid("shortCodeLength", "is not supported: the operator sets the length of all generated codes")
 	}
 	d = links.Draft{Code: w.PathPrefix + w.CustomSlug, Domain: w.Domain, Reuse: new(false)}
-	d.URL, d.Title, d.Tags = *w.LongURL, w.Title.orZero(), w.Tags.orZero()
-	d.StartsAt, d.ExpiresAt, d.MaxClicks = w.ValidSince.value.orNil(), w.ValidUntil.value.orNil(), w.MaxVisits.orZero()
-	d.ForwardQuery = w.ForwardQuery == nil || *w.ForwardQuery // Shlink's default, which is not Pipit's
+	d.ForwardQuery = true // Shlink's default, which is not Pipit's
+	w.apply(&d.Settings)
 	return d, w.check()
 }
 
 func (c *call) createLink(ctx context.Context) (shortURL, error) {
-	wanted, err := decode[creation](c)
+	wanted, err := decode[createRequest](c)
 	if err != nil {
 		return shortURL{}, err
 	}
@@ -55,15 +54,15 @@ func (c *call) shorten(ctx context.Context) (reply, error) {
 	if _, err := c.either("format", "json", "txt"); err != nil {
 		return reply{}, err
 	}
-	wanted := edition{LongURL: orNull(c.query.Get("longUrl")), Domain: c.query.Get("domain")}
-	made, err := c.create(ctx, &creation{edition: wanted})
+	wanted := linkFields{LongURL: orNull(c.query.Get("longUrl")), Domain: c.query.Get("domain")}
+	made, err := c.create(ctx, &createRequest{linkFields: wanted})
 	if c.wantsText() {
 		return asText(http.StatusOK, made.ShortURL), err
 	}
 	return asJSON(http.StatusOK, "application/json", made), err
 }
 
-func (c *call) create(ctx context.Context, wanted *creation) (shortURL, error) {
+func (c *call) create(ctx context.Context, wanted *createRequest) (shortURL, error) {
 	draft, err := wanted.draft()
 	if err != nil {
 		return shortURL{}, err
@@ -120,7 +119,7 @@ func serves(v links.View, draft links.Draft) bool {
 	same := func(a, b *time.Time) bool {
 		return a == b || a != nil && b != nil && a.Equal(b.Truncate(time.Microsecond))
 	}
-	return v.URL == draft.URL && v.ForwardQuery == draft.ForwardQuery && !v.Disabled && !v.Protected && v.Blocked == "" &&
-		same(v.StartsAt, draft.StartsAt) && same(v.ExpiresAt, draft.ExpiresAt) && *cmp.Or(v.MaxClicks, new(int64)) == draft.MaxClicks &&
-		hasTags(v, draft.Tags, true)
+	return v.URL == draft.URL && v.ForwardQuery == draft.ForwardQuery && hasTags(v, draft.Tags, true) &&
+		!v.Disabled && !v.Protected && v.Blocked == "" && *cmp.Or(v.MaxClicks, new(int64)) == draft.MaxClicks &&
+		same(v.StartsAt, draft.StartsAt) && same(v.ExpiresAt, draft.ExpiresAt)
 }

@@ -63,7 +63,8 @@ func (c *call) setRedirects(ctx context.Context) (redirects, error) {
 	if err != nil {
 		return redirects{}, err
 	}
-	if c.name = wanted.Domain; c.name == "" {
+	c.name = wanted.Domain
+	if c.name == "" {
 		return redirects{}, problem.Invalid("domain", "is required")
 	}
 	changed, err := c.Domains.Update(ctx, c.actor, c.name, func(s *domains.Settings) error {

@@ -50,8 +50,8 @@ func (c *call) show(ctx context.Context, v links.View, err error) (shortURL, err
 	if err != nil {
 		return shortURL{}, err
 	}
-	home, err := c.domainName(ctx, defaultKeyword)
-	return showLink(v, home), err
+	defaultDomain, err := c.domainName(ctx, defaultKeyword)
+	return showLink(v, defaultDomain), err
 }
 
 func (c *call) getLink(ctx context.Context) (shortURL, error) {
@@ -63,8 +63,8 @@ func (c *call) deleteLink(ctx context.Context) (reply, error) {
 	return reply{status: http.StatusNoContent}, c.Links.Delete(ctx, c.actor, c.link(), true)
 }
 
-// edition has the members that a create and an edit share.
-type edition struct {
+// linkFields has the members that a create and an edit share.
+type linkFields struct {
 	LongURL      *string         `json:"longUrl"`
 	ValidSince   given[moment]   `json:"validSince"`
 	ValidUntil   given[moment]   `json:"validUntil"`
@@ -81,7 +81,7 @@ type edition struct {
 	ValidateURL bool `json:"validateUrl"`
 }
 
-func (e *edition) check() error {
+func (e *linkFields) check() error {
 	for _, destination := range e.DeviceLongURLs {
 		if destination != "" {
 			return problem.Invalid("deviceLongUrls", "is not supported; set the link's redirect-rules")
@@ -94,7 +94,7 @@ func (e *edition) check() error {
 }
 
 // apply sets the members that were given.
-func (e *edition) apply(s *links.Settings) {
+func (e *linkFields) apply(s *links.Settings) {
 	s.URL = *cmp.Or(e.LongURL, &s.URL)
 	s.ForwardQuery = *cmp.Or(e.ForwardQuery, &s.ForwardQuery)
 	e.Title.assign(&s.Title)
@@ -109,8 +109,8 @@ func (e *edition) apply(s *links.Settings) {
 }
 
 func (c *call) editLink(ctx context.Context) (shortURL, error) {
-	e, err := decode[edition](c)
-	if err = cmp.Or(err, e.check()); err != nil {
+	e, err := decode[linkFields](c)
+	if err := cmp.Or(err, e.check()); err != nil {
 		return shortURL{}, err
 	}
 	if err := c.staysOn(ctx, e.Domain); err != nil {

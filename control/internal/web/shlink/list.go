@@ -21,20 +21,20 @@ var linkOrders = map[string]func(a, b shortURL) int{
 	"dateCreated":  func(a, b shortURL) int { return strings.Compare(a.DateCreated, b.DateCreated) },
 	"shortCode":    func(a, b shortURL) int { return strings.Compare(a.ShortCode, b.ShortCode) },
 	"longUrl":      func(a, b shortURL) int { return strings.Compare(a.LongURL, b.LongURL) },
-	"title":        func(a, b shortURL) int { return strings.Compare(*cmp.Or(a.Title, new("")), *cmp.Or(b.Title, new(""))) },
+	"title":        func(a, b shortURL) int { return strings.Compare(orEmpty(a.Title), orEmpty(b.Title)) },
 	"visits":       func(a, b shortURL) int { return cmp.Compare(a.VisitsSummary.Total, b.VisitsSummary.Total) },
 	"nonBotVisits": func(a, b shortURL) int { return cmp.Compare(a.VisitsSummary.NonBots, b.VisitsSummary.NonBots) },
 }
 
-// sieve is a list's parameters. Pipit's indexes answer the filter and until; the rest is applied to what they find.
-type sieve struct {
+// listQuery is a list's parameters. Pipit's indexes answer the filter and until; the rest is applied to what they find.
+type listQuery struct {
 	filter                                    search.Filter
 	from, until                               time.Time
 	tags, excluded                            []string
 	allTags, allExcluded, noUsedUp, noExpired bool
 }
 
-func (c *call) sieve(ctx context.Context) (s sieve, err error) {
+func (c *call) listQuery(ctx context.Context) (s listQuery, err error) {
 	if c.query.Get("apiKeyName") != "" {
 		return s, problem.Invalid("apiKeyName", "is not supported; /v1/links filters by created_by")
 	}
@@ -54,11 +54,12 @@ func (c *call) sieve(ctx context.Context) (s sieve, err error) {
 	return s, cmp.Or(errs[:]...)
 }
 
-func (s *sieve) passesAll() bool {
-	return s.filter == search.Filter{} && s.from.IsZero() && s.until.IsZero() && len(s.tags)+len(s.excluded) == 0 && !s.noUsedUp && !s.noExpired
+func (s *listQuery) passesAll() bool {
+	return s.filter == search.Filter{} && s.from.IsZero() && s.until.IsZero() &&
+		len(s.tags)+len(s.excluded) == 0 && !s.noUsedUp && !s.noExpired
 }
 
-func (s *sieve) passes(v links.View) bool {
+func (s *listQuery) passes(v links.View) bool {
 	return (len(s.tags) == 0 || hasTags(v, s.tags, s.allTags)) &&
 		(len(s.excluded) == 0 || !hasTags(v, s.excluded, s.allExcluded)) &&
 		(!s.noUsedUp || v.MaxClicks == nil || v.Spent < *v.MaxClicks) &&
@@ -76,8 +77,8 @@ func hasTags(v links.View, tags []string, all bool) bool {
 func (c *call) listLinks(ctx context.Context) (answer linkList, err error) {
 	p, pagingErr := c.paging(10)
 	order, orderErr := ordering(c, "dateCreated-DESC", linkOrders)
-	s, err := c.sieve(ctx)
-	if err = cmp.Or(pagingErr, orderErr, err); err != nil {
+	s, err := c.listQuery(ctx)
+	if err := cmp.Or(pagingErr, orderErr, err); err != nil {
 		return answer, err
 	}
 	// The plain list has a count of its own, so it is read only as far as the page.
@@ -105,9 +106,9 @@ func (c *call) listLinks(ctx context.Context) (answer linkList, err error) {
 	return answer, err
 }
 
-// newest sifts up to depth links, and reports whether there are older ones.
-func (c *call) newest(ctx context.Context, s *sieve, depth int) (found []shortURL, more bool, err error) {
-	home, err := c.domainName(ctx, defaultKeyword)
+// newest filters up to depth links, and reports whether there are older ones.
+func (c *call) newest(ctx context.Context, s *listQuery, depth int) (found []shortURL, more bool, err error) {
+	defaultDomain, err := c.domainName(ctx, defaultKeyword)
 	if err != nil {
 		return nil, false, err
 	}
@@ -126,7 +127,7 @@ func (c *call) newest(ctx context.Context, s *sieve, depth int) (found []shortUR
 				return found, false, nil
 			}
 			if s.passes(v) {
-				found = append(found, showLink(v, home))
+				found = append(found, showLink(v, defaultDomain))
 			}
 		}
 		if some.NextCursor == nil {

@@ -34,12 +34,14 @@ type paging struct{ number, size int }
 func (c *call) paging(usualSize int) (p paging, err error) {
 	p = paging{1, usualSize}
 	if text := c.query.Get("page"); text != "" {
-		if p.number, err = strconv.Atoi(text); err != nil || p.number < 1 || p.number > maxDepth {
+		p.number, err = strconv.Atoi(text)
+		if err != nil || p.number < 1 || p.number > maxDepth {
 			return p, problem.Invalid("page", "must be from 1 to %d", maxDepth)
 		}
 	}
 	if text := c.query.Get("itemsPerPage"); text != "" {
-		if p.size, err = strconv.Atoi(text); err != nil || p.size < everything || p.size == 0 {
+		p.size, err = strconv.Atoi(text)
+		if err != nil || p.size < everything || p.size == 0 {
 			return p, problem.Invalid("itemsPerPage", "must be 1 or more, or -1 for all")
 		}
 	}
@@ -82,7 +84,8 @@ func ordering[Item any](c *call, natural string, fields map[string]func(a, b Ite
 	field, direction, _ := strings.Cut(asked, "-")
 	compare := fields[field]
 	if compare == nil || direction != "ASC" && direction != "DESC" {
-		return nil, problem.Invalid("orderBy", "must be one of %s, with -ASC or -DESC", strings.Join(slices.Sorted(maps.Keys(fields)), ", "))
+		names := strings.Join(slices.Sorted(maps.Keys(fields)), ", ")
+		return nil, problem.Invalid("orderBy", "must be one of %s, with -ASC or -DESC", names)
 	}
 	if direction == "DESC" {
 		return func(a, b Item) int { return compare(b, a) }, nil

@@ -24,31 +24,42 @@ type route struct {
 // routes are tried in order. A path belongs to the first pattern that it fits, whatever the method.
 var routes = []route{
 	{method: "GET", path: "health", id: "health", answer: (*call).health},
-	{method: "GET", path: "short-urls", id: "listShortUrls", role: access.Viewer, answer: withJSON((*call).listLinks)},
-	{method: "POST", path: "short-urls", id: "createShortUrl", role: access.Editor, answer: withJSON((*call).createLink), creates: true},
-	{method: "GET", path: "short-urls/shorten", id: "shortenUrl", role: access.Editor, answer: (*call).shorten, creates: true, oneStep: true},
-	{method: "GET", path: "short-urls/*/redirect-rules", id: "listRedirectRules", role: access.Viewer, answer: withJSON((*call).listRules)},
-	{method: "POST", path: "short-urls/*/redirect-rules", id: "setRedirectRules", role: access.Editor, answer: withJSON((*call).setRules)},
-	{method: "GET", path: "short-urls/*/visits", id: "getShortUrlVisits", role: access.Viewer, answer: withJSON((*call).linkVisits)},
+	jsonRoute("GET", "short-urls", "listShortUrls", access.Viewer, (*call).listLinks),
+	{method: "POST", path: "short-urls", id: "createShortUrl", role: access.Editor,
+		answer: withJSON((*call).createLink), creates: true},
+	{method: "GET", path: "short-urls/shorten", id: "shortenUrl", role: access.Editor,
+		answer: (*call).shorten, creates: true, oneStep: true},
+	jsonRoute("GET", "short-urls/*/redirect-rules", "listRedirectRules", access.Viewer, (*call).listRules),
+	jsonRoute("POST", "short-urls/*/redirect-rules", "setRedirectRules", access.Editor, (*call).setRules),
+	jsonRoute("GET", "short-urls/*/visits", "getShortUrlVisits", access.Viewer, (*call).linkVisits),
 	lacking("DELETE", "short-urls/*/visits", "Pipit does not delete visits"),
-	{method: "GET", path: "short-urls/*", id: "getShortUrl", role: access.Viewer, answer: withJSON((*call).getLink)},
-	{method: "PATCH", path: "short-urls/*", id: "editShortUrl", role: access.Editor, answer: withJSON((*call).editLink)},
+	jsonRoute("GET", "short-urls/*", "getShortUrl", access.Viewer, (*call).getLink),
+	jsonRoute("PATCH", "short-urls/*", "editShortUrl", access.Editor, (*call).editLink),
 	{method: "DELETE", path: "short-urls/*", id: "deleteShortUrl", role: access.Editor, answer: (*call).deleteLink},
-	{method: "GET", path: "visits", id: "getGlobalVisits", role: access.Viewer, answer: withJSON((*call).overview)},
-	{method: "GET", path: "visits/non-orphan", id: "getNonOrphanVisits", role: access.Viewer, answer: withJSON((*call).allVisits)},
+	jsonRoute("GET", "visits", "getGlobalVisits", access.Viewer, (*call).overview),
+	jsonRoute("GET", "visits/non-orphan", "getNonOrphanVisits", access.Viewer, (*call).allVisits),
 	lacking("GET", "visits/orphan", "Pipit counts orphan visits, and keeps no list of them"),
 	lacking("DELETE", "visits/orphan", "Pipit does not delete visits"),
-	{method: "GET", path: "tags", id: "listTags", role: access.Viewer, answer: withJSON((*call).listTags)},
+	jsonRoute("GET", "tags", "listTags", access.Viewer, (*call).listTags),
 	lacking("PUT", "tags", "Pipit does not rename a tag; edit the tags of its links"),
 	lacking("DELETE", "tags", "Pipit does not delete a tag; edit the tags of its links"),
-	{method: "GET", path: "tags/stats", id: "tagsWithStats", role: access.Viewer, answer: withJSON((*call).tagStats)},
-	{method: "GET", path: "tags/*/visits", id: "getTagVisits", role: access.Viewer, answer: withJSON((*call).tagVisits)},
-	{method: "GET", path: "domains", id: "listDomains", role: access.Viewer, answer: withJSON((*call).listDomains)},
-	{method: "PATCH", path: "domains/redirects", id: "setDomainRedirects", role: access.Admin, answer: withJSON((*call).setRedirects)},
-	{method: "GET", path: "domains/*/visits", id: "getDomainVisits", role: access.Viewer, answer: withJSON((*call).domainVisits)},
-	{method: "GET", path: "mercure-info", id: "mercureInfo", role: access.Viewer, answer: func(*call, context.Context) (reply, error) {
-		return reply{}, newFailure(http.StatusNotImplemented, "Pipit has no Mercure hub").of("mercure-not-configured", "Mercure integration not configured")
-	}},
+	jsonRoute("GET", "tags/stats", "tagsWithStats", access.Viewer, (*call).tagStats),
+	jsonRoute("GET", "tags/*/visits", "getTagVisits", access.Viewer, (*call).tagVisits),
+	jsonRoute("GET", "domains", "listDomains", access.Viewer, (*call).listDomains),
+	jsonRoute("PATCH", "domains/redirects", "setDomainRedirects", access.Admin, (*call).setRedirects),
+	jsonRoute("GET", "domains/*/visits", "getDomainVisits", access.Viewer, (*call).domainVisits),
+	{method: "GET", path: "mercure-info", id: "mercureInfo", role: access.Viewer,
+		answer: refuse(newFailure(http.StatusNotImplemented, "Pipit has no Mercure hub").
+			of("mercure-not-configured", "Mercure integration not configured"))},
+}
+
+func jsonRoute[Body any](method, path, id string, role access.Role,
+	answer func(*call, context.Context) (Body, error)) route {
+	return route{method: method, path: path, id: id, role: role, answer: withJSON(answer)}
+}
+
+func refuse(f *failure) handler {
+	return func(*call, context.Context) (reply, error) { return reply{}, f }
 }
 
 func withJSON[Body any](answer func(*call, context.Context) (Body, error)) handler {
@@ -60,9 +71,8 @@ func withJSON[Body any](answer func(*call, context.Context) (Body, error)) handl
 
 // lacking is a route of Shlink's for which Pipit has no use case.
 func lacking(method, path, why string) route {
-	return route{method: method, path: path, id: "unsupported", role: access.Viewer, answer: func(*call, context.Context) (reply, error) {
-		return reply{}, newFailure(http.StatusNotImplemented, why)
-	}}
+	answer := refuse(newFailure(http.StatusNotImplemented, why))
+	return route{method: method, path: path, id: "unsupported", role: access.Viewer, answer: answer}
 }
 
 // The three versions are one API, as in Shlink. Only health may go without one.

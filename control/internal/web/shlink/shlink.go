@@ -93,7 +93,8 @@ func (c *call) serve() (*route, reply) {
 		pass.Key = c.query.Get(keyParameter)
 	}
 	run := func(ctx context.Context, actor access.Actor) (reply, error) {
-		if c.actor = actor; queryErr != nil {
+		c.actor = actor
+		if queryErr != nil {
 			return reply{}, problem.Invalid("query", "%v", queryErr)
 		}
 		return to.answer(c, ctx)

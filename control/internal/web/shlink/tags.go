@@ -29,10 +29,11 @@ var tagOrders = map[string]func(a, b search.TagCount) int{
 	"shortUrlsCount": func(a, b search.TagCount) int { return cmp.Compare(a.Links, b.Links) },
 }
 
-func tagPage[Item any](ctx context.Context, c *call, show func(search.TagCount) Item) (answer tagList[Item], err error) {
+func tagPage[Item any](ctx context.Context, c *call, show func(search.TagCount) Item) (tagList[Item], error) {
+	var answer tagList[Item]
 	p, pagingErr := c.paging(everything)
 	order, err := ordering(c, "tag-ASC", tagOrders)
-	if err = cmp.Or(pagingErr, err); err != nil {
+	if err := cmp.Or(pagingErr, err); err != nil {
 		return answer, err
 	}
 	tags, err := c.Search.Tags(ctx, c.actor, c.query.Get("searchTerm"), maxDepth+1)

@@ -1,6 +1,7 @@
 package shlink
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"strings"
@@ -45,6 +46,8 @@ func orNull(text string) *string {
 	return &text
 }
 
+func orEmpty(text *string) string { return *cmp.Or(text, new("")) }
+
 // atom is the form of Shlink's times, which never have a Z or a fraction.
 const atom = "2006-01-02T15:04:05-07:00"
 
@@ -61,9 +64,11 @@ var errTime = errors.New("must be a date such as 2030-01-31, or a time with an o
 func parseTime(text string) (time.Time, error) {
 	// An offset's plus sign arrives as a space if it was not escaped.
 	text = strings.Replace(text, " ", "+", 1)
-	for _, layout := range [...]string{time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04Z07:00", time.DateOnly} {
+	layouts := [...]string{time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04Z07:00", time.DateOnly}
+	for _, layout := range layouts {
 		if t, err := time.Parse(layout, text); err == nil {
-			if t = t.UTC(); t.Year() >= 1970 && t.Year() < 9999 {
+			t = t.UTC()
+			if t.Year() >= 1970 && t.Year() < 9999 {
 				return t, nil
 			}
 			return t, errors.New("must be in the years 1970 to 9998")
@@ -94,12 +99,14 @@ func (m *moment) orNil() *time.Time {
 // period reads startDate and endDate. until is the first moment after endDate's second. An open end is zero.
 func (c *call) period() (from, until time.Time, err error) {
 	if text := c.query.Get("startDate"); text != "" {
-		if from, err = parseTime(text); err != nil {
+		from, err = parseTime(text)
+		if err != nil {
 			return from, until, problem.Invalid("startDate", "%v", err)
 		}
 	}
 	if text := c.query.Get("endDate"); text != "" {
-		if until, err = parseTime(text); err != nil {
+		until, err = parseTime(text)
+		if err != nil {
 			return from, until, problem.Invalid("endDate", "%v", err)
 		}
 		until = until.Truncate(time.Second).Add(time.Second)

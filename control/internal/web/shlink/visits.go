@@ -69,7 +69,8 @@ func showVisit(click reports.LinkClick) visit {
 	}
 	shown := visit{Date: click.Time.Format(atom), Referer: known(click.Referrer), PotentialBot: click.Bot}
 	if country, err := language.ParseRegion(click.Country); err == nil {
-		shown.Location = &location{click.Country, display.English.Regions().Name(country), known(click.Region), known(click.City)}
+		name := display.English.Regions().Name(country)
+		shown.Location = &location{click.Country, name, known(click.Region), known(click.City)}
 	}
 	return shown
 }
@@ -100,9 +101,9 @@ func (c *call) tagVisits(ctx context.Context) (visitList, error) {
 		return visitList{}, err
 	}
 	if len(tagged.Items) == 0 {
-		f := newFailure(http.StatusNotFound, fmt.Sprintf("no link has the tag %q", c.name)).of("tag-not-found", "Tag not found")
+		f := newFailure(http.StatusNotFound, fmt.Sprintf("no link has the tag %q", c.name))
 		f.Tag = c.name
-		return visitList{}, f
+		return visitList{}, f.of("tag-not-found", "Tag not found")
 	}
 	return c.visitsOnDomain(ctx, reports.Scope{Tag: c.name})
 }
@@ -123,7 +124,7 @@ func (c *call) visits(ctx context.Context, scope reports.Scope) (answer visitLis
 	p, pagingErr := c.paging(everything)
 	noBots, botsErr := c.on("excludeBots")
 	from, until, err := c.period()
-	if err = cmp.Or(pagingErr, botsErr, err); err != nil {
+	if err := cmp.Or(pagingErr, botsErr, err); err != nil {
 		return answer, err
 	}
 	end := func(t time.Time) string {

@@ -58,7 +58,7 @@ type totals struct {
 // ranking is written as an object with the members link_1, link_2 and so on, in that order.
 type ranking []link
 
-func place(index int) string { return "link_" + strconv.Itoa(index+1) }
+func memberName(index int) string { return "link_" + strconv.Itoa(index+1) }
 
 func (r ranking) MarshalJSON() ([]byte, error) {
 	text := []byte{'{'}
@@ -70,7 +70,7 @@ func (r ranking) MarshalJSON() ([]byte, error) {
 		if i > 0 {
 			text = append(text, ',')
 		}
-		text = append(append(strconv.AppendQuote(text, place(i)), ':'), member...)
+		text = append(append(strconv.AppendQuote(text, memberName(i)), ':'), member...)
 	}
 	return append(text, '}'), nil
 }
@@ -82,7 +82,7 @@ func (r ranking) MarshalXML(encoder *xml.Encoder, start xml.StartElement) error 
 	}
 	var all struct{ Links []named }
 	for i, l := range r {
-		all.Links = append(all.Links, named{xml.Name{Local: place(i)}, l})
+		all.Links = append(all.Links, named{xml.Name{Local: memberName(i)}, l})
 	}
 	return encoder.EncodeElement(all, start)
 }

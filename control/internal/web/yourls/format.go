@@ -37,7 +37,9 @@ func formatOf(form url.Values) (format, error) {
 	return format{name: "simple"}, problem.Invalid("format", "must be xml, json, jsonp or simple")
 }
 
-var mediaTypes = map[string]string{"xml": "application/xml", "json": "application/json", "jsonp": "application/javascript", "simple": "text/plain"}
+var mediaTypes = map[string]string{
+	"xml": "application/xml", "json": "application/json", "jsonp": "application/javascript", "simple": "text/plain",
+}
 
 func (f format) write(w http.ResponseWriter, status int, a answer) {
 	a.StatusCode, a.Message = strconv.Itoa(status), cmp.Or(a.Message, "success")

@@ -18,7 +18,8 @@ func (c *call) version(context.Context) (answer, error) {
 }
 
 func (c *call) shorten(ctx context.Context) (answer, error) {
-	draft := links.Draft{Settings: links.Settings{URL: c.form.Get("url"), Title: c.form.Get("title")}, Code: c.form.Get("keyword"), Domain: c.form.Get("domain")}
+	draft := links.Draft{Code: c.form.Get("keyword"), Domain: c.form.Get("domain")}
+	draft.URL, draft.Title = c.form.Get("url"), c.form.Get("title")
 	v, err := c.Links.Create(ctx, c.actor, draft, "")
 	return answer{
 		Status: "success", ShortURL: v.ShortURL, Title: &v.Title, simple: v.ShortURL,
@@ -37,7 +38,8 @@ func (c *call) linkStats(ctx context.Context) (answer, error) {
 }
 
 func show(v links.View) link {
-	return link{ShortURL: v.ShortURL, URL: v.URL, Title: v.Title, Timestamp: v.CreatedAt.Format(time.DateTime), Clicks: v.Clicks}
+	created := v.CreatedAt.Format(time.DateTime)
+	return link{ShortURL: v.ShortURL, URL: v.URL, Title: v.Title, Timestamp: created, Clicks: v.Clicks}
 }
 
 // named returns the link of the parameter shorturl, which is a code or a whole short URL.

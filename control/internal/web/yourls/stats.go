@@ -35,11 +35,12 @@ func (c *call) totalStats(ctx context.Context) (a answer, err error) {
 func (c *call) stats(ctx context.Context) (a answer, err error) {
 	start, startErr := c.number("start", maxDepth-1)
 	limit, err := c.number("limit", maxDepth-start)
-	first := map[string]func(context.Context, int) ([]links.View, error){"top": c.mostClicked, "last": c.newest}[cmp.Or(c.form.Get("filter"), "top")]
+	filters := map[string]func(context.Context, int) ([]links.View, error){"top": c.mostClicked, "last": c.newest}
+	first := filters[cmp.Or(c.form.Get("filter"), "top")]
 	if first == nil {
 		err = problem.Invalid("filter", "must be top or last; bottom and rand are not supported")
 	}
-	if err = cmp.Or(startErr, err); err != nil {
+	if err := cmp.Or(startErr, err); err != nil {
 		return a, err
 	}
 	if limit > 0 {

@@ -103,15 +103,18 @@ func (b *Backlog) Send(send func([]byte) error) error {
 
 func (b *Backlog) take() []byte {
 	piece := b.memory
-	if b.memory = nil; len(piece) > 0 || b.written == 0 {
+	b.memory = nil
+	if len(piece) > 0 || b.written == 0 {
 		return piece
 	}
 	piece = make([]byte, min(b.written-b.sent, 256<<10))
-	if _, b.err = b.file.ReadAt(piece, b.sent); b.err != nil {
+	_, b.err = b.file.ReadAt(piece, b.sent)
+	if b.err != nil {
 		b.closed = true
 		return nil
 	}
-	if b.sent += int64(len(piece)); b.sent == b.written {
+	b.sent += int64(len(piece))
+	if b.sent == b.written {
 		b.sent, b.written = 0, 0
 	}
 	return piece

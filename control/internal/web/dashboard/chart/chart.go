@@ -106,10 +106,12 @@ func NewTimeline(series, before []Bucket) (t Timeline) {
 	for i, bucket := range series {
 		x := across(i, count)
 		p := Point{Bucket: bucket, X: x, Y: 100 - Of(bucket.Clicks, top), Left: max(0, x-width/2)}
-		if p.Width = min(100, x+width/2) - p.Left; i < len(before) {
+		p.Width = min(100, x+width/2) - p.Left
+		if i < len(before) {
 			p.Before = &before[i]
 		}
-		if t.Points = append(t.Points, p); i%every == 0 {
+		t.Points = append(t.Points, p)
+		if i%every == 0 {
 			t.Ticks = append(t.Ticks, Mark{x, bucket.Tick})
 		}
 	}

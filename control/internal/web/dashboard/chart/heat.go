@@ -31,7 +31,8 @@ type HeatCell struct {
 // Add counts clicks at a time, in that time's zone.
 func (h *Heat) Add(at time.Time, clicks int64) {
 	cell := &h.clicks[(at.Weekday()+6)%7][at.Hour()]
-	if *cell += clicks; *cell > h.peak {
+	*cell += clicks
+	if *cell > h.peak {
 		h.peak, h.Busiest = *cell, fmt.Sprintf("%ss at %02d:00", at.Weekday(), at.Hour())
 	}
 }
@@ -41,7 +42,8 @@ func (h *Heat) Rows() (rows [7]HeatRow) {
 	for day := range rows {
 		rows[day].Day = time.Weekday((day + 1) % 7).String()[:3]
 		for hour, clicks := range h.clicks[day] {
-			rows[day].Cells[hour] = HeatCell{fmt.Sprintf("%02d:00", hour), clicks, (clicks*shades + max(h.peak, 1) - 1) / max(h.peak, 1)}
+			shade := (clicks*shades + max(h.peak, 1) - 1) / max(h.peak, 1)
+			rows[day].Cells[hour] = HeatCell{fmt.Sprintf("%02d:00", hour), clicks, shade}
 		}
 	}
 	return rows

@@ -70,7 +70,8 @@ func Of(api *huma.OpenAPI) (r Reference) {
 }
 
 func routeOf(op *huma.Operation, schemas huma.Registry) Route {
-	r := Route{ID: op.OperationID, Method: op.Method, Path: op.Path, Summary: op.Summary, Role: fmt.Sprint(op.Extensions["x-role"])}
+	r := Route{ID: op.OperationID, Method: op.Method, Path: op.Path, Summary: op.Summary}
+	r.Role = fmt.Sprint(op.Extensions["x-role"])
 	for _, p := range op.Parameters {
 		if p.Name != "workspace_id" { // every route has it, so the page says so once
 			f := fieldOf(p.Name, p.Schema, p.Required)
@@ -80,7 +81,8 @@ func routeOf(op *huma.Operation, schemas huma.Registry) Route {
 	}
 	if op.RequestBody != nil {
 		var schema *huma.Schema
-		if r.BodyMedia, schema = content(op.RequestBody.Content); schema != nil && schema.Ref != "" {
+		r.BodyMedia, schema = content(op.RequestBody.Content)
+		if schema != nil && schema.Ref != "" {
 			schema = schemas.SchemaFromRef(schema.Ref)
 		}
 		r.Body = fieldsOf(schema)
@@ -138,7 +140,8 @@ func fieldOf(name string, schema *huma.Schema, required bool) Field {
 	if schema.Items != nil {
 		f.Type, schema = "list of ", schema.Items
 	}
-	if f.Object = schema.Ref[strings.LastIndexByte(schema.Ref, '/')+1:]; f.Object == "" {
+	f.Object = schema.Ref[strings.LastIndexByte(schema.Ref, '/')+1:]
+	if f.Object == "" {
 		f.Type += cmp.Or(map[string]string{"date-time": "time"}[schema.Format], schema.Type, "JSON")
 	}
 	if len(schema.Enum) > 0 {
