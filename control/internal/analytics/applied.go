@@ -32,10 +32,10 @@ type AppliedClick struct {
 type AppliedHook func(ctx context.Context, tx pgx.Tx, batch wire.BatchID, clicks func() []AppliedClick) error
 
 // OnApplied adds a hook. Call it before the first Ingest.
-func (s *Store) OnApplied(hook AppliedHook) { s.hooks = append(s.hooks, hook) }
+func (s *Service) OnApplied(hook AppliedHook) { s.hooks = append(s.hooks, hook) }
 
-// announce calls the hooks for the batches of an intake that has found its links.
-func (s *Store) announce(ctx context.Context, tx pgx.Tx, batches []*wire.Batch, in *intake, d *describer, now int64) error {
+// callHooks calls the hooks for the batches of an intake that has found its links.
+func (s *Service) callHooks(ctx context.Context, tx pgx.Tx, batches []*wire.Batch, in *Intake, d *describer, now int64) error {
 	if len(s.hooks) == 0 {
 		return nil
 	}
@@ -51,26 +51,26 @@ func (s *Store) announce(ctx context.Context, tx pgx.Tx, batches []*wire.Batch, 
 }
 
 // applied reads a batch again, since the intake has its clicks by link.
-func (in *intake) applied(batch *wire.Batch, d *describer, now int64) []AppliedClick {
+func (in *Intake) applied(batch *wire.Batch, d *describer, now int64) []AppliedClick {
 	clicks, index := make([]AppliedClick, 0, batch.Clicks), -1
 	// The batch has been read without an error before.
 	_ = batch.Each(func(raw *wire.Click) {
 		index++
 		i, found := slices.BinarySearchFunc(in.links, linkkey.Key{Domain: raw.Domain, Code: string(raw.Code)},
-			func(link *clickedLink, key linkkey.Key) int { return linkkey.Compare(link.key, key) })
+			func(link *ClickedLink, key linkkey.Key) int { return linkkey.Compare(link.Key, key) })
 		if !found {
 			return
 		}
 		link, c := in.links[i], d.describe(raw, plausible(raw.UnixMilli, now))
 		clicks = append(clicks, AppliedClick{
-			Click: d.single(&c, link.key, orEmpty(link.externalID), time.UTC),
-			Index: index, Workspace: link.workspace, Campaign: orEmpty(link.campaign), Tags: link.tags,
+			Click: d.Expand(&c, link.Key, OrEmpty(link.ExternalID), time.UTC),
+			Index: index, Workspace: link.Workspace, Campaign: OrEmpty(link.Campaign), Tags: link.Tags,
 		})
 	})
 	return clicks
 }
 
-func orEmpty(text *string) string {
+func OrEmpty(text *string) string {
 	if text == nil {
 		return ""
 	}

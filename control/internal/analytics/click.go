@@ -1,17 +1,17 @@
 package analytics
 
-// click is one visit as it is stored.
-type click struct {
-	at      int64
-	visitor uint64             // zero for a bot
-	values  [dimensions]uint32 // places in a dictionary
-	bot     bool
+// Record is one visit as it is stored.
+type Record struct {
+	At      int64
+	Visitor uint64                // zero for a bot
+	Values  [NumDimensions]uint32 // places in a dictionary
+	Bot     bool
 }
 
-// dictionary holds the texts that a set of clicks refer to. Counting and packing
+// Dictionary holds the texts that a set of clicks refer to. Counting and packing
 // then index a slice where they would hash a string. It is not safe for concurrent use.
-type dictionary struct {
-	texts []string
+type Dictionary struct {
+	Texts []string
 
 	// Working space: a number for each text, and the texts whose number is not zero.
 	marks  []uint32
@@ -19,12 +19,12 @@ type dictionary struct {
 }
 
 // unmark makes the working space ready for use.
-func (d *dictionary) unmark() {
+func (d *Dictionary) unmark() {
 	for _, id := range d.marked {
 		d.marks[id] = 0
 	}
 	d.marked = d.marked[:0]
-	if missing := len(d.texts) - len(d.marks); missing > 0 {
+	if missing := len(d.Texts) - len(d.marks); missing > 0 {
 		d.marks = append(d.marks, make([]uint32, missing)...)
 	}
 }
@@ -35,11 +35,11 @@ type Total struct {
 	Bots   int64 `json:"bots" doc:"Requests by crawlers, link previews and other programs, and HEAD and prefetch requests."`
 }
 
-func (t Total) plus(more Total) Total { return Total{t.Clicks + more.Clicks, t.Bots + more.Bots} }
+func (t Total) Plus(more Total) Total { return Total{t.Clicks + more.Clicks, t.Bots + more.Bots} }
 
-func totalOf(clicks []click) (t Total) {
+func TotalOf(clicks []Record) (t Total) {
 	for i := range clicks {
-		if clicks[i].bot {
+		if clicks[i].Bot {
 			t.Bots++
 		} else {
 			t.Clicks++

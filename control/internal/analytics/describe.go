@@ -10,7 +10,7 @@ import (
 // describer turns what an edge saw into clicks. It lasts for one transaction,
 // and reads each distinct header once.
 type describer struct {
-	dictionary
+	Dictionary
 	geo    *geo.DB
 	agents *agents
 
@@ -34,23 +34,23 @@ func newDescriber(places *geo.DB, agents *agents) *describer {
 	}
 }
 
-func (d *describer) describe(raw *wire.Click, at int64) click {
+func (d *describer) describe(raw *wire.Click, at int64) Record {
 	ua := d.agent(raw.UserAgent)
-	c := click{at: at, bot: ua.bot || raw.Flags&(wire.ClickHead|wire.ClickPrefetch) != 0}
-	if !c.bot {
-		c.visitor = d.agents.visitor(raw.Addr, ua.userAgent, &d.block)
+	c := Record{At: at, Bot: ua.bot || raw.Flags&(wire.ClickHead|wire.ClickPrefetch) != 0}
+	if !c.Bot {
+		c.Visitor = d.agents.visitor(raw.Addr, ua.userAgent, &d.block)
 	}
 	place := d.place(raw)
-	c.values = [dimensions]uint32{
+	c.Values = [NumDimensions]uint32{
 		dimCountry: place[0], dimRegion: place[1], dimCity: place[2],
 		dimDevice: ua.ids[0], dimOS: ua.ids[1], dimBrowser: ua.ids[2],
 		dimLanguage: d.read(d.languages, raw.Language, languageOf),
 		dimReferrer: d.read(d.referrers, originOf(raw.Referrer), referrerOf),
-		dimChannel:  d.read(d.channels, raw.Source, channelOf),
-		dimRule:     d.read(d.rules, raw.Rule, ruleOf),
+		DimChannel:  d.read(d.channels, raw.Source, channelOf),
+		DimRule:     d.read(d.rules, raw.Rule, ruleOf),
 	}
 	if raw.Flags&wire.ClickQR != 0 {
-		c.values[dimChannel] = d.id(qrChannel)
+		c.Values[DimChannel] = d.id(qrChannel)
 	}
 	return c
 }
@@ -58,8 +58,8 @@ func (d *describer) describe(raw *wire.Click, at int64) click {
 func (d *describer) id(text string) uint32 {
 	id, ok := d.ids[text]
 	if !ok {
-		id = uint32(len(d.texts))
-		d.ids[text], d.texts = id, append(d.texts, text)
+		id = uint32(len(d.Texts))
+		d.ids[text], d.Texts = id, append(d.Texts, text)
 	}
 	return id
 }
@@ -95,4 +95,18 @@ func (d *describer) place(raw *wire.Click) [3]uint32 {
 		d.places[place] = ids
 	}
 	return ids
+}
+
+const (
+	// A click outside these bounds was dated by a broken clock.
+	earliestClick = 1577836800000 // 2020
+	maxClockLead  = 60 * 60 * 1000
+)
+
+// plausible returns at, or now if at cannot be true.
+func plausible(at, now int64) int64 {
+	if at < earliestClick || at > now+maxClockLead {
+		return now
+	}
+	return at
 }

@@ -20,29 +20,29 @@ const (
 	dimBrowser
 	dimLanguage
 	dimReferrer
-	dimChannel
-	dimRule
-	dimensions
+	DimChannel
+	DimRule
+	NumDimensions
 )
 
 // Dimensions names every breakdown and filter. Callers must not change it.
-var Dimensions = [dimensions]string{"country", "region", "city", "device", "os", "browser", "language", "referrer", "channel", "rule"}
+var Dimensions = [NumDimensions]string{"country", "region", "city", "device", "os", "browser", "language", "referrer", "channel", "rule"}
 
 const (
-	unknown     = agent.Unknown
-	direct      = "direct"  // no referrer, or no channel
-	defaultRule = "default" // no rule matched
+	Unknown     = agent.Unknown
+	Direct      = "direct"  // no referrer, or no channel
+	DefaultRule = "default" // no rule matched
 	qrChannel   = "qr"
-	other       = "other" // the values of a breakdown that are not listed
+	Other       = "other" // the values of a breakdown that are not listed
 
-	maxValueRunes = 128
+	MaxValueRunes = 128
 )
 
 // printable makes any bytes fit to show: valid UTF-8 of a bounded length, without control characters.
 func printable(text string) string {
 	runes := 0
 	return strings.TrimSpace(strings.Map(func(r rune) rune {
-		if runes++; runes > maxValueRunes || unicode.IsControl(r) {
+		if runes++; runes > MaxValueRunes || unicode.IsControl(r) {
 			return -1
 		}
 		return r
@@ -69,7 +69,7 @@ func languageOf(header []byte) string {
 			parts[i] = strings.ToUpper(part[:1]) + part[1:]
 		}
 	}
-	return cmp.Or(strings.Join(parts, "-"), unknown)
+	return cmp.Or(strings.Join(parts, "-"), Unknown)
 }
 
 // originOf cuts a Referer before its path, which may be private and need not be well-formed.
@@ -83,13 +83,13 @@ func originOf(header []byte) []byte {
 
 func referrerOf(origin []byte) string {
 	if len(origin) == 0 {
-		return direct
+		return Direct
 	}
 	parsed, err := url.Parse(string(origin))
 	if err != nil {
-		return unknown
+		return Unknown
 	}
-	return cmp.Or(printable(strings.ToLower(strings.TrimSuffix(parsed.Hostname(), "."))), unknown)
+	return cmp.Or(printable(strings.ToLower(strings.TrimSuffix(parsed.Hostname(), "."))), Unknown)
 }
 
 func channelOf(source []byte) string {
@@ -97,9 +97,9 @@ func channelOf(source []byte) string {
 	if err != nil {
 		text = string(source)
 	}
-	return cmp.Or(printable(text), direct)
+	return cmp.Or(printable(text), Direct)
 }
 
-func ruleOf(label []byte) string { return cmp.Or(printable(string(label)), defaultRule) }
+func ruleOf(label []byte) string { return cmp.Or(printable(string(label)), DefaultRule) }
 
-func placeOf(name string) string { return cmp.Or(printable(name), unknown) }
+func placeOf(name string) string { return cmp.Or(printable(name), Unknown) }

@@ -1,24 +1,10 @@
 // Package analytics counts each click once, and answers questions about clicks.
 //
-//	batches ─► click_streams   which batches are applied
-//	   │
-//	   ├─► link_days           a link's counts: totals, trends, top links
-//	   ├─► click_packs         single clicks: filters, exports, odd range ends
-//	   │       │ folded once a link has enough of them, or before they expire
-//	   │       ▼
-//	   └─► click_rollups       breakdowns and visitors by quarter-hour and by day
+//	batches ─► Service.Ingest ─► click_streams   which batches are applied
+//	                  ├────────► gone_visits     visits that got 410
+//	                  └────────► Store.Write     the clicks, in pgstore or chstore
+//	Query ─► Question ─► Store ─► Summary ─► Stats
 //
-// One transaction writes all of these. It holds one of a few lanes, and every
-// row that it updates belongs to that lane, so transactions never queue on a
-// row, however hot the link. Readers add the lanes up within one snapshot.
-//
-// Workspaces, domains, campaigns and tags are rolled up at once. A link is not,
-// because most links get a few clicks, and a rollup costs more than they do. A
-// link's answer is its rollups plus its loose packs, the ones not yet folded.
-//
-// That is the backend in Postgres. The files named clickhouse hold the other one,
-// where the same transaction only fills an outbox:
-//
-//	batches ─► click_streams, click_outbox ─► clicks, link_counts, visitors, rollups, misses
-//	           in Postgres                    in ClickHouse, each insert under a token
+// One transaction of Postgres does all of an ingest. Callers use Service; Intake,
+// Question, Summary and their parts are what it hands to a Store.
 package analytics

@@ -20,31 +20,31 @@ const (
 		"\x02\x0f\x00\x01" + "\x00\x00\x00\x01\x00\x04\x08\x0c" + "\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00"
 )
 
-func sameSummary(a, b *summary) bool {
-	return maps.Equal(a.quarters, b.quarters) && a.visitors.settled().Estimate() == b.visitors.settled().Estimate() &&
-		slices.EqualFunc(a.breakdowns[:], b.breakdowns[:], maps.Equal)
+func sameSummary(a, b *Summary) bool {
+	return maps.Equal(a.Quarters, b.Quarters) && a.Visitors.Flushed().Estimate() == b.Visitors.Flushed().Estimate() &&
+		slices.EqualFunc(a.Breakdowns[:], b.Breakdowns[:], maps.Equal)
 }
 
 func TestVersionOneStaysReadable(t *testing.T) {
-	var p pack
-	must(t, p.decode([]byte(samplePack), sampleAt))
-	want := []click{
-		{at: sampleAt, visitor: 0x0102030405060708, values: [dimensions]uint32{0, 1, 1, 1, 1, 1, 1, 1, 1, 1}},
-		{at: sampleAt + 5, bot: true, values: [dimensions]uint32{1, 1, 1, 1, 1, 1, 1, 1, 1, 0}},
+	var p Pack
+	must(t, p.Decode([]byte(samplePack), sampleAt))
+	want := []Record{
+		{At: sampleAt, Visitor: 0x0102030405060708, Values: [NumDimensions]uint32{0, 1, 1, 1, 1, 1, 1, 1, 1, 1}},
+		{At: sampleAt + 5, Bot: true, Values: [NumDimensions]uint32{1, 1, 1, 1, 1, 1, 1, 1, 1, 0}},
 	}
-	if !slices.Equal(p.clicks, want) || !slices.Equal(p.texts, []string{"DE", "?"}) {
+	if !slices.Equal(p.Clicks, want) || !slices.Equal(p.Texts, []string{"DE", "?"}) {
 		t.Errorf("got %+v", p)
 	}
-	added, stored := newSummary(), newSummary()
-	added.add(&p.dictionary, p.clicks)
-	must(t, stored.absorb([]byte(sampleSummary)))
+	added, stored := NewSummary(), NewSummary()
+	added.Add(&p.Dictionary, p.Clicks)
+	must(t, stored.MergeStored([]byte(sampleSummary)))
 	if !sameSummary(added, stored) {
 		t.Errorf("got %+v, want %+v", stored, added)
 	}
 }
 
 func TestALaterVersionIsRefused(t *testing.T) {
-	for _, err := range []error{new(pack).decode([]byte("\x02"+samplePack[1:]), sampleAt), newSummary().absorb([]byte("\x02" + sampleSummary[1:]))} {
+	for _, err := range []error{new(Pack).Decode([]byte("\x02"+samplePack[1:]), sampleAt), NewSummary().MergeStored([]byte("\x02" + sampleSummary[1:]))} {
 		if !errors.Is(err, wire.ErrFormat) {
 			t.Errorf("got %v", err)
 		}
@@ -54,12 +54,12 @@ func TestALaterVersionIsRefused(t *testing.T) {
 func FuzzPack(f *testing.F) {
 	f.Add([]byte(samplePack))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		var p, again pack
-		if p.decode(data, sampleAt) != nil {
+		var p, again Pack
+		if p.Decode(data, sampleAt) != nil {
 			return
 		}
-		must(t, again.decode(appendPack(nil, &p.dictionary, p.clicks), p.clicks[0].at))
-		if !slices.Equal(p.clicks, again.clicks) || !slices.Equal(p.texts, again.texts) {
+		must(t, again.Decode(AppendPack(nil, &p.Dictionary, p.Clicks), p.Clicks[0].At))
+		if !slices.Equal(p.Clicks, again.Clicks) || !slices.Equal(p.Texts, again.Texts) {
 			t.Errorf("%+v came back as %+v", p, again)
 		}
 	})
@@ -68,13 +68,13 @@ func FuzzPack(f *testing.F) {
 func FuzzSummary(f *testing.F) {
 	f.Add([]byte(sampleSummary))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		s, again := newSummary(), newSummary()
-		if s.absorb(data) != nil {
+		s, again := NewSummary(), NewSummary()
+		if s.MergeStored(data) != nil {
 			return
 		}
-		encoded, err := s.encode()
+		encoded, err := s.Encode()
 		must(t, err)
-		must(t, again.absorb(encoded))
+		must(t, again.MergeStored(encoded))
 		if !sameSummary(s, again) {
 			t.Errorf("%+v came back as %+v", s, again)
 		}
@@ -82,7 +82,7 @@ func FuzzSummary(f *testing.F) {
 }
 
 func FuzzCursor(f *testing.F) {
-	f.Add(place{sampleAt, 7, 3}.String())
+	f.Add(Cursor{sampleAt, 7, 3}.String())
 	f.Fuzz(func(t *testing.T, cursor string) {
 		p, err := parseCursor(cursor)
 		if err != nil {
@@ -92,4 +92,11 @@ func FuzzCursor(f *testing.F) {
 			t.Errorf("%+v came back as %+v, %v", p, again, err)
 		}
 	})
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
 }

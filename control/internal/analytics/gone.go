@@ -7,6 +7,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 	"github.com/jackc/pgx/v5"
 
+	"pipit/control/internal/analytics/period"
 	"pipit/control/internal/postgres"
 	"pipit/shared/linkkey"
 	"pipit/shared/wire"
@@ -16,17 +17,17 @@ import (
 
 // writeGone adds the batches' 410s to their links.
 func writeGone(ctx context.Context, tx pgx.Tx, batches []*wire.Batch, now int64) error {
-	var visited intake
+	var visited Intake
 	byQuarter := map[linkkey.Key]map[int32]int64{}
 	for _, batch := range batches {
-		quarter := quarterOf(plausible(batch.UnixMilli, now))
+		quarter := period.QuarterOf(plausible(batch.UnixMilli, now))
 		for _, gone := range batch.Gone {
 			if !storable(gone.Link) {
 				continue
 			}
 			if byQuarter[gone.Link] == nil {
 				byQuarter[gone.Link] = map[int32]int64{}
-				visited.links = append(visited.links, &clickedLink{key: gone.Link})
+				visited.links = append(visited.links, &ClickedLink{Key: gone.Link})
 			}
 			byQuarter[gone.Link][quarter] += int64(min(gone.Count, math.MaxUint32)) // so that no sum overflows
 		}
@@ -34,10 +35,10 @@ func writeGone(ctx context.Context, tx pgx.Tx, batches []*wire.Batch, now int64)
 	if len(visited.links) == 0 {
 		return nil
 	}
-	if err := visited.findLinks(ctx, tx); err != nil {
+	if err := visited.FindLinks(ctx, tx); err != nil {
 		return err
 	}
-	lane, err := takeLane(ctx, tx)
+	lane, err := TakeLane(ctx, tx)
 	if err != nil {
 		return err
 	}
@@ -48,11 +49,11 @@ func writeGone(ctx context.Context, tx pgx.Tx, batches []*wire.Batch, now int64)
 		labels, visits                []int64
 	)
 	for _, link := range visited.links {
-		hash := xxhash.Sum64String(orEmpty(link.campaign) + "\x00" + orEmpty(link.tagsLiteral))
-		for quarter, count := range byQuarter[link.key] {
-			codes, domains = append(codes, link.key.Code), append(domains, int32(link.key.Domain))
-			workspaces, quarters = append(workspaces, link.workspace), append(quarters, quarter)
-			campaigns, tags = append(campaigns, link.campaign), append(tags, link.tagsLiteral)
+		hash := xxhash.Sum64String(OrEmpty(link.Campaign) + "\x00" + OrEmpty(link.TagsLiteral))
+		for quarter, count := range byQuarter[link.Key] {
+			codes, domains = append(codes, link.Key.Code), append(domains, int32(link.Key.Domain))
+			workspaces, quarters = append(workspaces, link.Workspace), append(quarters, quarter)
+			campaigns, tags = append(campaigns, link.Campaign), append(tags, link.TagsLiteral)
 			labels, visits = append(labels, int64(hash)), append(visits, count)
 		}
 	}
@@ -67,7 +68,7 @@ func writeGone(ctx context.Context, tx pgx.Tx, batches []*wire.Batch, now int64)
 }
 
 // Gone returns how many visits to each link got 410. It takes keys as Totals does.
-func (s *Store) Gone(ctx context.Context, keys []linkkey.Key) ([]int64, error) {
+func (s *Service) Gone(ctx context.Context, keys []linkkey.Key) ([]int64, error) {
 	codes, domains := linkkey.Columns(keys)
 	rows, _ := s.db.Query(ctx, `
 		SELECT k.n, sum(visits)::bigint
@@ -85,11 +86,11 @@ func (s *Store) Gone(ctx context.Context, keys []linkkey.Key) ([]int64, error) {
 }
 
 // gone counts the 410s of every quarter-hour that the range touches. They have no dimensions to filter by.
-func (q *question) gone(ctx context.Context, db postgres.Querier) (visits int64, err error) {
-	if len(q.filters) > 0 {
+func (q *Question) gone(ctx context.Context, db postgres.Querier) (visits int64, err error) {
+	if len(q.Conditions) > 0 {
 		return 0, nil
 	}
-	err = db.QueryRow(ctx, `SELECT coalesce(sum(visits), 0) FROM gone_visits WHERE`+q.where()+`
-		AND quarter >= @from_quarter AND quarter < @to_quarter`, q.args(q.asked)).Scan(&visits)
+	err = db.QueryRow(ctx, `SELECT coalesce(sum(visits), 0) FROM gone_visits WHERE`+q.Where()+`
+		AND quarter >= @from_quarter AND quarter < @to_quarter`, q.Args(q.Range)).Scan(&visits)
 	return visits, err
 }

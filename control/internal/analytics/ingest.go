@@ -20,7 +20,7 @@ const maxGroupClicks = 100_000
 //
 // An error that wraps wire.ErrDamaged means that some batches can never be
 // applied, and that all the others have been.
-func (s *Store) Ingest(ctx context.Context, batches []wire.Batch) error {
+func (s *Service) Ingest(ctx context.Context, batches []wire.Batch) error {
 	var damage error
 	var groups [][]*wire.Batch
 	room := 0
@@ -39,7 +39,7 @@ func (s *Store) Ingest(ctx context.Context, batches []wire.Batch) error {
 		room -= clicks
 	}
 	// No more is taken on while earlier batches cannot be passed on, so an outage fills the edges' spools and not Postgres.
-	if err := s.backend.flush(ctx); err != nil {
+	if err := s.store.Flush(ctx); err != nil {
 		return err
 	}
 	for _, group := range groups {
@@ -58,9 +58,9 @@ func inspect(batch *wire.Batch) (clicks int, err error) {
 	return clicks, err
 }
 
-func (s *Store) ingestGroup(ctx context.Context, batches []*wire.Batch) error {
-	began, now := time.Now(), s.now().UnixMilli()
-	var in *intake
+func (s *Service) ingestGroup(ctx context.Context, batches []*wire.Batch) error {
+	began, now := time.Now(), s.Now().UnixMilli()
+	var in *Intake
 	apply := func(tx pgx.Tx) error {
 		fresh, err := claim(ctx, tx, batches)
 		if err != nil {
@@ -70,24 +70,25 @@ func (s *Store) ingestGroup(ctx context.Context, batches []*wire.Batch) error {
 		if in, err = gather(fresh, d, now); err != nil || len(fresh) == 0 {
 			return err
 		}
-		if err := s.backend.write(ctx, tx, in); err != nil {
+		if err := s.store.Write(ctx, tx, in); err != nil {
 			return err
 		}
 		if err := writeGone(ctx, tx, fresh, now); err != nil {
 			return err
 		}
-		return s.announce(ctx, tx, fresh, in, d, now)
+		return s.callHooks(ctx, tx, fresh, in, d, now)
 	}
 	err := s.db.Tx(ctx, apply)
-	if mayLackPartition(err) && in != nil {
-		if err = s.makePartitions(ctx, in.packDays()); err == nil {
+	if err != nil && in != nil {
+		err = s.store.Repair(ctx, in, err)
+		if err == nil {
 			err = s.db.Tx(ctx, apply)
 		}
 	}
 	if err != nil {
 		return err
 	}
-	err = s.backend.flush(ctx) // the batches are applied even if this fails
+	err = s.store.Flush(ctx) // the batches are applied even if this fails
 
 	s.metrics.seconds.Observe(time.Since(began).Seconds())
 	s.metrics.applied.Add(float64(in.batches))
@@ -100,37 +101,4 @@ func (s *Store) ingestGroup(ctx context.Context, batches []*wire.Batch) error {
 		s.OnArchived(ctx, in.archived)
 	}
 	return err
-}
-
-func (inPostgres) write(ctx context.Context, tx pgx.Tx, in *intake) error {
-	if _, err := tx.Exec(ctx, planAfresh); err != nil {
-		return err
-	}
-	if err := in.findLinks(ctx, tx); err != nil {
-		return err
-	}
-	lane, err := takeLane(ctx, tx)
-	if err != nil {
-		return err
-	}
-	// Read under the lane's lock, which is how Maintain knows that it has been seen.
-	horizon, err := readHorizon(ctx, tx)
-	if err != nil {
-		return err
-	}
-	in.cutRuns(lane, horizon)
-	due, err := countRuns(ctx, tx, in.runs)
-	if err != nil {
-		return err
-	}
-	if err := in.writePacks(ctx, tx); err != nil {
-		return err
-	}
-	if err := in.rollUp(ctx, tx, lane); err != nil {
-		return err
-	}
-	if err := fold(ctx, tx, lane, due); err != nil {
-		return err
-	}
-	return in.writeMisses(ctx, tx, lane)
 }

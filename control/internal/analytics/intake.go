@@ -10,17 +10,18 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"pipit/control/internal/postgres"
+	"pipit/control/internal/analytics/period"
+	"pipit/control/internal/links/linkdb"
 	"pipit/shared/linkkey"
 	"pipit/shared/wire"
 )
 
-// intake is the content of the batches that one transaction applies.
-type intake struct {
-	*dictionary
-	links    []*clickedLink // in key order
-	runs     []*run         // by link, then by time
-	misses   map[missCell]int64
+// Intake is the content of the batches that one transaction applies.
+type Intake struct {
+	*Dictionary
+	links    []*ClickedLink // in key order
+	Runs     []*Run         // by link, then by time
+	Misses   map[MissCell]int64
 	archived []linkkey.Key
 
 	batches           int
@@ -28,43 +29,38 @@ type intake struct {
 	stored            Total
 }
 
-type clickedLink struct {
-	key    linkkey.Key
-	count  int
-	clicks []click
-
-	// From the link's row. The workspace stays zero if there is none.
-	workspace            int32
-	campaign, externalID *string
-	tags                 []string
-	tagsLiteral          *string // unnest cannot take an array of arrays
+type ClickedLink struct {
+	Key           linkkey.Key
+	count         int
+	clicks        []Record
+	linkdb.Labels // its workspace stays zero if the link has no row
 }
 
-// run is one link's clicks within one quarter-hour, oldest first.
-type run struct {
-	link    *clickedLink
-	clicks  []click
-	slot    int32
-	expired bool // too old to be kept singly
+// Run is one link's clicks within one quarter-hour, oldest first.
+type Run struct {
+	Link    *ClickedLink
+	Clicks  []Record
+	Slot    int32
+	Expired bool // too old to be kept singly
 }
 
-func (r *run) start() int64 { return r.clicks[0].at }
+func (r *Run) Start() int64 { return r.Clicks[0].At }
 
-func gather(batches []*wire.Batch, d *describer, now int64) (*intake, error) {
-	in := &intake{dictionary: &d.dictionary, misses: map[missCell]int64{}, batches: len(batches)}
+func gather(batches []*wire.Batch, d *describer, now int64) (*Intake, error) {
+	in := &Intake{Dictionary: &d.Dictionary, Misses: map[MissCell]int64{}, batches: len(batches)}
 	expected := 0
 	for _, batch := range batches {
 		expected += batch.Clicks
 	}
-	byKey := make(map[linkkey.Key]*clickedLink, expected/8)
-	clicks, owners := make([]click, 0, expected), make([]*clickedLink, 0, expected)
+	byKey := make(map[linkkey.Key]*ClickedLink, expected/8)
+	clicks, owners := make([]Record, 0, expected), make([]*ClickedLink, 0, expected)
 	for _, batch := range batches {
 		in.addMisses(batch.Misses, plausible(batch.UnixMilli, now))
 		err := batch.Each(func(raw *wire.Click) {
 			link := byKey[linkkey.Key{Domain: raw.Domain, Code: string(raw.Code)}]
 			if link == nil {
-				link = &clickedLink{key: linkkey.Key{Domain: raw.Domain, Code: string(raw.Code)}}
-				if byKey[link.key] = link; storable(link.key) {
+				link = &ClickedLink{Key: linkkey.Key{Domain: raw.Domain, Code: string(raw.Code)}}
+				if byKey[link.Key] = link; storable(link.Key) {
 					in.links = append(in.links, link)
 				}
 			}
@@ -81,14 +77,14 @@ func gather(batches []*wire.Batch, d *describer, now int64) (*intake, error) {
 	}
 	in.received = int64(len(clicks))
 	// One allocation, shared out, in place of a growing slice for each link.
-	room := make([]click, len(clicks))
+	room := make([]Record, len(clicks))
 	for i, link := range owners {
 		if link.clicks == nil {
 			link.clicks, room = room[:0:link.count], room[link.count:]
 		}
 		link.clicks = append(link.clicks, clicks[i])
 	}
-	slices.SortFunc(in.links, func(a, b *clickedLink) int { return linkkey.Compare(a.key, b.key) })
+	slices.SortFunc(in.links, func(a, b *ClickedLink) int { return linkkey.Compare(a.Key, b.Key) })
 	return in, nil
 }
 
@@ -97,59 +93,61 @@ func storable(key linkkey.Key) bool { return key.Domain <= math.MaxInt32 && isTe
 
 func isText(s string) bool { return utf8.ValidString(s) && !strings.Contains(s, "\x00") }
 
-// findLinks reads the links' rows, without locks, and forgets the links that have none.
-func (in *intake) findLinks(ctx context.Context, tx pgx.Tx) error {
-	codes, domains := make([]string, len(in.links)), make([]int32, len(in.links))
+// FindLinks reads the links' rows, without locks, and forgets the links that have none.
+func (in *Intake) FindLinks(ctx context.Context, tx pgx.Tx) error {
+	keys := make([]linkkey.Key, len(in.links))
 	for i, link := range in.links {
-		codes[i], domains[i] = link.key.Code, int32(link.key.Domain)
+		keys[i] = link.Key
 	}
-	rows, _ := tx.Query(ctx, `
-		SELECT k.n, l.* FROM unnest($1::text[], $2::integer[]) WITH ORDINALITY AS k(code, domain_id, n),
-		LATERAL (
-			SELECT workspace_id, campaign, external_id, tags, tags::text, archive_id IS NOT NULL
-			FROM links WHERE code = k.code AND domain_id = k.domain_id`+postgres.DialectOf(tx).Narrow("code", "$1")+`
-		) l`, codes, domains)
-	var n int64
-	var row clickedLink
-	var archived bool
-	_, err := pgx.ForEachRow(rows, []any{&n, &row.workspace, &row.campaign, &row.externalID, &row.tags, &row.tagsLiteral, &archived}, func() error {
-		link := in.links[n-1]
-		row.key, row.count, row.clicks = link.key, link.count, link.clicks
-		*link, row = row, clickedLink{}
-		slices.Sort(link.tags)
-		link.tags = slices.Compact(link.tags)
-		if archived {
-			in.archived = append(in.archived, link.key)
+	err := linkdb.EachLabels(ctx, tx, keys, func(i int, labels linkdb.Labels) {
+		slices.Sort(labels.Tags)
+		labels.Tags = slices.Compact(labels.Tags)
+		in.links[i].Labels = labels
+		if labels.Archived {
+			in.archived = append(in.archived, keys[i])
 		}
-		return nil
 	})
-	in.links = slices.DeleteFunc(in.links, func(link *clickedLink) bool { return link.workspace == 0 })
+	in.links = slices.DeleteFunc(in.links, func(link *ClickedLink) bool { return link.Workspace == 0 })
 	return err
 }
 
-func (in *intake) cutRuns(lane int32, horizon int64) {
+func (in *Intake) CutRuns(lane int32, horizon int64) {
 	for _, link := range in.links {
-		slices.SortFunc(link.clicks, func(a, b click) int { return cmp.Compare(a.at, b.at) })
-		in.stored = in.stored.plus(totalOf(link.clicks))
+		slices.SortFunc(link.clicks, func(a, b Record) int { return cmp.Compare(a.At, b.At) })
+		in.stored = in.stored.Plus(TotalOf(link.clicks))
 		for rest := link.clicks; len(rest) > 0; {
 			n := 1
-			for n < len(rest) && quarterOf(rest[n].at) == quarterOf(rest[0].at) {
+			for n < len(rest) && period.QuarterOf(rest[n].At) == period.QuarterOf(rest[0].At) {
 				n++
 			}
-			in.runs = append(in.runs, &run{link: link, clicks: rest[:n], slot: lane, expired: rest[0].at < horizon})
+			in.Runs = append(in.Runs, &Run{Link: link, Clicks: rest[:n], Slot: lane, Expired: rest[0].At < horizon})
 			rest = rest[n:]
 		}
 	}
 }
 
-// packDays lists the days that the intake has packs for.
-func (in *intake) packDays() []int32 {
-	var days []int32
-	for _, r := range in.runs {
-		if !r.expired {
-			days = append(days, dayOf(r.start()))
+// Groups lists the scopes that a link's clicks belong to, besides its own.
+func (link *ClickedLink) Groups() []Scope {
+	scopes := make([]Scope, 0, 4+len(link.Tags))
+	scopes = append(scopes, Scope{Workspace: link.Workspace}, Scope{Workspace: link.Workspace, Domain: link.Key.Domain})
+	if campaign := OrEmpty(link.Campaign); campaign != "" {
+		scopes = append(scopes, Scope{Workspace: link.Workspace, Campaign: campaign})
+	}
+	for _, tag := range link.Tags {
+		if tag != "" {
+			scopes = append(scopes, Scope{Workspace: link.Workspace, Tag: tag})
 		}
 	}
-	slices.Sort(days)
-	return slices.Compact(days)
+	return scopes
+}
+
+type MissCell struct{ Domain, Quarter int32 }
+
+func (in *Intake) addMisses(misses []wire.Misses, at int64) {
+	for _, m := range misses {
+		if m.Domain <= math.MaxInt32 {
+			// Capped, so that no batch can overflow a sum.
+			in.Misses[MissCell{int32(m.Domain), period.QuarterOf(at)}] += int64(min(m.Count, math.MaxUint32))
+		}
+	}
 }

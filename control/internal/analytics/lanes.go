@@ -9,25 +9,35 @@ import (
 	"pipit/control/internal/postgres"
 )
 
-// lanes is how many transactions can ingest at once. The slots and tiers of
+// Lanes is how many transactions can ingest at once. The slots and tiers of
 // link_days depend on it.
-const lanes = 8
+const Lanes = 8
 
-// takeLane locks a lane until the transaction ends. It takes the lowest free
+// TakeLane locks a lane until the transaction ends. It takes the lowest free
 // one, since each lane in use adds rows for readers to sum.
-func takeLane(ctx context.Context, tx pgx.Tx) (int32, error) {
-	for lane := range int32(lanes) {
+func TakeLane(ctx context.Context, tx pgx.Tx) (int32, error) {
+	for lane := range int32(Lanes) {
 		var taken bool
 		err := tx.QueryRow(ctx, `SELECT pg_try_advisory_xact_lock($1, $2)`, postgres.LockLane, lane).Scan(&taken)
 		if taken || err != nil {
 			return lane, err
 		}
 	}
-	lane := rand.Int32N(lanes)
-	return lane, waitForLane(ctx, tx, lane)
+	lane := rand.Int32N(Lanes)
+	return lane, WaitForLane(ctx, tx, lane)
 }
 
-func waitForLane(ctx context.Context, tx pgx.Tx, lane int32) error {
+func WaitForLane(ctx context.Context, tx pgx.Tx, lane int32) error {
 	_, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1, $2)`, postgres.LockLane, lane)
 	return err
+}
+
+// WaitForLanes waits for every transaction that holds a lane now.
+func WaitForLanes(ctx context.Context, db *postgres.DB) error {
+	for lane := range int32(Lanes) {
+		if err := db.Tx(ctx, func(tx pgx.Tx) error { return WaitForLane(ctx, tx, lane) }); err != nil {
+			return err
+		}
+	}
+	return nil
 }

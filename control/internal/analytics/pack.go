@@ -2,7 +2,9 @@ package analytics
 
 import (
 	"encoding/binary"
+	"fmt"
 
+	"pipit/control/internal/analytics/period"
 	"pipit/shared/wire"
 )
 
@@ -14,25 +16,25 @@ import (
 //	            each dimension: n for the pack's nth text, or 0 and a new text
 const packFormat = 1
 
-// maxPackClicks bounds what a page of an export reads to no purpose.
-const maxPackClicks = 512
+// MaxPackClicks bounds what a page of an export reads to no purpose.
+const MaxPackClicks = 512
 
-func appendPack(dst []byte, d *dictionary, clicks []click) []byte {
+func AppendPack(dst []byte, d *Dictionary, clicks []Record) []byte {
 	d.unmark()
 	dst = binary.AppendUvarint(append(dst, packFormat), uint64(len(clicks)))
-	last := clicks[0].at
+	last := clicks[0].At
 	for i := range clicks {
 		c := &clicks[i]
-		if step := 2 * uint64(c.at-last); c.bot {
+		if step := 2 * uint64(c.At-last); c.Bot {
 			dst = binary.AppendUvarint(dst, step+1)
 		} else {
-			dst = binary.BigEndian.AppendUint64(binary.AppendUvarint(dst, step), c.visitor)
+			dst = binary.BigEndian.AppendUint64(binary.AppendUvarint(dst, step), c.Visitor)
 		}
-		last = c.at
-		for _, id := range c.values {
+		last = c.At
+		for _, id := range c.Values {
 			dst = binary.AppendUvarint(dst, uint64(d.marks[id]))
 			if d.marks[id] == 0 {
-				dst = wire.AppendText(dst, d.texts[id])
+				dst = wire.AppendText(dst, d.Texts[id])
 				d.marked = append(d.marked, id)
 				d.marks[id] = uint32(len(d.marked))
 			}
@@ -41,17 +43,17 @@ func appendPack(dst []byte, d *dictionary, clicks []click) []byte {
 	return dst
 }
 
-// pack is a decoded pack. Decoding another into it reuses its memory.
-type pack struct {
-	dictionary
-	clicks []click
+// Pack is a decoded pack. Decoding another into it reuses its memory.
+type Pack struct {
+	Dictionary
+	Clicks []Record
 }
 
-// decode reads a pack whose first click was at the given moment.
-func (p *pack) decode(data []byte, at int64) error {
-	p.texts, p.clicks = p.texts[:0], p.clicks[:0]
+// Decode reads a pack whose first click was at the given moment.
+func (p *Pack) Decode(data []byte, at int64) error {
+	p.Texts, p.Clicks = p.Texts[:0], p.Clicks[:0]
 	all := string(data) // one allocation for every text
-	end := roundDown(at, quarterMillis) + quarterMillis
+	end := period.RoundDown(at, period.Quarter) + period.Quarter
 	r := wire.NewReader(data)
 	r.Format(packFormat)
 	for n := r.Count(); n > 0 && r.Err() == nil; n-- {
@@ -60,23 +62,23 @@ func (p *pack) decode(data []byte, at int64) error {
 			r.Fail("click beyond the pack's quarter-hour")
 		}
 		at += int64(step / 2)
-		c := click{at: at, bot: step%2 == 1}
-		if !c.bot {
-			c.visitor = r.Uint64()
+		c := Record{At: at, Bot: step%2 == 1}
+		if !c.Bot {
+			c.Visitor = r.Uint64()
 		}
-		for dim := range c.values {
+		for dim := range c.Values {
 			ref := r.Uvarint()
 			if ref == 0 {
-				p.texts = append(p.texts, readText(r, all))
-				ref = uint64(len(p.texts))
-			} else if ref > uint64(len(p.texts)) {
+				p.Texts = append(p.Texts, readText(r, all))
+				ref = uint64(len(p.Texts))
+			} else if ref > uint64(len(p.Texts)) {
 				r.Fail("reference to no text")
 			}
-			c.values[dim] = uint32(ref - 1)
+			c.Values[dim] = uint32(ref - 1)
 		}
-		p.clicks = append(p.clicks, c)
+		p.Clicks = append(p.Clicks, c)
 	}
-	if r.Len() > 0 || len(p.clicks) == 0 {
+	if r.Len() > 0 || len(p.Clicks) == 0 {
 		r.Fail("wrong number of clicks")
 	}
 	return r.Err()
@@ -87,4 +89,10 @@ func readText(r *wire.Reader, all string) string {
 	size := len(r.Bytes())
 	end := len(all) - r.Len()
 	return all[end-size : end]
+}
+
+// Unreadable hides a wire.ErrDamaged that came from the database, since an edge
+// would take it to mean its batch, and give that up.
+func Unreadable(what string, err error) error {
+	return fmt.Errorf("cannot read the stored %s: %s", what, err.Error())
 }

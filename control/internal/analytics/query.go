@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"pipit/control/internal/analytics/calendar"
+	"pipit/control/internal/analytics/period"
 	"pipit/control/internal/plumbing/problem"
 	"pipit/shared/zone"
 )
@@ -23,37 +24,37 @@ type Query struct {
 	ExternalID string
 }
 
-// question is a Query that has been checked.
-type question struct {
+// Question is a Query that has been checked.
+type Question struct {
 	Query
-	zone    *time.Location
-	filters []filter
-	asked   period
-	horizon int64 // single clicks are kept from here on
-	rounded bool  // an end of the range was moved to a quarter-hour
+	Zone       *time.Location
+	Conditions []Condition
+	Range      period.Range
+	Horizon    int64 // single clicks are kept from here on
+	rounded    bool  // an end of the range was moved to a quarter-hour
 }
 
-type filter struct {
-	dim   int
-	value string
+type Condition struct {
+	Dim   int
+	Value string
 }
 
-func (query Query) check() (*question, error) {
+func (query Query) check() (*Question, error) {
 	if err := query.Scope.check(); err != nil {
 		return nil, err
 	}
-	q := &question{Query: query, asked: period{0, endOfTime}}
+	q := &Question{Query: query, Range: period.Range{From: 0, To: period.EndOfTime}}
 	var err error
-	if q.zone, err = zone.Load(q.TZ); err != nil {
+	if q.Zone, err = zone.Load(q.TZ); err != nil {
 		return nil, problem.Invalid("tz", "%v", err)
 	}
 	if q.Interval != "" && !calendar.Interval(q.Interval).Valid() {
 		return nil, problem.Invalid("interval", "must be hour, day, week or month, not %.40q", q.Interval)
 	}
-	if err := readEnd("from", q.From, &q.asked.from); err != nil {
+	if err := readEnd("from", q.From, &q.Range.From); err != nil {
 		return nil, err
 	}
-	if err := readEnd("to", q.To, &q.asked.to); err != nil {
+	if err := readEnd("to", q.To, &q.Range.To); err != nil {
 		return nil, err
 	}
 	if !q.From.IsZero() && !q.To.IsZero() && !q.From.Before(q.To) {
@@ -65,7 +66,7 @@ func (query Query) check() (*question, error) {
 			return nil, problem.Invalid("filter", "%.40q is not one of %s", name, strings.Join(Dimensions[:], ", "))
 		}
 		if q.Filters[name] != "" {
-			q.filters = append(q.filters, filter{dim, q.Filters[name]})
+			q.Conditions = append(q.Conditions, Condition{dim, q.Filters[name]})
 		}
 	}
 	return q, nil
@@ -78,15 +79,15 @@ func readEnd(field string, t time.Time, end *int64) error {
 	if year := t.UTC().Year(); year < 1900 || year > 9998 {
 		return problem.Invalid(field, "must be in the years 1900 to 9998")
 	}
-	*end = millis(t)
+	*end = period.Millis(t)
 	return nil
 }
 
-func (q *question) matches(d *dictionary, c *click) bool {
-	for _, f := range q.filters {
-		text := d.texts[c.values[f.dim]]
+func (q *Question) Matches(d *Dictionary, c *Record) bool {
+	for _, f := range q.Conditions {
+		text := d.Texts[c.Values[f.Dim]]
 		// Channels and rules are named by users, who may tell two apart by case.
-		if text != f.value && (f.dim == dimChannel || f.dim == dimRule || !strings.EqualFold(text, f.value)) {
+		if text != f.Value && (f.Dim == DimChannel || f.Dim == DimRule || !strings.EqualFold(text, f.Value)) {
 			return false
 		}
 	}

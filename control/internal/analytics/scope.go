@@ -6,6 +6,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"pipit/control/internal/analytics/period"
 	"pipit/control/internal/plumbing/problem"
 	"pipit/shared/linkkey"
 )
@@ -35,8 +36,8 @@ func (s Scope) check() error {
 
 var errNoLink = problem.NotFound("no such link")
 
-// rollup returns the stored name of the scope's narrowest part.
-func (s Scope) rollup() string {
+// RollupName returns the stored name of the scope's narrowest part.
+func (s Scope) RollupName() string {
 	workspace := strconv.Itoa(int(s.Workspace))
 	switch {
 	case s.Link != nil:
@@ -51,8 +52,8 @@ func (s Scope) rollup() string {
 	return workspace
 }
 
-// combined reports a scope of several parts, which has no rollup.
-func (s Scope) combined() bool {
+// Combined reports a scope of several parts, which has no rollup.
+func (s Scope) Combined() bool {
 	parts := 0
 	for _, set := range [...]bool{s.Link != nil, s.Domain != 0 && (s.Link == nil || s.Link.Domain != s.Domain), s.Campaign != "", s.Tag != ""} {
 		if set {
@@ -62,17 +63,17 @@ func (s Scope) combined() bool {
 	return parts > 1
 }
 
-// where is the scope's condition on click_packs or link_days. A link's workspace
+// Where is the scope's condition on click_packs or link_days. A link's workspace
 // is checked beforehand, which leaves the planner one index to choose.
-func (s Scope) where() string {
+func (s Scope) Where() string {
 	if s.Link != nil {
-		return ` code = @code AND domain_id = @link_domain` + s.labels()
+		return ` code = @code AND domain_id = @link_domain` + s.Labels()
 	}
-	return ` workspace_id = @workspace` + s.labels()
+	return ` workspace_id = @workspace` + s.Labels()
 }
 
-// labels is the part of where that still matters once a link has been chosen.
-func (s Scope) labels() (sql string) {
+// Labels is the part of where that still matters once a link has been chosen.
+func (s Scope) Labels() (sql string) {
 	if s.Domain != 0 {
 		sql += ` AND domain_id = @domain`
 	}
@@ -85,13 +86,13 @@ func (s Scope) labels() (sql string) {
 	return sql + ` `
 }
 
-// args holds the values for where, and a period as moments, quarters and days.
-func (s Scope) args(p period) pgx.NamedArgs {
+// Args holds the values for where, and a period as moments, quarters and days.
+func (s Scope) Args(p period.Range) pgx.NamedArgs {
 	args := pgx.NamedArgs{
 		"workspace": s.Workspace, "domain": s.Domain, "campaign": s.Campaign, "tag": s.Tag,
-		"from": p.from, "to": p.to,
-		"from_quarter": quarterOf(p.from), "to_quarter": quarterOf(roundUp(p.to, quarterMillis)),
-		"from_day": dayOf(p.from), "to_day": dayOf(roundUp(p.to, dayMillis)),
+		"from": p.From, "to": p.To,
+		"from_quarter": period.QuarterOf(p.From), "to_quarter": period.QuarterOf(period.RoundUp(p.To, period.Quarter)),
+		"from_day": period.DayOf(p.From), "to_day": period.DayOf(period.RoundUp(p.To, period.Day)),
 	}
 	if s.Link != nil {
 		args["code"], args["codes"], args["link_domain"] = s.Link.Code, []string{s.Link.Code}, s.Link.Domain

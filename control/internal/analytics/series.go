@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"pipit/control/internal/analytics/calendar"
+	"pipit/control/internal/analytics/period"
 	"pipit/control/internal/plumbing/problem"
 )
 
@@ -12,7 +13,7 @@ import (
 const MaxPoints = 10_000
 
 // fillSeries settles the range and the interval, and sums quarters into buckets and totals.
-func (stats *Stats) fillSeries(q *question, quarters map[int32]Total, now time.Time) error {
+func (stats *Stats) fillSeries(q *Question, quarters map[int32]Total, now time.Time) error {
 	from, to := q.bounds(quarters, now)
 	interval := calendar.Interval(q.Interval)
 	if interval == "" {
@@ -31,7 +32,7 @@ func (stats *Stats) fillSeries(q *question, quarters map[int32]Total, now time.T
 		stats.Series[i].Start = start
 	}
 	for quarter, total := range quarters {
-		at := int64(quarter) * quarterMillis
+		at := int64(quarter) * period.Quarter
 		point := &stats.Series[sort.Search(len(starts)-1, func(i int) bool { return starts[i+1].UnixMilli() > at })]
 		point.Clicks += total.Clicks
 		point.Bots += total.Bots
@@ -42,23 +43,23 @@ func (stats *Stats) fillSeries(q *question, quarters map[int32]Total, now time.T
 }
 
 // bounds closes the open ends of the range, around the quarters that have clicks.
-func (q *question) bounds(quarters map[int32]Total, now time.Time) (from, to time.Time) {
-	first, last := int64(endOfTime), int64(0)
+func (q *Question) bounds(quarters map[int32]Total, now time.Time) (from, to time.Time) {
+	first, last := int64(period.EndOfTime), int64(0)
 	for quarter := range quarters {
-		first, last = min(first, int64(quarter)*quarterMillis), max(last, int64(quarter)*quarterMillis)
+		first, last = min(first, int64(quarter)*period.Quarter), max(last, int64(quarter)*period.Quarter)
 	}
 	from, to = q.From, q.To
 	if q.rounded && !from.IsZero() {
-		from = time.UnixMilli(q.asked.from)
+		from = time.UnixMilli(q.Range.From)
 	}
 	if to.IsZero() {
 		// An edge's clock, or the caller's, may be ahead of ours.
-		to = time.Unix(max(now.UnixMilli(), last, q.asked.from)/1000+1, 0)
+		to = time.Unix(max(now.UnixMilli(), last, q.Range.From)/1000+1, 0)
 	} else if q.rounded {
-		to = time.UnixMilli(q.asked.to)
+		to = time.UnixMilli(q.Range.To)
 	}
 	if from.IsZero() {
 		from = time.UnixMilli(min(first, to.UnixMilli()-1))
 	}
-	return from.In(q.zone), to.In(q.zone)
+	return from.In(q.Zone), to.In(q.Zone)
 }

@@ -6,11 +6,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/jackc/pgx/v5"
+	"pipit/control/internal/plumbing/problem"
+	"pipit/shared/linkkey"
 )
 
-// maxListedValues leaves room for every country.
-const maxListedValues = 250
+// MaxListedValues leaves room for every country.
+const MaxListedValues = 250
 
 // Stats answers a Query.
 type Stats struct {
@@ -42,97 +43,63 @@ type Share struct {
 }
 
 // Stats returns totals, a series and breakdowns.
-func (s *Store) Stats(ctx context.Context, query Query) (*Stats, error) {
+func (s *Service) Stats(ctx context.Context, query Query) (*Stats, error) {
 	q, err := query.check()
 	if err != nil {
 		return nil, err
 	}
-	stats := &Stats{TZ: q.zone.String(), Notes: []string{}}
-	sum := newSummary()
-	if err := s.backend.summarise(ctx, q, sum, stats); err != nil {
+	stats := &Stats{TZ: q.Zone.String(), Notes: []string{}}
+	sum := NewSummary()
+	if err := s.store.Summarise(ctx, q, sum, stats); err != nil {
 		return nil, err
 	}
 	if stats.Gone, err = q.gone(ctx, s.db.Reader(ctx)); err != nil {
 		return nil, err
 	}
-	if err := stats.fillSeries(q, sum.quarters, s.now()); err != nil {
+	if err := stats.fillSeries(q, sum.Quarters, s.Now()); err != nil {
 		return nil, err
 	}
-	stats.Visitors = min(int64(sum.visitors.settled().Estimate()), stats.Clicks)
+	stats.Visitors = min(int64(sum.Visitors.Flushed().Estimate()), stats.Clicks)
 	if q.rounded {
 		stats.Notes = append(stats.Notes, "The range was widened to whole quarter-hours, because single clicks of that age are no longer kept.")
 	}
-	if n := sum.breakdowns[dimCountry][unknown]; n > 0 {
+	if n := sum.Breakdowns[dimCountry][Unknown]; n > 0 {
 		stats.Notes = append(stats.Notes, s.whyNoCountry(n))
 	}
 	stats.fillBreakdowns(sum)
 	return stats, nil
 }
 
-func (s inPostgres) summarise(ctx context.Context, q *question, sum *summary, stats *Stats) error {
-	return s.answer(ctx, q, func(tx pgx.Tx) (err error) {
-		if err = q.summarise(ctx, tx, sum); err == nil {
-			stats.Misses, err = q.misses(ctx, tx)
-		}
-		return err
-	})
-}
-
-func (q *question) summarise(ctx context.Context, tx pgx.Tx, sum *summary) error {
-	add := func(p *packRow) { sum.add(&p.dictionary, p.clicks) }
-	if len(q.filters) > 0 || q.combined() {
-		if err := q.needSingleClicks(ctx, tx); err != nil {
-			return err
-		}
-		return q.scan(ctx, tx, q.asked, nil, add)
-	}
-	whole, ends, err := q.split(ctx, tx)
-	if err != nil {
-		return err
-	}
-	for _, end := range ends {
-		if err := q.scan(ctx, tx, end, nil, add); err != nil {
-			return err
-		}
-	}
-	if err := readRollups(ctx, tx, q.rollup(), whole, sum); err != nil || q.Link == nil {
-		return err
-	}
-	return eachPack(ctx, tx, `SELECT `+packColumns+` FROM (
-			SELECT * FROM link_days WHERE`+q.where()+`AND day >= @from_day AND day < @to_day AND loose_packs > 0
-		) d`+loosePacks(tx), q.args(whole), add)
-}
-
-func (stats *Stats) fillBreakdowns(sum *summary) {
-	stats.Breakdowns = make(map[string][]Share, dimensions)
+func (stats *Stats) fillBreakdowns(sum *Summary) {
+	stats.Breakdowns = make(map[string][]Share, NumDimensions)
 	var trimmed []string
-	for dim, breakdown := range sum.breakdowns {
-		known := breakdown[other] // a visitor can send that word too
-		delete(breakdown, other)
-		shares, rest := ranked(breakdown), stats.Clicks
+	for dim, breakdown := range sum.Breakdowns {
+		known := breakdown[Other] // a visitor can send that word too
+		delete(breakdown, Other)
+		shares, rest := Ranked(breakdown), stats.Clicks
 		for _, share := range shares {
 			known += share.Clicks
 		}
 		if known < stats.Clicks {
 			trimmed = append(trimmed, Dimensions[dim])
 		}
-		shares = shares[:min(len(shares), maxListedValues)]
+		shares = shares[:min(len(shares), MaxListedValues)]
 		for _, share := range shares {
 			rest -= share.Clicks
 		}
 		if rest > 0 {
-			shares = append(shares, Share{other, rest})
+			shares = append(shares, Share{Other, rest})
 		}
 		stats.Breakdowns[Dimensions[dim]] = shares
 	}
 	if len(trimmed) > 0 {
 		stats.Notes = append(stats.Notes, fmt.Sprintf(
 			"There were too many values of %s to keep them all, so %q may hold some clicks of listed ones. A filter gives a value's exact count.",
-			strings.Join(trimmed, " and "), other))
+			strings.Join(trimmed, " and "), Other))
 	}
 }
 
-func (s *Store) whyNoCountry(clicks int64) string {
+func (s *Service) whyNoCountry(clicks int64) string {
 	subject := fmt.Sprintf("The country of %d clicks is unknown", clicks)
 	if clicks == 1 {
 		subject = "The country of 1 click is unknown"
@@ -141,4 +108,25 @@ func (s *Store) whyNoCountry(clicks int64) string {
 		return subject + ": control has no location file (--geoip-db), and the edge sent no country (--geoip-db or --country-header)."
 	}
 	return subject + ": the address is private or not in the location file, or the click was counted without one. Behind a proxy, set the edge's --trusted-proxies."
+}
+
+// MaxTop is the length of the longest list of top links.
+const MaxTop = 1000
+
+// TopLink is a link with its counts over a range.
+type TopLink struct {
+	Key          linkkey.Key
+	Clicks, Bots int64
+}
+
+// Top returns the links with the most clicks. Ties go to more bots, then to the lower key.
+func (s *Service) Top(ctx context.Context, query Query, limit int) (top []TopLink, err error) {
+	q, err := query.check()
+	if err != nil {
+		return nil, err
+	}
+	if limit < 1 || limit > MaxTop {
+		return nil, problem.Invalid("limit", "must be from 1 to %d", MaxTop)
+	}
+	return s.store.Top(ctx, q, limit)
 }

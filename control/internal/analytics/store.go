@@ -2,50 +2,33 @@ package analytics
 
 import (
 	"context"
-	"fmt"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
+	"github.com/jackc/pgx/v5"
 
-	"pipit/control/internal/postgres"
-	"pipit/shared/geo"
 	"pipit/shared/linkkey"
 )
 
-// Config holds the flags of analytics.
-type Config struct {
-	ClickRetention time.Duration `default:"2160h" help:"How long single clicks are kept, for exports and filters. Totals, series and breakdowns are kept for ever."`
-	ClickHouseURL  string        `name:"clickhouse-url" group:"ClickHouse" help:"Keep clicks in ClickHouse, as http://user:password@host:8123/pipit. Unless set, they are in Postgres."`
-}
+// Store holds the clicks. Links, the applied batches and the horizon are in
+// Postgres whichever it is. Its arguments have been checked.
+type Store interface {
+	// Write stores an intake if, and only if, tx commits.
+	Write(ctx context.Context, tx pgx.Tx, in *Intake) error
+	// Repair is given the error of a transaction that wrote. It returns nil if another try may succeed.
+	Repair(ctx context.Context, in *Intake, err error) error
+	// Flush makes what has been committed visible to questions.
+	Flush(ctx context.Context) error
+	Maintain(ctx context.Context, now int64, retention time.Duration) error
 
-// Validate names the flag that is wrong.
-func (c Config) Validate() error {
-	if c.ClickRetention < 24*time.Hour {
-		return fmt.Errorf("--click-retention: must be 24h or more, not %s", c.ClickRetention)
-	}
-	return nil
-}
+	// Summarise adds the question's clicks to sum, and gives stats its misses and any notes of the store's own.
+	Summarise(ctx context.Context, q *Question, sum *Summary, stats *Stats) error
+	Top(ctx context.Context, q *Question, limit int) ([]TopLink, error)
+	Page(ctx context.Context, p *Pager) error
+	Briefly(ctx context.Context, ask func(context.Context) error) error
 
-// Store is safe for concurrent use, and any number of them may share a database.
-type Store struct {
-	// OnArchived, if set before the first Ingest, is called after a commit with
-	// the clicked links that are archived.
-	OnArchived func(context.Context, []linkkey.Key)
-
-	db      *postgres.DB
-	backend backend
-	geo     *geo.DB
-	agents  *agents
-	config  Config
-	metrics metrics
-	hooks   []AppliedHook
-	now     func() time.Time
-}
-
-// New returns a store. places may be nil. Every instance needs the same
-// visitorSecret, or one visitor counts as several.
-func New(db *postgres.DB, places *geo.DB, visitorSecret string, config Config, reg prometheus.Registerer) *Store {
-	s := &Store{db: db, geo: places, agents: newAgents(visitorSecret), config: config, metrics: newMetrics(reg), now: time.Now}
-	s.backend = inPostgres{s}
-	return s
+	Totals(ctx context.Context, keys []linkkey.Key) ([]Total, error)
+	// Trends fills in each link's days from first to today.
+	Trends(ctx context.Context, keys []linkkey.Key, first, today int32, trends [][]int64) error
+	LastClicked(ctx context.Context, keys []linkkey.Key) ([]time.Time, error)
+	Hottest(ctx context.Context, today int32, limit int) ([]linkkey.Key, error)
 }

@@ -4,50 +4,52 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"pipit/control/internal/analytics/period"
 )
 
 const (
-	// maxStoredValues bounds each breakdown of a rollup.
-	maxStoredValues = 500
-	// maxHeldValues bounds each breakdown while clicks are added up.
-	maxHeldValues = 50_000
+	// MaxStoredValues bounds each breakdown of a rollup.
+	MaxStoredValues = 500
+	// MaxHeldValues bounds each breakdown while clicks are added up.
+	MaxHeldValues = 50_000
 )
 
-// summary is what is known of a set of clicks once the single ones are gone.
-type summary struct {
-	quarters map[int32]Total
+// Summary is what is known of a set of clicks once the single ones are gone.
+type Summary struct {
+	Quarters map[int32]Total
 	// A breakdown adds up to less than the clicks once it has been trimmed.
-	breakdowns [dimensions]map[string]int64
-	visitors   visitors
-	// seen spans the clicks that were added singly. It is not part of the stored form.
-	seen period
+	Breakdowns [NumDimensions]map[string]int64
+	Visitors   Visitors
+	// Seen spans the clicks that were added singly. It is not part of the stored form.
+	Seen period.Range
 }
 
-func newSummary() *summary {
-	s := &summary{quarters: map[int32]Total{}, seen: period{endOfTime, 0}}
-	for dim := range s.breakdowns {
-		s.breakdowns[dim] = map[string]int64{}
+func NewSummary() *Summary {
+	s := &Summary{Quarters: map[int32]Total{}, Seen: period.Range{From: period.EndOfTime, To: 0}}
+	for dim := range s.Breakdowns {
+		s.Breakdowns[dim] = map[string]int64{}
 	}
 	return s
 }
 
-// add counts runs of clicks. Each run is in order, within one quarter-hour, and not empty.
-func (s *summary) add(d *dictionary, runs ...[]click) {
+// Add counts runs of clicks. Each run is in order, within one quarter-hour, and not empty.
+func (s *Summary) Add(d *Dictionary, runs ...[]Record) {
 	for _, run := range runs {
-		quarter := quarterOf(run[0].at)
-		s.quarters[quarter] = s.quarters[quarter].plus(totalOf(run))
-		s.seen = period{min(s.seen.from, run[0].at), max(s.seen.to, run[len(run)-1].at+1)}
+		quarter := period.QuarterOf(run[0].At)
+		s.Quarters[quarter] = s.Quarters[quarter].Plus(TotalOf(run))
+		s.Seen = period.Range{From: min(s.Seen.From, run[0].At), To: max(s.Seen.To, run[len(run)-1].At+1)}
 		for i := range run {
-			if !run[i].bot {
-				s.visitors.add(run[i].visitor)
+			if !run[i].Bot {
+				s.Visitors.Add(run[i].Visitor)
 			}
 		}
 	}
-	for dim, breakdown := range s.breakdowns {
+	for dim, breakdown := range s.Breakdowns {
 		d.unmark()
 		for _, run := range runs {
 			for i := range run {
-				if id := run[i].values[dim]; !run[i].bot {
+				if id := run[i].Values[dim]; !run[i].Bot {
 					if d.marks[id]++; d.marks[id] == 1 {
 						d.marked = append(d.marked, id)
 					}
@@ -55,37 +57,37 @@ func (s *summary) add(d *dictionary, runs ...[]click) {
 			}
 		}
 		for _, id := range d.marked {
-			breakdown[d.texts[id]] += int64(d.marks[id])
+			breakdown[d.Texts[id]] += int64(d.marks[id])
 		}
 	}
-	s.trim(maxHeldValues, maxHeldValues/2)
+	s.Trim(MaxHeldValues, MaxHeldValues/2)
 }
 
-func (s *summary) merge(more *summary) error {
-	for quarter, total := range more.quarters {
-		s.quarters[quarter] = s.quarters[quarter].plus(total)
+func (s *Summary) Merge(more *Summary) error {
+	for quarter, total := range more.Quarters {
+		s.Quarters[quarter] = s.Quarters[quarter].Plus(total)
 	}
-	for dim, breakdown := range more.breakdowns {
+	for dim, breakdown := range more.Breakdowns {
 		for value, clicks := range breakdown {
-			s.breakdowns[dim][value] += clicks
+			s.Breakdowns[dim][value] += clicks
 		}
 	}
-	s.seen = period{min(s.seen.from, more.seen.from), max(s.seen.to, more.seen.to)}
-	return s.visitors.merge(&more.visitors)
+	s.Seen = period.Range{From: min(s.Seen.From, more.Seen.From), To: max(s.Seen.To, more.Seen.To)}
+	return s.Visitors.Merge(&more.Visitors)
 }
 
-// trim cuts each breakdown that has more than limit values down to the largest keep.
-func (s *summary) trim(limit, keep int) {
-	for _, breakdown := range s.breakdowns {
+// Trim cuts each breakdown that has more than limit values down to the largest keep.
+func (s *Summary) Trim(limit, keep int) {
+	for _, breakdown := range s.Breakdowns {
 		if len(breakdown) > limit {
-			for _, share := range ranked(breakdown)[keep:] {
+			for _, share := range Ranked(breakdown)[keep:] {
 				delete(breakdown, share.Value)
 			}
 		}
 	}
 }
 
-func ranked(breakdown map[string]int64) []Share {
+func Ranked(breakdown map[string]int64) []Share {
 	shares := make([]Share, 0, len(breakdown))
 	for value, clicks := range breakdown {
 		shares = append(shares, Share{value, clicks})
@@ -97,4 +99,20 @@ func ranked(breakdown map[string]int64) []Share {
 		return strings.Compare(a.Value, b.Value)
 	})
 	return shares
+}
+
+// Cell names a rollup: of which scope, how many quarter-hours long, and from which one.
+type Cell struct {
+	Scope       string
+	Span, Start int32
+}
+
+// Day returns the cell of the day that c lies in.
+func (c Cell) Day() Cell {
+	return Cell{c.Scope, period.QuartersPerDay, c.Start - c.Start%period.QuartersPerDay}
+}
+
+// CompareCells orders cells as the stores' keys do.
+func CompareCells(a, b Cell) int {
+	return cmp.Or(strings.Compare(a.Scope, b.Scope), cmp.Compare(a.Span, b.Span), cmp.Compare(a.Start, b.Start))
 }

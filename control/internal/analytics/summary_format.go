@@ -3,6 +3,7 @@ package analytics
 import (
 	"encoding/binary"
 
+	"pipit/control/internal/analytics/period"
 	"pipit/shared/wire"
 )
 
@@ -14,43 +15,43 @@ import (
 //	the visitors' sketch, in its library's versioned form
 const summaryFormat = 1
 
-// encode trims the summary to what a rollup holds, and returns its stored form.
-func (s *summary) encode() ([]byte, error) {
-	s.trim(maxStoredValues, maxStoredValues)
-	dst := binary.AppendUvarint([]byte{summaryFormat}, uint64(len(s.quarters)))
-	for quarter, total := range s.quarters {
+// Encode trims the summary to what a rollup holds, and returns its stored form.
+func (s *Summary) Encode() ([]byte, error) {
+	s.Trim(MaxStoredValues, MaxStoredValues)
+	dst := binary.AppendUvarint([]byte{summaryFormat}, uint64(len(s.Quarters)))
+	for quarter, total := range s.Quarters {
 		dst = binary.AppendUvarint(dst, uint64(quarter))
 		dst = binary.AppendUvarint(binary.AppendUvarint(dst, uint64(total.Clicks)), uint64(total.Bots))
 	}
-	for _, breakdown := range s.breakdowns {
+	for _, breakdown := range s.Breakdowns {
 		dst = binary.AppendUvarint(dst, uint64(len(breakdown)))
 		for value, clicks := range breakdown {
 			dst = binary.AppendUvarint(wire.AppendText(dst, value), uint64(clicks))
 		}
 	}
-	return s.visitors.settled().AppendBinary(dst)
+	return s.Visitors.Flushed().AppendBinary(dst)
 }
 
-// absorb adds a stored summary. After an error s is of no use.
-func (s *summary) absorb(data []byte) error {
+// MergeStored adds a stored summary. After an error s is of no use.
+func (s *Summary) MergeStored(data []byte) error {
 	r := wire.NewReader(data)
 	r.Format(summaryFormat)
 	for range r.Count() {
 		quarter := r.Uvarint()
-		if quarter >= endOfTime/quarterMillis {
+		if quarter >= period.EndOfTime/period.Quarter {
 			r.Fail("quarter-hour out of range")
 		}
-		s.quarters[int32(quarter)] = s.quarters[int32(quarter)].plus(Total{int64(r.Uvarint()), int64(r.Uvarint())})
+		s.Quarters[int32(quarter)] = s.Quarters[int32(quarter)].Plus(Total{int64(r.Uvarint()), int64(r.Uvarint())})
 	}
-	for _, breakdown := range s.breakdowns {
+	for _, breakdown := range s.Breakdowns {
 		for range r.Count() {
 			value := string(r.Bytes())
 			breakdown[value] += int64(r.Uvarint())
 		}
 	}
-	if s.visitors.absorb(r.Take(uint64(r.Len()))) != nil {
+	if s.Visitors.mergeStored(r.Take(uint64(r.Len()))) != nil {
 		r.Fail("bad sketch of visitors")
 	}
-	s.trim(maxHeldValues, maxHeldValues/2)
+	s.Trim(MaxHeldValues, MaxHeldValues/2)
 	return r.Err()
 }

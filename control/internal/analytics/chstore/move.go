@@ -1,0 +1,180 @@
+package chstore
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"pipit/control/internal/analytics"
+	"pipit/control/internal/analytics/period"
+	"pipit/control/internal/analytics/pgstore"
+)
+
+// RowsPerMove bounds one transaction of a move, and so one insert.
+const RowsPerMove = 2000
+
+// MoveHistory takes the clicks that Postgres holds out of it, and adds them to those
+// in ClickHouse. The transaction that deletes rows puts them in the outbox, so it
+// can be stopped at any point and called again. moved is told of each transaction.
+func (s *Store) MoveHistory(ctx context.Context, moved func(table string, rows int64)) error {
+	// Nothing changes until ClickHouse has answered.
+	if err := s.Flush(ctx); err != nil {
+		return err
+	}
+	m := mover{Store: s, moved: moved}
+	if err := s.db.QueryRow(ctx, `UPDATE click_horizon SET moved = true RETURNING day * 86400000::bigint`).Scan(&m.horizon); err != nil {
+		return err
+	}
+	// Whoever takes a lane after this sees the mark, and writes nothing.
+	if err := analytics.WaitForLanes(ctx, s.db); err != nil {
+		return err
+	}
+	if err := m.movePacks(ctx); err != nil {
+		return err
+	}
+	// Stats carry a note while rollups are left, so those go last.
+	for _, from := range []source{
+		{"link_days", `code, domain_id, day, slot`, `workspace_id, domain_id, code, campaign, tags,
+			array_lower(clicks_by_quarter, 1), clicks_by_quarter, bots_by_quarter`, (*block).addLinkDayRows},
+		{"domain_misses", `domain_id, quarter, lane`, `domain_id, quarter, misses`, (*block).addMissRows},
+		{"click_rollups", `scope, span, start, lane`, `scope, span, start, first_at, last_at + 1, summary`, (*block).addRollupRows},
+	} {
+		if err := m.move(ctx, from, `true`); err != nil {
+			return err
+		}
+	}
+	return s.db.Tx(ctx, func(tx pgx.Tx) error {
+		_, err := tx.Exec(ctx, `TRUNCATE link_days, domain_misses, click_rollups`) // empty by now; this frees their space
+		return err
+	})
+}
+
+type mover struct {
+	*Store
+	horizon int64
+	moved   func(table string, rows int64)
+}
+
+// source is a table of Postgres, with its primary key and the columns that add reads.
+type source struct {
+	table, key, columns string
+	add                 func(*block, pgx.Rows) (int64, error)
+}
+
+// movePacks goes day by day, so that an insert touches one of ClickHouse's partitions.
+// They are folded first, since ClickHouse has every click in its link's rollups.
+func (m *mover) movePacks(ctx context.Context) error {
+	packs := source{"click_packs", `code, domain_id, first_at, id`,
+		linkColumns + `, external_id, first_at, pack`, (*block).addPackRows}
+	return pgstore.New(m.db).DropBefore(ctx, period.EndOfTime, func(day period.Range) error {
+		if day.From < m.horizon {
+			return nil
+		}
+		return m.move(ctx, packs, fmt.Sprintf(`first_at >= %d AND first_at < %d`, day.From, day.To))
+	})
+}
+
+// move empties the part of a table that meets a condition, in the order of its key.
+func (m *mover) move(ctx context.Context, from source, condition string) error {
+	width := strings.Count(from.key, ",") + 1
+	var after []any // the values of a key, whose types differ from table to table
+	for {
+		left := condition
+		if after != nil {
+			left += ` AND (` + from.key + `) > ` + placeholders(1, width)
+		}
+		rows, _ := m.db.Query(ctx, fmt.Sprintf(`SELECT %s FROM %s WHERE %s ORDER BY %[1]s LIMIT %[4]d`, from.key, from.table, left, RowsPerMove), after...)
+		keys, err := pgx.CollectRows(rows, pgx.CollectableRow.Values)
+		if err != nil || len(keys) == 0 {
+			return err
+		}
+		last := keys[len(keys)-1]
+		var count int64
+		err = m.db.Tx(ctx, func(tx pgx.Tx) (err error) {
+			if _, err := tx.Exec(ctx, analytics.ForceCustomPlan+"; "+setLongTimeout); err != nil {
+				return err
+			}
+			rows, _ := tx.Query(ctx, fmt.Sprintf(`DELETE FROM %s WHERE %s AND (%s) <= %s RETURNING %s`,
+				from.table, left, from.key, placeholders(len(after)+1, width), from.columns), append(after, last...)...)
+			b := newBlock()
+			if count, err = from.add(b, rows); err != nil {
+				return err
+			}
+			return b.enqueue(ctx, tx)
+		})
+		if err != nil {
+			return fmt.Errorf("move %s: %w", from.table, err)
+		}
+		m.moved(from.table, count)
+		if err := m.Flush(ctx); err != nil {
+			return err
+		}
+		after = last
+	}
+}
+
+func placeholders(first, n int) string {
+	list := make([]string, n)
+	for i := range list {
+		list[i] = fmt.Sprint("$", first+i)
+	}
+	return "(" + strings.Join(list, ", ") + ")"
+}
+
+func (b *block) addPackRows(rows pgx.Rows) (int64, error) {
+	var link analytics.ClickedLink
+	var p analytics.Pack
+	var firstAt int64
+	var data pgtype.DriverBytes
+	done, err := pgx.ForEachRow(rows, []any{&link.Workspace, &link.Key.Domain, &link.Key.Code, &link.Campaign, &link.Tags, &link.ExternalID, &firstAt, &data}, func() error {
+		if err := p.Decode(data, firstAt); err != nil {
+			return analytics.Unreadable("pack of "+link.Key.String(), err)
+		}
+		b.addClicks(&link, &p.Dictionary, p.Clicks)
+		return nil
+	})
+	return done.RowsAffected(), err
+}
+
+func (b *block) addLinkDayRows(rows pgx.Rows) (int64, error) {
+	var link analytics.ClickedLink
+	var first int32
+	var clicks, bots []pgtype.Int4 // null in a quarter-hour without visits
+	done, err := pgx.ForEachRow(rows, []any{&link.Workspace, &link.Key.Domain, &link.Key.Code, &link.Campaign, &link.Tags, &first, &clicks, &bots}, func() error {
+		for i := range clicks {
+			if clicks[i].Valid {
+				b.addCount(&link, first+int32(i), analytics.Total{Clicks: int64(clicks[i].Int32), Bots: int64(bots[i].Int32)})
+			}
+		}
+		return nil
+	})
+	return done.RowsAffected(), err
+}
+
+func (b *block) addMissRows(rows pgx.Rows) (int64, error) {
+	var c analytics.MissCell
+	var count int64
+	done, err := pgx.ForEachRow(rows, []any{&c.Domain, &c.Quarter, &count}, func() error {
+		b.addMisses(c, count)
+		return nil
+	})
+	return done.RowsAffected(), err
+}
+
+func (b *block) addRollupRows(rows pgx.Rows) (int64, error) {
+	var c analytics.Cell
+	var seen period.Range
+	var data pgtype.DriverBytes
+	done, err := pgx.ForEachRow(rows, []any{&c.Scope, &c.Span, &c.Start, &seen.From, &seen.To, &data}, func() error {
+		sum := analytics.NewSummary()
+		if err := sum.MergeStored(data); err != nil {
+			return analytics.Unreadable("rollup of "+c.Scope, err)
+		}
+		sum.Seen = seen
+		return b.addRollup(analytics.Cell{Scope: withoutWorkspace(c.Scope), Span: c.Span, Start: c.Start}, sum)
+	})
+	return done.RowsAffected(), err
+}

@@ -1,0 +1,2 @@
+// Package period is arithmetic on Unix milliseconds, quarter-hours and UTC days.
+package period

@@ -1,0 +1,54 @@
+package period
+
+import "time"
+
+// Every zone in use is a whole number of quarter-hours from UTC, so quarters add
+// up to any zone's hours and days.
+const (
+	Quarter        = 15 * 60 * 1000
+	QuartersPerDay = 96
+	Day            = QuartersPerDay * Quarter
+
+	// EndOfTime is the start of the year 10000, which closes an open range.
+	EndOfTime = 253402300800000
+)
+
+// Range runs from one Unix millisecond up to, and not including, another. Neither is negative.
+type Range struct{ From, To int64 }
+
+func (p Range) Empty() bool { return p.From >= p.To }
+
+func (p Range) Holds(at int64) bool { return p.From <= at && at < p.To }
+
+// Cut returns the whole units within p, and the pieces before and after them that are not empty.
+func (p Range) Cut(unit int64) (whole Range, ends []Range) {
+	whole = Range{RoundUp(p.From, unit), RoundDown(p.To, unit)}
+	pieces := []Range{{p.From, whole.From}, {whole.To, p.To}}
+	if whole.Empty() {
+		whole, pieces = Range{}, []Range{p}
+	}
+	for _, piece := range pieces {
+		if !piece.Empty() {
+			ends = append(ends, piece)
+		}
+	}
+	return whole, ends
+}
+
+func RoundDown(at, unit int64) int64 { return at - at%unit }
+
+func RoundUp(at, unit int64) int64 { return RoundDown(at+unit-1, unit) }
+
+func QuarterOf(at int64) int32 { return int32(at / Quarter) }
+
+func DayOf(at int64) int32 { return int32(at / Day) }
+
+func DayStart(day int32) time.Time { return time.UnixMilli(int64(day) * Day).UTC() }
+
+// Millis returns the first millisecond that is not before t.
+func Millis(t time.Time) int64 {
+	return min(max(t.Add(time.Millisecond-1).UnixMilli(), 0), EndOfTime)
+}
+
+// OfDay returns the whole of a day.
+func OfDay(day int32) Range { return Range{int64(day) * Day, int64(day+1) * Day} }

@@ -1,0 +1,55 @@
+package pgstore
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+
+	"pipit/control/internal/analytics"
+	"pipit/control/internal/postgres"
+)
+
+// Store implements analytics.Store.
+type Store struct{ db *postgres.DB }
+
+// New returns the store of a database.
+func New(db *postgres.DB) *Store { return &Store{db} }
+
+// Flush has nothing to do: a commit is visible at once.
+func (*Store) Flush(context.Context) error { return nil }
+
+// Briefly sets no limit, since the caller cannot do without Postgres either.
+func (*Store) Briefly(ctx context.Context, ask func(context.Context) error) error { return ask(ctx) }
+
+func (*Store) Write(ctx context.Context, tx pgx.Tx, in *analytics.Intake) error {
+	if _, err := tx.Exec(ctx, analytics.ForceCustomPlan); err != nil {
+		return err
+	}
+	if err := in.FindLinks(ctx, tx); err != nil {
+		return err
+	}
+	lane, err := analytics.TakeLane(ctx, tx)
+	if err != nil {
+		return err
+	}
+	// Read under the lane's lock, which is how Maintain knows that it has been seen.
+	horizon, err := analytics.ReadHorizon(ctx, tx)
+	if err != nil {
+		return err
+	}
+	in.CutRuns(lane, horizon)
+	due, err := countRuns(ctx, tx, in.Runs)
+	if err != nil {
+		return err
+	}
+	if err := writePacks(ctx, tx, in); err != nil {
+		return err
+	}
+	if err := rollUp(ctx, tx, in, lane); err != nil {
+		return err
+	}
+	if err := fold(ctx, tx, lane, due); err != nil {
+		return err
+	}
+	return writeMisses(ctx, tx, in, lane)
+}
