@@ -15,7 +15,7 @@ import (
 // AppliedClick is a click that is being counted. Its time is in UTC.
 type AppliedClick struct {
 	Click
-	// Index is the click's place in its batch, and with the batch's ID names it
+	// Index is the click's position in its batch, and with the batch's ID names it
 	// for ever. Clicks on unknown links leave gaps.
 	Index     int
 	Workspace int32
@@ -35,7 +35,9 @@ type AppliedHook func(ctx context.Context, tx pgx.Tx, batch wire.BatchID, clicks
 func (s *Service) OnApplied(hook AppliedHook) { s.hooks = append(s.hooks, hook) }
 
 // callHooks calls the hooks for the batches of an intake that has found its links.
-func (s *Service) callHooks(ctx context.Context, tx pgx.Tx, batches []*wire.Batch, in *Intake, d *describer, now int64) error {
+func (s *Service) callHooks(
+	ctx context.Context, tx pgx.Tx, batches []*wire.Batch, in *Intake, d *describer, now int64,
+) error {
 	if len(s.hooks) == 0 {
 		return nil
 	}
@@ -70,6 +72,7 @@ func (in *Intake) applied(batch *wire.Batch, d *describer, now int64) []AppliedC
 	return clicks
 }
 
+// OrEmpty reads a nullable column.
 func OrEmpty(text *string) string {
 	if text == nil {
 		return ""

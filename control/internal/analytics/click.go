@@ -4,7 +4,7 @@ package analytics
 type Record struct {
 	At      int64
 	Visitor uint64                // zero for a bot
-	Values  [NumDimensions]uint32 // places in a dictionary
+	Values  [NumDimensions]uint32 // indexes into a dictionary
 	Bot     bool
 }
 
@@ -35,8 +35,10 @@ type Total struct {
 	Bots   int64 `json:"bots" doc:"Requests by crawlers, link previews and other programs, and HEAD and prefetch requests."`
 }
 
+// Plus returns the sum of two totals.
 func (t Total) Plus(more Total) Total { return Total{t.Clicks + more.Clicks, t.Bots + more.Bots} }
 
+// TotalOf counts clicks.
 func TotalOf(clicks []Record) (t Total) {
 	for i := range clicks {
 		if clicks[i].Bot {

@@ -53,7 +53,7 @@ func (d *Dictionary) Expand(c *Record, key linkkey.Key, externalID string, zone 
 // Clicks returns a page of the single clicks that are still kept, bots' too, and
 // the cursor of the next page, or "". Pages run from old to new. Each is sorted,
 // but two may overlap in time, within one quarter-hour.
-func (s *Service) Clicks(ctx context.Context, query Query, cursor string, limit int) (page []Click, next string, err error) {
+func (s *Service) Clicks(ctx context.Context, query Query, cursor string, limit int) ([]Click, string, error) {
 	q, err := query.check()
 	if err != nil {
 		return nil, "", err
@@ -65,19 +65,21 @@ func (s *Service) Clicks(ctx context.Context, query Query, cursor string, limit 
 		return nil, "", problem.Invalid("external_id", "is not valid text")
 	}
 	p := Pager{Question: q, Limit: limit, Page: []Click{}}
-	if p.Cursor, err = parseCursor(cursor); err != nil {
+	p.Cursor, err = parseCursor(cursor)
+	if err != nil {
 		return nil, "", err
 	}
 	if err := s.store.Page(ctx, &p); err != nil {
 		return nil, "", err
 	}
 	slices.SortStableFunc(p.Page, func(a, b Click) int { return a.Time.Compare(b.Time) })
-	if p.More {
-		next = p.Cursor.String()
+	if !p.More {
+		return p.Page, "", nil
 	}
-	return p.Page, next, nil
+	return p.Page, p.Cursor.String(), nil
 }
 
+// Pager is a page of single clicks that a store is filling.
 type Pager struct {
 	*Question
 	Limit  int
@@ -88,12 +90,12 @@ type Pager struct {
 
 const cursorFormat = 1
 
-// Cursor names a click by its pack and its index there.
-type Cursor struct{ At, Id, Index int64 }
+// Cursor names a click by the moment and ID of its store's row, and its index there.
+type Cursor struct{ At, ID, Index int64 }
 
 func (p Cursor) String() string {
 	data := []byte{cursorFormat}
-	for _, n := range [...]int64{p.At, p.Id, p.Index} {
+	for _, n := range [...]int64{p.At, p.ID, p.Index} {
 		data = binary.AppendUvarint(data, uint64(n))
 	}
 	return base64.RawURLEncoding.EncodeToString(data)
@@ -107,7 +109,7 @@ func parseCursor(cursor string) (Cursor, error) {
 	r := wire.NewReader(data)
 	r.Format(cursorFormat)
 	p := Cursor{int64(r.Uvarint()), int64(r.Uvarint()), int64(r.Uvarint())}
-	if err != nil || r.Err() != nil || r.Len() > 0 || min(p.At, p.Id, p.Index) < 0 || p.At > period.EndOfTime {
+	if err != nil || r.Err() != nil || r.Len() > 0 || min(p.At, p.ID, p.Index) < 0 || p.At > period.EndOfTime {
 		return Cursor{}, problem.Invalid("cursor", "is not the next_cursor of a page of clicks")
 	}
 	return p, nil

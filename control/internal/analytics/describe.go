@@ -30,7 +30,8 @@ func newDescriber(places *geo.DB, agents *agents) *describer {
 	return &describer{
 		geo: places, agents: agents,
 		ids: map[string]uint32{}, seenAgents: map[string]seenAgent{}, places: map[geo.Place][3]uint32{},
-		languages: map[string]uint32{}, referrers: map[string]uint32{}, channels: map[string]uint32{}, rules: map[string]uint32{},
+		languages: map[string]uint32{}, referrers: map[string]uint32{},
+		channels: map[string]uint32{}, rules: map[string]uint32{},
 	}
 }
 

@@ -26,7 +26,9 @@ const (
 )
 
 // Dimensions names every breakdown and filter. Callers must not change it.
-var Dimensions = [NumDimensions]string{"country", "region", "city", "device", "os", "browser", "language", "referrer", "channel", "rule"}
+var Dimensions = [NumDimensions]string{
+	"country", "region", "city", "device", "os", "browser", "language", "referrer", "channel", "rule",
+}
 
 const (
 	Unknown     = agent.Unknown
@@ -42,7 +44,8 @@ const (
 func printable(text string) string {
 	runes := 0
 	return strings.TrimSpace(strings.Map(func(r rune) rune {
-		if runes++; runes > MaxValueRunes || unicode.IsControl(r) {
+		runes++
+		if runes > MaxValueRunes || unicode.IsControl(r) {
 			return -1
 		}
 		return r
@@ -52,7 +55,8 @@ func printable(text string) string {
 // countryOf reads a proxy's header, and returns "" for the codes that mean "nowhere".
 func countryOf(header []byte) string {
 	code := strings.ToUpper(string(header))
-	if len(code) != 2 || code == "XX" || code == "ZZ" || strings.ContainsFunc(code, func(r rune) bool { return r < 'A' || r > 'Z' }) {
+	notLetter := func(r rune) bool { return r < 'A' || r > 'Z' }
+	if len(code) != 2 || code == "XX" || code == "ZZ" || strings.ContainsFunc(code, notLetter) {
 		return ""
 	}
 	return code

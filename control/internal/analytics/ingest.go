@@ -38,7 +38,8 @@ func (s *Service) Ingest(ctx context.Context, batches []wire.Batch) error {
 		groups[len(groups)-1] = append(groups[len(groups)-1], batch)
 		room -= clicks
 	}
-	// No more is taken on while earlier batches cannot be passed on, so an outage fills the edges' spools and not Postgres.
+	// No more is taken on while earlier batches cannot be passed on,
+	// so an outage fills the edges' spools and not Postgres.
 	if err := s.store.Flush(ctx); err != nil {
 		return err
 	}
@@ -67,7 +68,8 @@ func (s *Service) ingestGroup(ctx context.Context, batches []*wire.Batch) error 
 			return err
 		}
 		d := newDescriber(s.geo, s.agents)
-		if in, err = gather(fresh, d, now); err != nil || len(fresh) == 0 {
+		in, err = gather(fresh, d, now)
+		if err != nil || len(fresh) == 0 {
 			return err
 		}
 		if err := s.store.Write(ctx, tx, in); err != nil {

@@ -29,6 +29,7 @@ type Intake struct {
 	stored            Total
 }
 
+// ClickedLink is a link with its clicks in an intake.
 type ClickedLink struct {
 	Key           linkkey.Key
 	count         int
@@ -44,6 +45,7 @@ type Run struct {
 	Expired bool // too old to be kept singly
 }
 
+// Start returns the moment of the first click.
 func (r *Run) Start() int64 { return r.Clicks[0].At }
 
 func gather(batches []*wire.Batch, d *describer, now int64) (*Intake, error) {
@@ -60,7 +62,8 @@ func gather(batches []*wire.Batch, d *describer, now int64) (*Intake, error) {
 			link := byKey[linkkey.Key{Domain: raw.Domain, Code: string(raw.Code)}]
 			if link == nil {
 				link = &ClickedLink{Key: linkkey.Key{Domain: raw.Domain, Code: string(raw.Code)}}
-				if byKey[link.Key] = link; storable(link.Key) {
+				byKey[link.Key] = link
+				if storable(link.Key) {
 					in.links = append(in.links, link)
 				}
 			}
@@ -111,6 +114,7 @@ func (in *Intake) FindLinks(ctx context.Context, tx pgx.Tx) error {
 	return err
 }
 
+// CutRuns fills in Runs, each with the lane as its slot.
 func (in *Intake) CutRuns(lane int32, horizon int64) {
 	for _, link := range in.links {
 		slices.SortFunc(link.clicks, func(a, b Record) int { return cmp.Compare(a.At, b.At) })
@@ -141,6 +145,7 @@ func (link *ClickedLink) Groups() []Scope {
 	return scopes
 }
 
+// MissCell is where 404s are counted.
 type MissCell struct{ Domain, Quarter int32 }
 
 func (in *Intake) addMisses(misses []wire.Misses, at int64) {

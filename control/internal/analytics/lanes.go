@@ -27,6 +27,7 @@ func TakeLane(ctx context.Context, tx pgx.Tx) (int32, error) {
 	return lane, WaitForLane(ctx, tx, lane)
 }
 
+// WaitForLane locks the given lane until the transaction ends.
 func WaitForLane(ctx context.Context, tx pgx.Tx, lane int32) error {
 	_, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1, $2)`, postgres.LockLane, lane)
 	return err

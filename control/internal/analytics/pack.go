@@ -19,6 +19,7 @@ const packFormat = 1
 // MaxPackClicks bounds what a page of an export reads to no purpose.
 const MaxPackClicks = 512
 
+// AppendPack encodes clicks as a pack.
 func AppendPack(dst []byte, d *Dictionary, clicks []Record) []byte {
 	d.unmark()
 	dst = binary.AppendUvarint(append(dst, packFormat), uint64(len(clicks)))

@@ -34,6 +34,7 @@ type Question struct {
 	rounded    bool  // an end of the range was moved to a quarter-hour
 }
 
+// Condition is a filter, by its dimension's index.
 type Condition struct {
 	Dim   int
 	Value string
@@ -43,9 +44,10 @@ func (query Query) check() (*Question, error) {
 	if err := query.Scope.check(); err != nil {
 		return nil, err
 	}
-	q := &Question{Query: query, Range: period.Range{From: 0, To: period.EndOfTime}}
+	q := &Question{Query: query, Range: period.Range{To: period.EndOfTime}}
 	var err error
-	if q.Zone, err = zone.Load(q.TZ); err != nil {
+	q.Zone, err = zone.Load(q.TZ)
+	if err != nil {
 		return nil, problem.Invalid("tz", "%v", err)
 	}
 	if q.Interval != "" && !calendar.Interval(q.Interval).Valid() {
@@ -83,6 +85,7 @@ func readEnd(field string, t time.Time, end *int64) error {
 	return nil
 }
 
+// Matches reports whether a click meets every condition.
 func (q *Question) Matches(d *Dictionary, c *Record) bool {
 	for _, f := range q.Conditions {
 		text := d.Texts[c.Values[f.Dim]]

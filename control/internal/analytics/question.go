@@ -30,6 +30,7 @@ func (q *Question) CheckOwner(ctx context.Context, db postgres.Querier) error {
 // ClicksAround says whether a rollup has clicks before a moment, and from it on, within its quarter-hour.
 type ClicksAround func(scope string, at int64) (before, after bool, err error)
 
+// Split divides the range into whole quarter-hours, which have counts, and the ends, which need single clicks.
 func (q *Question) Split(look ClicksAround) (whole period.Range, ends []period.Range, err error) {
 	from, err := q.align(look, &q.Range.From, period.RoundDown)
 	if err != nil {
@@ -62,7 +63,9 @@ func (q *Question) align(look ClicksAround, end *int64, outwards func(at, unit i
 	return *end, nil
 }
 
+// PastRetention is the error for a question that needs single clicks from before the horizon.
 func (q *Question) PastRetention() error {
-	return problem.Invalid("from", "must be %s or later: filters and combined scopes need single clicks, and earlier ones are past --click-retention",
+	return problem.Invalid("from",
+		"must be %s or later: filters and combined scopes need single clicks, and earlier ones are past --click-retention",
 		time.UnixMilli(q.Horizon).UTC().Format(time.RFC3339))
 }

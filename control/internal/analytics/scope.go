@@ -55,7 +55,8 @@ func (s Scope) RollupName() string {
 // Combined reports a scope of several parts, which has no rollup.
 func (s Scope) Combined() bool {
 	parts := 0
-	for _, set := range [...]bool{s.Link != nil, s.Domain != 0 && (s.Link == nil || s.Link.Domain != s.Domain), s.Campaign != "", s.Tag != ""} {
+	otherDomain := s.Domain != 0 && (s.Link == nil || s.Link.Domain != s.Domain)
+	for _, set := range [...]bool{s.Link != nil, otherDomain, s.Campaign != "", s.Tag != ""} {
 		if set {
 			parts++
 		}

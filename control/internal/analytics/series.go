@@ -12,7 +12,7 @@ import (
 // MaxPoints is the length of the longest series.
 const MaxPoints = 10_000
 
-// fillSeries settles the range and the interval, and sums quarters into buckets and totals.
+// fillSeries fixes the range and the interval, and sums quarters into buckets and totals.
 func (stats *Stats) fillSeries(q *Question, quarters map[int32]Total, now time.Time) error {
 	from, to := q.bounds(quarters, now)
 	interval := calendar.Interval(q.Interval)
@@ -21,7 +21,8 @@ func (stats *Stats) fillSeries(q *Question, quarters map[int32]Total, now time.T
 	}
 	starts, ok := interval.Starts(from, to, MaxPoints)
 	if !ok {
-		return problem.Invalid("interval", "the range has more than %d %ss; choose a longer interval or a shorter range", MaxPoints, interval)
+		return problem.Invalid("interval",
+			"the range has more than %d %ss; choose a longer interval or a shorter range", MaxPoints, interval)
 	}
 	if q.From.IsZero() {
 		from = starts[0]

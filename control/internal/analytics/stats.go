@@ -53,7 +53,8 @@ func (s *Service) Stats(ctx context.Context, query Query) (*Stats, error) {
 	if err := s.store.Summarise(ctx, q, sum, stats); err != nil {
 		return nil, err
 	}
-	if stats.Gone, err = q.gone(ctx, s.db.Reader(ctx)); err != nil {
+	stats.Gone, err = q.gone(ctx, s.db.Reader(ctx))
+	if err != nil {
 		return nil, err
 	}
 	if err := stats.fillSeries(q, sum.Quarters, s.Now()); err != nil {
@@ -61,7 +62,8 @@ func (s *Service) Stats(ctx context.Context, query Query) (*Stats, error) {
 	}
 	stats.Visitors = min(int64(sum.Visitors.Flushed().Estimate()), stats.Clicks)
 	if q.rounded {
-		stats.Notes = append(stats.Notes, "The range was widened to whole quarter-hours, because single clicks of that age are no longer kept.")
+		stats.Notes = append(stats.Notes,
+			"The range was widened to whole quarter-hours, because single clicks of that age are no longer kept.")
 	}
 	if n := sum.Breakdowns[dimCountry][Unknown]; n > 0 {
 		stats.Notes = append(stats.Notes, s.whyNoCountry(n))

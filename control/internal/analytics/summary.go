@@ -25,6 +25,7 @@ type Summary struct {
 	Seen period.Range
 }
 
+// NewSummary returns the summary of no clicks.
 func NewSummary() *Summary {
 	s := &Summary{Quarters: map[int32]Total{}, Seen: period.Range{From: period.EndOfTime, To: 0}}
 	for dim := range s.Breakdowns {
@@ -50,7 +51,8 @@ func (s *Summary) Add(d *Dictionary, runs ...[]Record) {
 		for _, run := range runs {
 			for i := range run {
 				if id := run[i].Values[dim]; !run[i].Bot {
-					if d.marks[id]++; d.marks[id] == 1 {
+					d.marks[id]++
+					if d.marks[id] == 1 {
 						d.marked = append(d.marked, id)
 					}
 				}
@@ -63,6 +65,7 @@ func (s *Summary) Add(d *Dictionary, runs ...[]Record) {
 	s.Trim(MaxHeldValues, MaxHeldValues/2)
 }
 
+// Merge adds another summary.
 func (s *Summary) Merge(more *Summary) error {
 	for quarter, total := range more.Quarters {
 		s.Quarters[quarter] = s.Quarters[quarter].Plus(total)
@@ -87,6 +90,7 @@ func (s *Summary) Trim(limit, keep int) {
 	}
 }
 
+// Ranked lists a breakdown, largest first.
 func Ranked(breakdown map[string]int64) []Share {
 	shares := make([]Share, 0, len(breakdown))
 	for value, clicks := range breakdown {

@@ -15,12 +15,15 @@ type Visitors struct {
 	Sketch  *hyperloglog.Sketch // nil until there is something in it
 }
 
+// Add counts a visitor.
 func (v *Visitors) Add(hash uint64) {
-	if v.waiting = append(v.waiting, hash); len(v.waiting) >= maxWaiting {
+	v.waiting = append(v.waiting, hash)
+	if len(v.waiting) >= maxWaiting {
 		v.Flushed()
 	}
 }
 
+// Merge adds other visitors.
 func (v *Visitors) Merge(more *Visitors) error {
 	v.waiting = append(v.waiting, more.waiting...)
 	if more.Sketch == nil {

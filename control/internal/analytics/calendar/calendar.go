@@ -1,4 +1,3 @@
-// Package calendar cuts a range of time into the hours, days, weeks or months of a zone.
 package calendar
 
 import "time"

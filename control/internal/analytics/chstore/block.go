@@ -46,7 +46,8 @@ type block struct {
 
 func newBlock() *block { return &block{lastID: rand.Int64N(1 << 62)} }
 
-func (h *Store) Write(ctx context.Context, tx pgx.Tx, in *analytics.Intake) error {
+// Write implements analytics.Store.
+func (s *Store) Write(ctx context.Context, tx pgx.Tx, in *analytics.Intake) error {
 	if _, err := tx.Exec(ctx, analytics.ForceCustomPlan+"; "+setLongTimeout); err != nil {
 		return err
 	}
@@ -105,14 +106,16 @@ func withoutWorkspace(scope string) string {
 
 // startRow writes linkColumns.
 func (b *block) startRow(table int, link *analytics.ClickedLink) *clickhouse.Rows {
-	return b.rows[table].Int32(link.Workspace).Int32(int32(link.Key.Domain)).Text(link.Key.Code).Text(analytics.OrEmpty(link.Campaign)).Texts(link.Tags)
+	return b.rows[table].Int32(link.Workspace).Int32(int32(link.Key.Domain)).Text(link.Key.Code).
+		Text(analytics.OrEmpty(link.Campaign)).Texts(link.Tags)
 }
 
 func (b *block) addClicks(link *analytics.ClickedLink, d *analytics.Dictionary, clicks []analytics.Record) {
 	for i := range clicks {
 		c := &clicks[i]
 		b.lastID++
-		row := b.startRow(clicksTable, link).Text(analytics.OrEmpty(link.ExternalID)).Int64(c.At).Int64(b.lastID).Bool(c.Bot).Int64(int64(c.Visitor))
+		row := b.startRow(clicksTable, link).Text(analytics.OrEmpty(link.ExternalID)).
+			Int64(c.At).Int64(b.lastID).Bool(c.Bot).Int64(int64(c.Visitor))
 		for _, id := range c.Values {
 			row.Text(d.Texts[id])
 		}
@@ -122,7 +125,8 @@ func (b *block) addClicks(link *analytics.ClickedLink, d *analytics.Dictionary, 
 // addCount adds to a link's quarter-hour and to its day.
 func (b *block) addCount(link *analytics.ClickedLink, quarter int32, total analytics.Total) {
 	for _, span := range [...]int32{1, period.QuartersPerDay} {
-		b.startRow(linkCountsTable, link).Uint8(uint8(span)).Int32(quarter - quarter%span).Int64(total.Clicks).Int64(total.Bots)
+		b.startRow(linkCountsTable, link).Uint8(uint8(span)).Int32(quarter - quarter%span).
+			Int64(total.Clicks).Int64(total.Bots)
 	}
 }
 
@@ -157,7 +161,9 @@ func (b *block) addKnownMisses(ctx context.Context, tx pgx.Tx, misses map[analyt
 	for c := range misses {
 		domains = append(domains, c.Domain)
 	}
-	if err := tx.QueryRow(ctx, `SELECT ARRAY(SELECT id FROM domains WHERE id = ANY ($1) ORDER BY id)`, domains).Scan(&domains); err != nil {
+	err := tx.QueryRow(ctx, `SELECT ARRAY(SELECT id FROM domains WHERE id = ANY ($1) ORDER BY id)`, domains).
+		Scan(&domains)
+	if err != nil {
 		return err
 	}
 	for c, count := range misses {

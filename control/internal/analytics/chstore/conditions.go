@@ -23,7 +23,8 @@ func unionAll(queries []string) string { return `(` + strings.Join(queries, `) U
 
 // ofSpan picks the rollups of one span that start within a period.
 func ofSpan(span int, p period.Range) string {
-	return fmt.Sprintf(`(span = %d AND start >= %d AND start < %d)`, span, period.QuarterOf(p.From), period.QuarterOf(p.To))
+	return fmt.Sprintf(`(span = %d AND start >= %d AND start < %d)`,
+		span, period.QuarterOf(p.From), period.QuarterOf(p.To))
 }
 
 // covering picks the fewest rollups that add up to some whole quarter-hours.

@@ -25,7 +25,8 @@ func (s *Store) MoveHistory(ctx context.Context, moved func(table string, rows i
 		return err
 	}
 	m := mover{Store: s, moved: moved}
-	if err := s.db.QueryRow(ctx, `UPDATE click_horizon SET moved = true RETURNING day * 86400000::bigint`).Scan(&m.horizon); err != nil {
+	const mark = `UPDATE click_horizon SET moved = true RETURNING day * 86400000::bigint`
+	if err := s.db.QueryRow(ctx, mark).Scan(&m.horizon); err != nil {
 		return err
 	}
 	// Whoever takes a lane after this sees the mark, and writes nothing.
@@ -40,7 +41,8 @@ func (s *Store) MoveHistory(ctx context.Context, moved func(table string, rows i
 		{"link_days", `code, domain_id, day, slot`, `workspace_id, domain_id, code, campaign, tags,
 			array_lower(clicks_by_quarter, 1), clicks_by_quarter, bots_by_quarter`, (*block).addLinkDayRows},
 		{"domain_misses", `domain_id, quarter, lane`, `domain_id, quarter, misses`, (*block).addMissRows},
-		{"click_rollups", `scope, span, start, lane`, `scope, span, start, first_at, last_at + 1, summary`, (*block).addRollupRows},
+		{"click_rollups", `scope, span, start, lane`, `scope, span, start, first_at, last_at + 1, summary`,
+			(*block).addRollupRows},
 	} {
 		if err := m.move(ctx, from, `true`); err != nil {
 			return err
@@ -86,7 +88,8 @@ func (m *mover) move(ctx context.Context, from source, condition string) error {
 		if after != nil {
 			left += ` AND (` + from.key + `) > ` + placeholders(1, width)
 		}
-		rows, _ := m.db.Query(ctx, fmt.Sprintf(`SELECT %s FROM %s WHERE %s ORDER BY %[1]s LIMIT %[4]d`, from.key, from.table, left, RowsPerMove), after...)
+		rows, _ := m.db.Query(ctx, fmt.Sprintf(`SELECT %s FROM %s WHERE %s ORDER BY %[1]s LIMIT %[4]d`,
+			from.key, from.table, left, RowsPerMove), after...)
 		keys, err := pgx.CollectRows(rows, pgx.CollectableRow.Values)
 		if err != nil || len(keys) == 0 {
 			return err
@@ -100,7 +103,8 @@ func (m *mover) move(ctx context.Context, from source, condition string) error {
 			rows, _ := tx.Query(ctx, fmt.Sprintf(`DELETE FROM %s WHERE %s AND (%s) <= %s RETURNING %s`,
 				from.table, left, from.key, placeholders(len(after)+1, width), from.columns), append(after, last...)...)
 			b := newBlock()
-			if count, err = from.add(b, rows); err != nil {
+			count, err = from.add(b, rows)
+			if err != nil {
 				return err
 			}
 			return b.enqueue(ctx, tx)
@@ -129,7 +133,10 @@ func (b *block) addPackRows(rows pgx.Rows) (int64, error) {
 	var p analytics.Pack
 	var firstAt int64
 	var data pgtype.DriverBytes
-	done, err := pgx.ForEachRow(rows, []any{&link.Workspace, &link.Key.Domain, &link.Key.Code, &link.Campaign, &link.Tags, &link.ExternalID, &firstAt, &data}, func() error {
+	columns := []any{
+		&link.Workspace, &link.Key.Domain, &link.Key.Code, &link.Campaign, &link.Tags, &link.ExternalID, &firstAt, &data,
+	}
+	done, err := pgx.ForEachRow(rows, columns, func() error {
 		if err := p.Decode(data, firstAt); err != nil {
 			return analytics.Unreadable("pack of "+link.Key.String(), err)
 		}
@@ -143,7 +150,8 @@ func (b *block) addLinkDayRows(rows pgx.Rows) (int64, error) {
 	var link analytics.ClickedLink
 	var first int32
 	var clicks, bots []pgtype.Int4 // null in a quarter-hour without visits
-	done, err := pgx.ForEachRow(rows, []any{&link.Workspace, &link.Key.Domain, &link.Key.Code, &link.Campaign, &link.Tags, &first, &clicks, &bots}, func() error {
+	columns := []any{&link.Workspace, &link.Key.Domain, &link.Key.Code, &link.Campaign, &link.Tags, &first, &clicks, &bots}
+	done, err := pgx.ForEachRow(rows, columns, func() error {
 		for i := range clicks {
 			if clicks[i].Valid {
 				b.addCount(&link, first+int32(i), analytics.Total{Clicks: int64(clicks[i].Int32), Bots: int64(bots[i].Int32)})

@@ -17,24 +17,26 @@ import (
 )
 
 // begin asks Postgres what a question needs from it, and holds no connection afterwards.
-func (h *Store) begin(ctx context.Context, q *analytics.Question) (err error) {
-	if err := q.CheckOwner(ctx, h.db); err != nil {
+func (s *Store) begin(ctx context.Context, q *analytics.Question) (err error) {
+	if err := q.CheckOwner(ctx, s.db); err != nil {
 		return err
 	}
-	q.Horizon, err = horizonOf(ctx, h.db)
+	q.Horizon, err = horizonOf(ctx, s.db)
 	return err
 }
 
 // divide says which part of the range rollups answer, and which parts single clicks.
-func (h *Store) divide(ctx context.Context, q *analytics.Question, singly bool) (whole period.Range, ends []period.Range, err error) {
-	if err := h.begin(ctx, q); err != nil {
+func (s *Store) divide(ctx context.Context, q *analytics.Question, singly bool) (
+	whole period.Range, ends []period.Range, err error,
+) {
+	if err := s.begin(ctx, q); err != nil {
 		return whole, nil, err
 	}
 	if singly {
-		return whole, []period.Range{q.Range}, h.needSingleClicks(ctx, q)
+		return whole, []period.Range{q.Range}, s.needSingleClicks(ctx, q)
 	}
 	return q.Split(func(scope string, at int64) (before, after bool, err error) {
-		err = h.query(ctx, fmt.Sprintf(`SELECT countIf(first_at < %d) > 0, countIf(last_at >= %[1]d) > 0 FROM visitors
+		err = s.query(ctx, fmt.Sprintf(`SELECT countIf(first_at < %d) > 0, countIf(last_at >= %[1]d) > 0 FROM visitors
 			WHERE scope = %s AND span = 1 AND start = %d`, at, clickhouse.Quote(scope), period.QuarterOf(at)),
 			func(row *clickhouse.Row) { before, after = row.Bool(), row.Bool() })
 		return before, after, err
@@ -42,17 +44,18 @@ func (h *Store) divide(ctx context.Context, q *analytics.Question, singly bool) 
 }
 
 // needSingleClicks refuses what its namesake in pgstore refuses.
-func (h *Store) needSingleClicks(ctx context.Context, q *analytics.Question) error {
+func (s *Store) needSingleClicks(ctx context.Context, q *analytics.Question) error {
 	gone := period.Range{From: q.Range.From, To: min(q.Range.To, q.Horizon)}
 	if gone.Empty() {
 		return nil
 	}
-	source := `rollups WHERE dimension = 0 AND ` + ofRollup(q.Scope) + ` AND ` + ofSpan(1, period.Range{From: gone.From, To: period.RoundUp(gone.To, period.Quarter)})
+	source := `rollups WHERE dimension = 0 AND ` + ofRollup(q.Scope) + ` AND ` + ofSpan(1, gone.Widen(period.Quarter))
 	if q.Link != nil {
-		source = `link_counts WHERE ` + ofLinks(q.Scope) + ` AND ` + ofSpan(period.QuartersPerDay, period.Range{From: period.RoundDown(gone.From, period.Day), To: period.RoundUp(gone.To, period.Day)})
+		source = `link_counts WHERE ` + ofLinks(q.Scope) + ` AND ` + ofSpan(period.QuartersPerDay, gone.Widen(period.Day))
 	}
 	var lost bool
-	if err := h.query(ctx, `SELECT 1 FROM `+source+` LIMIT 1`, func(row *clickhouse.Row) { lost = row.Bool() }); err != nil || !lost {
+	err := s.query(ctx, `SELECT 1 FROM `+source+` LIMIT 1`, func(row *clickhouse.Row) { lost = row.Bool() })
+	if err != nil || !lost {
 		return err
 	}
 	return q.PastRetention()
@@ -60,13 +63,17 @@ func (h *Store) needSingleClicks(ctx context.Context, q *analytics.Question) err
 
 // countSingles gives the same columns as the rollups do. Each grouping set leaves
 // the other columns empty, which no dimension's value is.
-var countSingles = `SELECT toUInt8(indexOf([` + strings.Join(analytics.Dimensions[:], ` != '', `) + ` != ''], 1)) AS dimension,
+var countSingles = `SELECT toUInt8(indexOf([` + strings.Join(analytics.Dimensions[:], ` != '', `) +
+	` != ''], 1)) AS dimension,
 		toInt32(intDiv(at, 900000)) AS quarter, toString(concat(` + dimensionColumns + `)) AS value,
 		toInt64(countIf(NOT bot)) AS people, toInt64(countIf(bot))
 	FROM clicks WHERE %s GROUP BY GROUPING SETS ((quarter), (` + strings.Join(analytics.Dimensions[:], `), (`) + `))`
 
-func (h *Store) Summarise(ctx context.Context, q *analytics.Question, sum *analytics.Summary, stats *analytics.Stats) error {
-	whole, ends, err := h.divide(ctx, q, len(q.Conditions) > 0 || q.Combined())
+// Summarise implements analytics.Store.
+func (s *Store) Summarise(
+	ctx context.Context, q *analytics.Question, sum *analytics.Summary, stats *analytics.Stats,
+) error {
+	whole, ends, err := s.divide(ctx, q, len(q.Conditions) > 0 || q.Combined())
 	if err != nil {
 		return err
 	}
@@ -75,8 +82,10 @@ func (h *Store) Summarise(ctx context.Context, q *analytics.Question, sum *analy
 	var rollups, singles string
 	if !whole.Empty() {
 		rollups = ofRollup(q.Scope) + ` AND ` + covering(whole)
-		counts = append(counts, `SELECT dimension, if(dimension = 0, start, toInt32(0)) AS quarter, value, sum(clicks) AS people, sum(bots)
-			FROM rollups WHERE `+ofRollup(q.Scope)+` AND (dimension = 0 AND `+ofSpan(1, whole)+` OR dimension > 0 AND `+covering(whole)+`)
+		counts = append(counts, `SELECT dimension, if(dimension = 0, start, toInt32(0)) AS quarter, value,
+			sum(clicks) AS people, sum(bots)
+			FROM rollups WHERE `+ofRollup(q.Scope)+`
+				AND (dimension = 0 AND `+ofSpan(1, whole)+` OR dimension > 0 AND `+covering(whole)+`)
 			GROUP BY dimension, quarter, value`+largest)
 	}
 	if len(ends) > 0 {
@@ -84,37 +93,42 @@ func (h *Store) Summarise(ctx context.Context, q *analytics.Question, sum *analy
 		counts = append(counts, fmt.Sprintf(countSingles, singles)+largest)
 	}
 	if len(counts) > 0 {
-		if err := h.query(ctx, unionAll(counts), func(row *clickhouse.Row) { addRow(sum, row) }); err != nil {
+		if err := s.query(ctx, unionAll(counts), func(row *clickhouse.Row) { addRow(sum, row) }); err != nil {
 			return err
 		}
-		if err := h.readVisitors(ctx, rollups, singles, &sum.Visitors); err != nil {
+		if err := s.readVisitors(ctx, rollups, singles, &sum.Visitors); err != nil {
 			return err
 		}
 	}
-	if stats.Misses, err = h.misses(ctx, q); err != nil {
+	stats.Misses, err = s.misses(ctx, q)
+	if err != nil {
 		return err
 	}
 	var unmoved bool
-	if err = h.db.QueryRow(ctx, `SELECT EXISTS (SELECT 1 FROM click_rollups)`).Scan(&unmoved); unmoved {
-		stats.Notes = append(stats.Notes, "Clicks from before ClickHouse was in use are missing until the operator has run `pipit move-clicks`.")
+	err = s.db.QueryRow(ctx, `SELECT EXISTS (SELECT 1 FROM click_rollups)`).Scan(&unmoved)
+	if unmoved {
+		stats.Notes = append(stats.Notes,
+			"Clicks from before ClickHouse was in use are missing until the operator has run `pipit move-clicks`.")
 	}
 	return err
 }
 
-func addRow(s *analytics.Summary, row *clickhouse.Row) {
-	dimension, quarter, value, total := row.Uint8(), row.Int32(), row.Text(), analytics.Total{Clicks: row.Int64(), Bots: row.Int64()}
+func addRow(sum *analytics.Summary, row *clickhouse.Row) {
+	dimension, quarter, value := row.Uint8(), row.Int32(), row.Text()
+	total := analytics.Total{Clicks: row.Int64(), Bots: row.Int64()}
 	if dimension == 0 {
-		s.Quarters[quarter] = s.Quarters[quarter].Plus(total)
+		sum.Quarters[quarter] = sum.Quarters[quarter].Plus(total)
 	} else if total.Clicks > 0 && dimension <= analytics.NumDimensions {
-		s.Breakdowns[dimension-1][value] += total.Clicks
+		sum.Breakdowns[dimension-1][value] += total.Clicks
 	}
 }
 
-func (h *Store) misses(ctx context.Context, q *analytics.Question) (misses int64, err error) {
+func (s *Store) misses(ctx context.Context, q *analytics.Question) (misses int64, err error) {
 	if !q.HasMisses() {
 		return 0, nil
 	}
-	rows, _ := h.db.Query(ctx, `SELECT id FROM domains WHERE workspace_id = $1 AND $2::integer IN (0, id)`, q.Workspace, q.Domain)
+	rows, _ := s.db.Query(ctx, `SELECT id FROM domains WHERE workspace_id = $1 AND $2::integer IN (0, id)`,
+		q.Workspace, q.Domain)
 	domains, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (string, error) {
 		id, err := pgx.RowTo[int](row)
 		return strconv.Itoa(id), err
@@ -122,8 +136,10 @@ func (h *Store) misses(ctx context.Context, q *analytics.Question) (misses int64
 	if err != nil || len(domains) == 0 {
 		return 0, err
 	}
-	err = h.query(ctx, fmt.Sprintf(`SELECT sum(misses) FROM misses WHERE domain_id IN (%s) AND quarter >= %d AND quarter < %d`,
-		strings.Join(domains, ", "), period.QuarterOf(q.Range.From), period.QuarterOf(period.RoundUp(q.Range.To, period.Quarter))),
+	touched := q.Range.Widen(period.Quarter)
+	err = s.query(ctx, fmt.Sprintf(`SELECT sum(misses) FROM misses
+		WHERE domain_id IN (%s) AND quarter >= %d AND quarter < %d`,
+		strings.Join(domains, ", "), period.QuarterOf(touched.From), period.QuarterOf(touched.To)),
 		func(row *clickhouse.Row) { misses = row.Int64() })
 	return misses, err
 }
@@ -132,17 +148,20 @@ func readKey(row *clickhouse.Row) linkkey.Key {
 	return linkkey.Key{Code: row.Text(), Domain: uint32(row.Int32())}
 }
 
-func (h *Store) Top(ctx context.Context, q *analytics.Question, limit int) ([]analytics.TopLink, error) {
-	whole, ends, err := h.divide(ctx, q, len(q.Conditions) > 0)
+// Top implements analytics.Store.
+func (s *Store) Top(ctx context.Context, q *analytics.Question, limit int) ([]analytics.TopLink, error) {
+	whole, ends, err := s.divide(ctx, q, len(q.Conditions) > 0)
 	if err != nil {
 		return nil, err
 	}
-	counts := []string{`SELECT code, domain_id, clicks, bots FROM link_counts WHERE ` + ofLinks(q.Scope) + ` AND ` + covering(whole)}
+	counts := []string{`SELECT code, domain_id, clicks, bots FROM link_counts
+		WHERE ` + ofLinks(q.Scope) + ` AND ` + covering(whole)}
 	if len(ends) > 0 {
-		counts = append(counts, `SELECT code, domain_id, toInt64(NOT bot), toInt64(bot) FROM clicks WHERE `+ofClicks(q, ends...))
+		counts = append(counts, `SELECT code, domain_id, toInt64(NOT bot), toInt64(bot) FROM clicks
+			WHERE `+ofClicks(q, ends...))
 	}
 	top := []analytics.TopLink{}
-	err = h.query(ctx, fmt.Sprintf(`SELECT code, domain_id, sum(clicks) AS people, sum(bots) AS programs FROM (%s)
+	err = s.query(ctx, fmt.Sprintf(`SELECT code, domain_id, sum(clicks) AS people, sum(bots) AS programs FROM (%s)
 		GROUP BY code, domain_id ORDER BY people DESC, programs DESC, code, domain_id LIMIT %d`, unionAll(counts), limit),
 		func(row *clickhouse.Row) {
 			top = append(top, analytics.TopLink{Key: readKey(row), Clicks: row.Int64(), Bots: row.Int64()})
@@ -151,26 +170,27 @@ func (h *Store) Top(ctx context.Context, q *analytics.Question, limit int) ([]an
 }
 
 // Page keeps a click's moment and ID in the cursor.
-func (h *Store) Page(ctx context.Context, p *analytics.Pager) error {
-	if err := h.begin(ctx, p.Question); err != nil {
+func (s *Store) Page(ctx context.Context, p *analytics.Pager) error {
+	if err := s.begin(ctx, p.Question); err != nil {
 		return err
 	}
 	where := ofClicks(p.Question, period.Range{From: max(p.Range.From, p.Cursor.At), To: p.Range.To})
 	if p.ExternalID != "" {
 		where += ` AND external_id = ` + clickhouse.Quote(p.ExternalID)
 	}
-	err := h.query(ctx, fmt.Sprintf(`SELECT at, id, code, domain_id, external_id, bot, %s FROM clicks
+	err := s.query(ctx, fmt.Sprintf(`SELECT at, id, code, domain_id, external_id, bot, %s FROM clicks
 		WHERE %s AND (at > %d OR id >= %d) ORDER BY workspace_id, at, id LIMIT %d`,
-		dimensionColumns, where, p.Cursor.At, p.Cursor.Id, p.Limit+1),
+		dimensionColumns, where, p.Cursor.At, p.Cursor.ID, p.Limit+1),
 		func(row *clickhouse.Row) {
-			p.Cursor = analytics.Cursor{At: row.Int64(), Id: row.Int64()}
+			p.Cursor = analytics.Cursor{At: row.Int64(), ID: row.Int64()}
 			p.Page = append(p.Page, analytics.Click{
 				Time: time.UnixMilli(p.Cursor.At).In(p.Zone), Key: readKey(row), ExternalID: row.Text(), Bot: row.Bool(),
 				Country: row.Text(), Region: row.Text(), City: row.Text(), Device: row.Text(), OS: row.Text(), Browser: row.Text(),
 				Language: row.Text(), Referrer: row.Text(), Channel: row.Text(), Rule: row.Text(),
 			})
 		})
-	if p.More = len(p.Page) > p.Limit; p.More {
+	p.More = len(p.Page) > p.Limit
+	if p.More {
 		p.Page = slices.Clip(p.Page[:p.Limit])
 	}
 	return err

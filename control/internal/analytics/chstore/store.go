@@ -22,8 +22,8 @@ const (
 )
 
 // Briefly gives up quietly on a question that gets no answer soon.
-func (h *Store) Briefly(ctx context.Context, ask func(context.Context) error) error {
-	if until := h.silentUntil.Load(); until != nil && time.Now().Before(*until) {
+func (s *Store) Briefly(ctx context.Context, ask func(context.Context) error) error {
+	if until := s.silentUntil.Load(); until != nil && time.Now().Before(*until) {
 		return nil
 	}
 	brief, cancel := context.WithTimeout(ctx, briefTimeout)
@@ -33,7 +33,7 @@ func (h *Store) Briefly(ctx context.Context, ask func(context.Context) error) er
 		return err
 	}
 	if brief.Err() != nil {
-		h.silentUntil.Store(new(time.Now().Add(timeoutMemory)))
+		s.silentUntil.Store(new(time.Now().Add(timeoutMemory)))
 	}
 	return nil
 }
@@ -75,17 +75,17 @@ func horizonOf(ctx context.Context, db postgres.Querier) (int64, error) {
 }
 
 // use runs work against a ClickHouse that has the schema.
-func (h *Store) use(ctx context.Context, work func(context.Context) error) error {
+func (s *Store) use(ctx context.Context, work func(context.Context) error) error {
 	bounded, cancel := context.WithTimeout(ctx, statementTimeout)
 	defer cancel()
-	err := h.prepare(bounded)
+	err := s.prepare(bounded)
 	if err == nil {
 		err = work(bounded)
 	}
 	if err == nil || errors.Is(ctx.Err(), context.Canceled) {
 		return err
 	}
-	h.ready.Store(false)
+	s.ready.Store(false)
 	cause := errors.New(err.Error()) // an error of the network would pass for an outage of Postgres
 	return fmt.Errorf("%w: %w", problem.Unavailable(cause, "ClickHouse, which holds the clicks, is not available"), cause)
 }
@@ -95,33 +95,34 @@ var querySettings = clickhouse.Settings{
 	"max_execution_time": strconv.Itoa(int(statementTimeout.Seconds())),
 }
 
-func (h *Store) query(ctx context.Context, sql string, scan func(*clickhouse.Row)) error {
-	return h.use(ctx, func(ctx context.Context) error { return h.client.Query(ctx, sql, querySettings, scan) })
+func (s *Store) query(ctx context.Context, sql string, scan func(*clickhouse.Row)) error {
+	return s.use(ctx, func(ctx context.Context) error { return s.client.Query(ctx, sql, querySettings, scan) })
 }
 
 // Maintain drops the days that were past the horizon at its last call, so that no
 // question that began before then loses clicks while it runs.
-func (h *Store) Maintain(ctx context.Context, now int64, retention time.Duration) error {
-	horizon, err := horizonOf(ctx, h.db)
+func (s *Store) Maintain(ctx context.Context, now int64, retention time.Duration) error {
+	horizon, err := horizonOf(ctx, s.db)
 	if err != nil {
 		return err
 	}
-	if _, err := analytics.AdvanceHorizon(ctx, h.db, now, retention); err != nil {
+	if _, err := analytics.AdvanceHorizon(ctx, s.db, now, retention); err != nil {
 		return err
 	}
-	if err := h.Flush(ctx); err != nil {
+	if err := s.Flush(ctx); err != nil {
 		return err
 	}
 	var expired []int32
-	if err := h.query(ctx, fmt.Sprintf(`SELECT DISTINCT toInt32OrZero(partition_id) AS day FROM system.parts
-		WHERE database = %s AND table = 'clicks' AND active AND day < %d`, clickhouse.Quote(h.client.Database()), period.DayOf(horizon)),
+	if err := s.query(ctx, fmt.Sprintf(`SELECT DISTINCT toInt32OrZero(partition_id) AS day FROM system.parts
+		WHERE database = %s AND table = 'clicks' AND active AND day < %d`,
+		clickhouse.Quote(s.client.Database()), period.DayOf(horizon)),
 		func(row *clickhouse.Row) { expired = append(expired, row.Int32()) }); err != nil {
 		return err
 	}
 	for _, day := range expired {
 		// A busy day is larger than what ClickHouse drops without being told to.
 		drop := fmt.Sprintf(`ALTER TABLE clicks DROP PARTITION ID '%d' SETTINGS max_partition_size_to_drop = 0`, day)
-		if err := h.use(ctx, func(ctx context.Context) error { return h.client.Exec(ctx, drop) }); err != nil {
+		if err := s.use(ctx, func(ctx context.Context) error { return s.client.Exec(ctx, drop) }); err != nil {
 			return err
 		}
 	}

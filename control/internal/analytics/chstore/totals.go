@@ -18,7 +18,9 @@ const LinksPerQuery = 2000
 
 // byLink selects columns from the daily totals of links, and reads each row with
 // read. The rest of the statement must group by scope. A key may be given twice.
-func byLink[T any](ctx context.Context, h *Store, keys []linkkey.Key, columns, rest string, read func(*clickhouse.Row, *T)) ([]T, error) {
+func byLink[T any](
+	ctx context.Context, s *Store, keys []linkkey.Key, columns, rest string, read func(*clickhouse.Row, *T),
+) ([]T, error) {
 	answers := make([]T, 0, len(keys))
 	for keys := range slices.Chunk(keys, LinksPerQuery) {
 		scopes := make([]string, len(keys))
@@ -26,7 +28,7 @@ func byLink[T any](ctx context.Context, h *Store, keys []linkkey.Key, columns, r
 			scopes[i] = clickhouse.Quote(linkScope(key))
 		}
 		found := map[string]T{}
-		err := h.query(ctx, `SELECT scope, `+columns+` FROM rollups
+		err := s.query(ctx, `SELECT scope, `+columns+` FROM rollups
 			WHERE scope IN (`+strings.Join(scopes, ", ")+`) AND span = 96 AND dimension = 0 `+rest, func(row *clickhouse.Row) {
 			scope := row.Text()
 			answer := found[scope]
@@ -43,19 +45,21 @@ func byLink[T any](ctx context.Context, h *Store, keys []linkkey.Key, columns, r
 	return answers, nil
 }
 
-func (h *Store) Totals(ctx context.Context, keys []linkkey.Key) ([]analytics.Total, error) {
-	return byLink(ctx, h, keys, `sum(clicks), sum(bots)`, `GROUP BY scope`, func(row *clickhouse.Row, total *analytics.Total) {
-		*total = analytics.Total{Clicks: row.Int64(), Bots: row.Int64()}
-	})
+// Totals implements analytics.Store.
+func (s *Store) Totals(ctx context.Context, keys []linkkey.Key) ([]analytics.Total, error) {
+	read := func(row *clickhouse.Row, total *analytics.Total) { total.Clicks, total.Bots = row.Int64(), row.Int64() }
+	return byLink(ctx, s, keys, `sum(clicks), sum(bots)`, `GROUP BY scope`, read)
 }
 
-func (h *Store) Trends(ctx context.Context, keys []linkkey.Key, first, today int32, trends [][]int64) error {
+// Trends implements analytics.Store.
+func (s *Store) Trends(ctx context.Context, keys []linkkey.Key, first, today int32, trends [][]int64) error {
 	type dayCount struct {
 		day    int32
 		clicks int64
 	}
-	during := fmt.Sprintf(`AND start BETWEEN %d AND %d GROUP BY scope, start`, first*period.QuartersPerDay, today*period.QuartersPerDay)
-	links, err := byLink(ctx, h, keys, `start, sum(clicks)`, during, func(row *clickhouse.Row, days *[]dayCount) {
+	during := fmt.Sprintf(`AND start BETWEEN %d AND %d GROUP BY scope, start`,
+		first*period.QuartersPerDay, today*period.QuartersPerDay)
+	links, err := byLink(ctx, s, keys, `start, sum(clicks)`, during, func(row *clickhouse.Row, days *[]dayCount) {
 		*days = append(*days, dayCount{row.Int32() / period.QuartersPerDay, row.Int64()})
 	})
 	for i, days := range links {
@@ -66,17 +70,19 @@ func (h *Store) Trends(ctx context.Context, keys []linkkey.Key, first, today int
 	return err
 }
 
-func (h *Store) LastClicked(ctx context.Context, keys []linkkey.Key) ([]time.Time, error) {
-	return byLink(ctx, h, keys, `max(start)`, `GROUP BY scope`, func(row *clickhouse.Row, last *time.Time) {
+// LastClicked implements analytics.Store.
+func (s *Store) LastClicked(ctx context.Context, keys []linkkey.Key) ([]time.Time, error) {
+	return byLink(ctx, s, keys, `max(start)`, `GROUP BY scope`, func(row *clickhouse.Row, last *time.Time) {
 		*last = period.DayStart(row.Int32() / period.QuartersPerDay)
 	})
 }
 
-func (h *Store) Hottest(ctx context.Context, today int32, limit int) ([]linkkey.Key, error) {
+// Hottest implements analytics.Store.
+func (s *Store) Hottest(ctx context.Context, today int32, limit int) ([]linkkey.Key, error) {
 	keys := []linkkey.Key{}
-	err := h.query(ctx, fmt.Sprintf(`SELECT code, domain_id FROM link_counts WHERE %s
+	err := s.query(ctx, fmt.Sprintf(`SELECT code, domain_id FROM link_counts WHERE %s
 		GROUP BY code, domain_id ORDER BY sum(clicks + bots) DESC, code, domain_id LIMIT %d`,
-		ofSpan(period.QuartersPerDay, period.Range{From: int64(today-1) * period.Day, To: int64(today+1) * period.Day}), limit),
+		ofSpan(period.QuartersPerDay, period.Days(today-1, today)), limit),
 		func(row *clickhouse.Row) { keys = append(keys, readKey(row)) })
 	return keys, err
 }

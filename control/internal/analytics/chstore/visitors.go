@@ -40,11 +40,12 @@ func hashOfKey(key uint32) uint64 {
 
 type register struct {
 	bucket uint16
-	rank   uint8 // the place of the first set bit after the bucket's, from 1
+	rank   uint8 // the position of the first set bit after the bucket's, from 1
 }
 
 func registerOf(hash uint64) register {
-	return register{uint16(hash >> bucketShift), uint8(bits.LeadingZeros64(hash<<analytics.SketchPrecision|1<<(analytics.SketchPrecision-1)) + 1)}
+	rest := hash<<analytics.SketchPrecision | 1<<(analytics.SketchPrecision-1)
+	return register{uint16(hash >> bucketShift), uint8(bits.LeadingZeros64(rest) + 1)}
 }
 
 func (r register) hash() uint64 { return uint64(r.bucket)<<bucketShift | 1<<bucketShift>>r.rank }
@@ -101,12 +102,13 @@ func openSketch(data []byte) (keys []uint32, registers []register, err error) {
 }
 
 // readVisitors adds to v the visitors of some rollups and of some single clicks, each given as a condition.
-func (h *Store) readVisitors(ctx context.Context, rollups, singles string, v *analytics.Visitors) error {
+func (s *Store) readVisitors(ctx context.Context, rollups, singles string, v *analytics.Visitors) error {
 	const isKey, isRegister, isHash = 0, 1, 2
 	var parts []string
 	if rollups != "" {
 		parts = append(parts,
-			fmt.Sprintf(`SELECT DISTINCT %d, toUInt64(arrayJoin(sample)) FROM visitors WHERE %s LIMIT %d`, isKey, rollups, maxSample),
+			fmt.Sprintf(`SELECT DISTINCT %d, toUInt64(arrayJoin(sample)) FROM visitors WHERE %s LIMIT %d`,
+				isKey, rollups, maxSample),
 			fmt.Sprintf(`SELECT %d, toUInt64(bucket * 256 + max(rank)) FROM visitors
 				ARRAY JOIN registers.1 AS bucket, registers.2 AS rank WHERE %s GROUP BY bucket`, isRegister, rollups))
 	}
@@ -114,12 +116,13 @@ func (h *Store) readVisitors(ctx context.Context, rollups, singles string, v *an
 		// The lowest hash of a bucket has the most leading zeros.
 		parts = append(parts,
 			fmt.Sprintf(`SELECT DISTINCT %d, visitor FROM clicks WHERE %s AND NOT bot LIMIT %d`, isHash, singles, maxSample),
-			fmt.Sprintf(`SELECT %d, min(visitor) FROM clicks WHERE %s AND NOT bot GROUP BY toUInt16(bitShiftRight(visitor, %d))`, isHash, singles, bucketShift))
+			fmt.Sprintf(`SELECT %d, min(visitor) FROM clicks WHERE %s AND NOT bot
+				GROUP BY toUInt16(bitShiftRight(visitor, %d))`, isHash, singles, bucketShift))
 	}
 	var registers []register
 	var keys int
 	var dense bool
-	err := h.query(ctx, unionAll(parts), func(row *clickhouse.Row) {
+	err := s.query(ctx, unionAll(parts), func(row *clickhouse.Row) {
 		switch kind, n := row.Uint8(), uint64(row.Int64()); {
 		case kind == isHash:
 			v.Add(n)

@@ -1,4 +1,3 @@
-// Package clickhouse speaks ClickHouse's HTTP interface, with rows in its RowBinary format.
 package clickhouse
 
 import (
@@ -81,7 +80,8 @@ func (c *Client) Query(ctx context.Context, sql string, settings Settings, scan 
 	}
 	for row := (Row{data: data}); len(row.data) > 0; {
 		left := len(row.data)
-		if scan(&row); row.short || len(row.data) == left {
+		scan(&row)
+		if row.short || len(row.data) == left {
 			return errors.New("the answer does not have the columns that were asked for")
 		}
 	}
@@ -100,8 +100,8 @@ func (c *Client) Insert(ctx context.Context, table string, sealed []byte, settin
 	return err
 }
 
-func (c *Client) request(ctx context.Context, params url.Values, settings Settings, body []byte) (*http.Request, error) {
-	for name, value := range settings {
+func (c *Client) request(ctx context.Context, params url.Values, more Settings, body []byte) (*http.Request, error) {
+	for name, value := range more {
 		params.Set(name, value)
 	}
 	params.Set("database", c.database)

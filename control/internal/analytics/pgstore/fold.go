@@ -14,7 +14,8 @@ import (
 // foldsAtOnce bounds the summaries in memory: a row has up to 96.
 const foldsAtOnce = 128
 
-const foldedRows = `unnest(@codes::text[], @domains::integer[], @days::integer[], @slots::integer[]) AS k(code, domain_id, day, slot)`
+const foldedRows = `unnest(@codes::text[], @domains::integer[], @days::integer[], @slots::integer[])
+	AS k(code, domain_id, day, slot)`
 
 // fold adds the loose packs of rows to their links' rollups. The packs stay, as
 // single clicks. The caller holds the rows' lane.
@@ -38,9 +39,11 @@ func fold(ctx context.Context, tx pgx.Tx, lane int32, rows []linkDay) error {
 		}
 		quarters := map[analytics.Cell]*analytics.Summary{}
 		err := eachPack(ctx, tx, `SELECT `+packColumns+` FROM `+foldedRows+` CROSS JOIN LATERAL (
-				SELECT * FROM link_days WHERE code = k.code AND domain_id = k.domain_id AND day = k.day AND slot = k.slot`+dialect.Narrow("code", "@codes")+`
+				SELECT * FROM link_days WHERE code = k.code AND domain_id = k.domain_id
+					AND day = k.day AND slot = k.slot`+dialect.Narrow("code", "@codes")+`
 			) d`+loosePacks(tx), args, func(p *packRow) {
-			c := analytics.Cell{Scope: analytics.Scope{Workspace: p.workspace, Link: &p.key}.RollupName(), Span: 1, Start: period.QuarterOf(p.firstAt)}
+			scope := analytics.Scope{Workspace: p.workspace, Link: &p.key}
+			c := analytics.Cell{Scope: scope.RollupName(), Span: 1, Start: period.QuarterOf(p.firstAt)}
 			if quarters[c] == nil {
 				quarters[c] = analytics.NewSummary()
 			}
@@ -60,7 +63,9 @@ func fold(ctx context.Context, tx pgx.Tx, lane int32, rows []linkDay) error {
 		args["folded"] = folded
 		if _, err := tx.Exec(ctx, `
 			UPDATE link_days d SET folded = @folded, loose_from = NULL, loose_packs = 0, loose_clicks = 0
-			FROM `+foldedRows+` WHERE d.code = k.code AND d.domain_id = k.domain_id AND d.day = k.day AND d.slot = k.slot`+dialect.Prune("d.code", "@codes"), args); err != nil {
+			FROM `+foldedRows+`
+				WHERE d.code = k.code AND d.domain_id = k.domain_id AND d.day = k.day AND d.slot = k.slot`+
+			dialect.Prune("d.code", "@codes"), args); err != nil {
 			return err
 		}
 	}
@@ -71,7 +76,8 @@ func fold(ctx context.Context, tx pgx.Tx, lane int32, rows []linkDay) error {
 // has a snapshot for that; on Citus a link's packs and its rollups are on different nodes.
 func holdFolds(ctx context.Context, tx pgx.Tx) (err error) {
 	if postgres.DialectOf(tx).Sharded {
-		_, err = tx.Exec(ctx, `SELECT pg_advisory_xact_lock_shared($1, lane) FROM generate_series(0, $2::integer - 1) lane`, postgres.LockFold, analytics.Lanes)
+		_, err = tx.Exec(ctx, `SELECT pg_advisory_xact_lock_shared($1, lane) FROM generate_series(0, $2::integer - 1) lane`,
+			postgres.LockFold, analytics.Lanes)
 	}
 	return err
 }

@@ -30,7 +30,7 @@ type backlog struct{ packs, clicks int32 }
 
 func linkDayOf(r *analytics.Run) linkDay { return linkDay{r.Link.Key, period.DayOf(r.Start()), r.Slot} }
 
-// countRuns adds runs to link_days and settles their slots. It returns rows that are due to be folded.
+// countRuns adds runs to link_days and chooses their slots. It returns rows that are due to be folded.
 func countRuns(ctx context.Context, tx pgx.Tx, runs []*analytics.Run) ([]linkDay, error) {
 	due := map[linkDay]int32{}
 	for pending := runs; len(pending) > 0; {
@@ -93,7 +93,8 @@ const upsertDaysSQL = `
 func upsertDays(ctx context.Context, tx pgx.Tx, runs []*analytics.Run) (map[linkDay]backlog, error) {
 	n := len(runs)
 	numbers := func() []int32 { return make([]int32, n) }
-	domains, workspaces, quarters, slots, clicks, bots, packs := numbers(), numbers(), numbers(), numbers(), numbers(), numbers(), numbers()
+	domains, workspaces, quarters, slots := numbers(), numbers(), numbers(), numbers()
+	clicks, bots, packs := numbers(), numbers(), numbers()
 	codes, campaigns, tags, starts := make([]string, n), make([]*string, n), make([]*string, n), make([]int64, n)
 	for i, r := range runs {
 		total := analytics.TotalOf(r.Clicks)
@@ -105,11 +106,13 @@ func upsertDays(ctx context.Context, tx pgx.Tx, runs []*analytics.Run) (map[link
 			packs[i] = int32((len(r.Clicks) + analytics.MaxPackClicks - 1) / analytics.MaxPackClicks)
 		}
 	}
-	rows, _ := tx.Query(ctx, upsertDaysSQL, codes, domains, workspaces, campaigns, tags, quarters, slots, clicks, bots, packs, starts)
+	rows, _ := tx.Query(ctx, upsertDaysSQL,
+		codes, domains, workspaces, campaigns, tags, quarters, slots, clicks, bots, packs, starts)
 	counted := make(map[linkDay]backlog, n)
 	var row linkDay
 	var loose backlog
-	_, err := pgx.ForEachRow(rows, []any{&row.key.Code, &row.key.Domain, &row.day, &row.slot, &loose.packs, &loose.clicks}, func() error {
+	columns := []any{&row.key.Code, &row.key.Domain, &row.day, &row.slot, &loose.packs, &loose.clicks}
+	_, err := pgx.ForEachRow(rows, columns, func() error {
 		counted[row] = loose
 		return nil
 	})

@@ -42,7 +42,7 @@ func (s *Store) DropBefore(ctx context.Context, at int64, folded func(day period
 		if err := s.foldDay(ctx, day); err != nil {
 			return fmt.Errorf("fold %s: %w", partitionName(day), err)
 		}
-		if err := folded(period.OfDay(day)); err != nil {
+		if err := folded(period.Days(day, day)); err != nil {
 			return err
 		}
 		if err := s.dropPartition(ctx, day); err != nil {
@@ -54,17 +54,19 @@ func (s *Store) DropBefore(ctx context.Context, at int64, folded func(day period
 
 // foldDay folds every loose pack of a day that gets no new ones.
 func (s *Store) foldDay(ctx context.Context, day int32) error {
+	whole := period.Days(day, day)
 	for after := (linkkey.Key{}); ; {
 		links, err := queryKeys(ctx, s.db, `
 			SELECT DISTINCT code, domain_id FROM click_packs
 			WHERE first_at >= $1 AND first_at < $2 AND (code, domain_id) > ($3, $4) ORDER BY code, domain_id LIMIT $5`,
-			pgx.QueryExecModeCacheDescribe, int64(day)*period.Day, int64(day+1)*period.Day, after.Code, after.Domain, LinksPerSweep)
+			pgx.QueryExecModeCacheDescribe, whole.From, whole.To, after.Code, after.Domain, LinksPerSweep)
 		if err != nil || len(links) == 0 {
 			return err
 		}
 		after = links[len(links)-1]
 		codes, domains := linkkey.Columns(links)
-		rows, _ := s.db.Query(ctx, `SELECT k.n, slot`+daysOfLinks(s.db, `AND day = $3 AND loose_packs > 0`), codes, domains, day)
+		rows, _ := s.db.Query(ctx, `SELECT k.n, slot`+daysOfLinks(s.db, `AND day = $3 AND loose_packs > 0`),
+			codes, domains, day)
 		byLane := map[int32][]linkDay{}
 		var n, slot int32
 		if _, err := pgx.ForEachRow(rows, []any{&n, &slot}, func() error {

@@ -32,10 +32,11 @@ func countMisses(ctx context.Context, tx pgx.Tx, q *analytics.Question) (misses 
 	if !q.HasMisses() {
 		return 0, nil
 	}
+	touched := q.Range.Widen(period.Quarter)
 	err = tx.QueryRow(ctx, `
 		SELECT coalesce(sum(misses), 0) FROM domain_misses
 		WHERE domain_id = ANY (ARRAY(SELECT id FROM domains WHERE workspace_id = $1 AND $2::integer IN (0, id)))
 			AND quarter >= $3 AND quarter < $4`,
-		q.Workspace, q.Domain, period.QuarterOf(q.Range.From), period.QuarterOf(period.RoundUp(q.Range.To, period.Quarter))).Scan(&misses)
+		q.Workspace, q.Domain, period.QuarterOf(touched.From), period.QuarterOf(touched.To)).Scan(&misses)
 	return misses, err
 }

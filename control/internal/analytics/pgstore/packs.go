@@ -28,11 +28,15 @@ func writePacks(ctx context.Context, tx pgx.Tx, in *analytics.Intake) error {
 	}
 	var data []byte
 	columns := []string{"first_at", "domain_id", "workspace_id", "slot", "code", "campaign", "external_id", "tags", "pack"}
-	_, err := tx.CopyFrom(ctx, pgx.Identifier{"click_packs"}, columns, pgx.CopyFromSlice(len(packs), func(i int) ([]any, error) {
+	rows := pgx.CopyFromSlice(len(packs), func(i int) ([]any, error) {
 		p, link := &packs[i], packs[i].Link
 		data = analytics.AppendPack(data[:0], in.Dictionary, p.Clicks)
-		return []any{p.Start(), int32(link.Key.Domain), link.Workspace, p.Slot, link.Key.Code, link.Campaign, link.ExternalID, link.Tags, data}, nil
-	}))
+		return []any{
+			p.Start(), int32(link.Key.Domain), link.Workspace, p.Slot, link.Key.Code,
+			link.Campaign, link.ExternalID, link.Tags, data,
+		}, nil
+	})
+	_, err := tx.CopyFrom(ctx, pgx.Identifier{"click_packs"}, columns, rows)
 	return err
 }
 
@@ -63,7 +67,8 @@ func eachPack(ctx context.Context, tx pgx.Tx, sql string, args pgx.NamedArgs, vi
 	rows, _ := tx.Query(ctx, sql, args)
 	var row packRow
 	var data pgtype.DriverBytes
-	_, err := pgx.ForEachRow(rows, []any{&row.id, &row.firstAt, &row.workspace, &row.key.Code, &row.key.Domain, &row.externalID, &data}, func() error {
+	columns := []any{&row.id, &row.firstAt, &row.workspace, &row.key.Code, &row.key.Domain, &row.externalID, &data}
+	_, err := pgx.ForEachRow(rows, columns, func() error {
 		if err := row.Decode(data, row.firstAt); err != nil {
 			return analytics.Unreadable(fmt.Sprint("pack ", row.id), err)
 		}

@@ -9,6 +9,7 @@ import (
 	"pipit/control/internal/analytics/period"
 )
 
+// Page implements analytics.Store.
 func (s *Store) Page(ctx context.Context, p *analytics.Pager) error {
 	return s.answer(ctx, p.Question, func(tx pgx.Tx) error { return fillPage(ctx, tx, p) })
 }
@@ -16,13 +17,14 @@ func (s *Store) Page(ctx context.Context, p *analytics.Pager) error {
 // fillPage reads packs in order. One holds a click or hundreds, so it asks for as
 // many as the last ones suggest that it needs.
 func fillPage(ctx context.Context, tx pgx.Tx, p *analytics.Pager) error {
-	args := p.Args(period.Range{From: max(period.RoundDown(p.Range.From, period.Quarter), p.Horizon, p.Cursor.At), To: p.Range.To})
+	from := max(period.RoundDown(p.Range.From, period.Quarter), p.Horizon, p.Cursor.At)
+	args := p.Args(period.Range{From: from, To: p.Range.To})
 	where := p.Where()
 	if p.ExternalID != "" {
 		where, args["external_id"] = where+`AND external_id = @external_id`, p.ExternalID
 	}
 	for want, read := 32, 0; ; {
-		args["first_at"], args["id"], args["packs"] = p.Cursor.At, p.Cursor.Id, want
+		args["first_at"], args["id"], args["packs"] = p.Cursor.At, p.Cursor.ID, want
 		before := read
 		err := eachPack(ctx, tx, `SELECT `+packColumns+` FROM click_packs p WHERE`+where+`
 			AND first_at >= @from AND first_at < @to AND (first_at, id) >= (@first_at, @id)
@@ -42,15 +44,16 @@ func addToPage(p *analytics.Pager, row *packRow) {
 	if p.More {
 		return
 	}
-	if row.id != p.Cursor.Id {
-		p.Cursor = analytics.Cursor{At: row.firstAt, Id: row.id}
+	if row.id != p.Cursor.ID {
+		p.Cursor = analytics.Cursor{At: row.firstAt, ID: row.id}
 	}
 	for ; p.Cursor.Index < int64(len(row.Clicks)); p.Cursor.Index++ {
 		c := &row.Clicks[p.Cursor.Index]
 		if !p.Range.Holds(c.At) || !p.Matches(&row.Dictionary, c) {
 			continue
 		}
-		if p.More = len(p.Page) == p.Limit; p.More {
+		p.More = len(p.Page) == p.Limit
+		if p.More {
 			return
 		}
 		p.Page = append(p.Page, row.Expand(c, row.key, row.externalID, p.Zone))

@@ -34,11 +34,13 @@ func (s *Store) makePartitions(ctx context.Context, days []int32) error {
 				return err
 			}
 			var exists bool
-			if err := tx.QueryRow(ctx, `SELECT to_regclass($1) IS NOT NULL`, partitionName(day)).Scan(&exists); exists || err != nil {
+			err := tx.QueryRow(ctx, `SELECT to_regclass($1) IS NOT NULL`, partitionName(day)).Scan(&exists)
+			if exists || err != nil {
 				return err
 			}
 			return execEach(ctx, tx, `CREATE TABLE `+partitionName(day)+` (LIKE click_packs INCLUDING STORAGE)`,
-				fmt.Sprintf(`ALTER TABLE click_packs ATTACH PARTITION %s FOR VALUES FROM (%d) TO (%d)`, partitionName(day), int64(day)*period.Day, int64(day+1)*period.Day))
+				fmt.Sprintf(`ALTER TABLE click_packs ATTACH PARTITION %s FOR VALUES FROM (%d) TO (%d)`,
+					partitionName(day), int64(day)*period.Day, int64(day+1)*period.Day))
 		})
 		if err != nil {
 			return fmt.Errorf("make %s: %w", partitionName(day), err)
@@ -66,7 +68,8 @@ func (s *Store) partitionsBefore(ctx context.Context, at int64) ([]int32, error)
 func (s *Store) dropPartition(ctx context.Context, day int32) error {
 	return s.db.Tx(ctx, func(tx pgx.Tx) error {
 		// Ingest queues behind this lock, so it gives way soon to a long reader.
-		return execEach(ctx, tx, `SET LOCAL lock_timeout = '1s'`, `LOCK TABLE ONLY click_packs IN ACCESS EXCLUSIVE MODE`, `DROP TABLE IF EXISTS `+partitionName(day))
+		return execEach(ctx, tx, `SET LOCAL lock_timeout = '1s'`, `LOCK TABLE ONLY click_packs IN ACCESS EXCLUSIVE MODE`,
+			`DROP TABLE IF EXISTS `+partitionName(day))
 	})
 }
 

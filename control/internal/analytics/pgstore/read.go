@@ -13,7 +13,8 @@ import (
 )
 
 // The lock comes before the snapshot, since a dropped partition vanishes from old snapshots too.
-const beginRead = `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; ` + analytics.ForceCustomPlan + `; LOCK TABLE ONLY click_packs IN ACCESS SHARE MODE`
+const beginRead = `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; ` + analytics.ForceCustomPlan +
+	`; LOCK TABLE ONLY click_packs IN ACCESS SHARE MODE`
 
 // answer runs work in one snapshot, in which each click is either loose or folded.
 func (s *Store) answer(ctx context.Context, q *analytics.Question, work func(pgx.Tx) error) error {
@@ -27,7 +28,8 @@ func (s *Store) answer(ctx context.Context, q *analytics.Question, work func(pgx
 		if err := q.CheckOwner(ctx, tx); err != nil {
 			return err
 		}
-		if q.Horizon, err = analytics.ReadHorizon(ctx, tx); err != nil {
+		q.Horizon, err = analytics.ReadHorizon(ctx, tx)
+		if err != nil {
 			return err
 		}
 		return work(tx)
@@ -40,7 +42,8 @@ func split(ctx context.Context, tx pgx.Tx, q *analytics.Question) (whole period.
 	return q.Split(func(scope string, at int64) (before, after bool, err error) {
 		err = tx.QueryRow(ctx, `
 			SELECT coalesce(min(first_at) < $3, false), coalesce(max(last_at) >= $3, false)
-			FROM click_rollups WHERE scope = $1 AND span = 1 AND start = $2`, scope, period.QuarterOf(at), at).Scan(&before, &after)
+			FROM click_rollups WHERE scope = $1 AND span = 1 AND start = $2`,
+			scope, period.QuarterOf(at), at).Scan(&before, &after)
 		return before, after, err
 	})
 }
@@ -51,7 +54,8 @@ func needSingleClicks(ctx context.Context, tx pgx.Tx, q *analytics.Question) err
 	if gone.Empty() {
 		return nil
 	}
-	sql := `SELECT 1 FROM click_rollups WHERE scope = @scope AND span = 1 AND start >= @from_quarter AND start < @to_quarter`
+	sql := `SELECT 1 FROM click_rollups
+		WHERE scope = @scope AND span = 1 AND start >= @from_quarter AND start < @to_quarter`
 	if q.Link != nil {
 		sql = `SELECT 1 FROM link_days WHERE` + q.Where() + `AND day >= @from_day AND day < @to_day`
 	}
@@ -66,7 +70,9 @@ func needSingleClicks(ctx context.Context, tx pgx.Tx, q *analytics.Question) err
 
 // scan visits the packs of a period, cut down to the clicks that the question is
 // about. If links is not nil, it reads only those, which are in the workspace.
-func scan(ctx context.Context, tx pgx.Tx, q *analytics.Question, p period.Range, links []linkkey.Key, visit func(*packRow)) error {
+func scan(
+	ctx context.Context, tx pgx.Tx, q *analytics.Question, p period.Range, links []linkkey.Key, visit func(*packRow),
+) error {
 	// A pack that starts before the period may reach into it.
 	args := q.Args(period.Range{From: period.RoundDown(p.From, period.Quarter), To: p.To})
 	const during = `AND first_at >= @from AND first_at < @to`
@@ -76,7 +82,8 @@ func scan(ctx context.Context, tx pgx.Tx, q *analytics.Question, p period.Range,
 		source = eachLink(tx, `click_packs`, q.Labels()+during) + ` p`
 	}
 	return eachPack(ctx, tx, `SELECT `+packColumns+` FROM `+source, args, func(row *packRow) {
-		row.Clicks = slices.DeleteFunc(row.Clicks, func(c analytics.Record) bool { return !p.Holds(c.At) || !q.Matches(&row.Dictionary, &c) })
+		unwanted := func(c analytics.Record) bool { return !p.Holds(c.At) || !q.Matches(&row.Dictionary, &c) }
+		row.Clicks = slices.DeleteFunc(row.Clicks, unwanted)
 		if len(row.Clicks) > 0 {
 			visit(row)
 		}
@@ -86,12 +93,17 @@ func scan(ctx context.Context, tx pgx.Tx, q *analytics.Question, p period.Range,
 // eachLink looks up a table's rows for each of @codes and @domains. An alias must follow.
 func eachLink(tx pgx.Tx, table, conditions string) string {
 	return `unnest(@codes::text[], @domains::integer[]) AS k(code, domain_id) CROSS JOIN LATERAL (
-		SELECT * FROM ` + table + ` WHERE code = k.code AND domain_id = k.domain_id ` + conditions + postgres.DialectOf(tx).Narrow("code", "@codes") + `)`
+		SELECT * FROM ` + table + ` WHERE code = k.code AND domain_id = k.domain_id ` + conditions +
+		postgres.DialectOf(tx).Narrow("code", "@codes") + `)`
 }
 
-func (s *Store) Summarise(ctx context.Context, q *analytics.Question, sum *analytics.Summary, stats *analytics.Stats) error {
+// Summarise implements analytics.Store.
+func (s *Store) Summarise(
+	ctx context.Context, q *analytics.Question, sum *analytics.Summary, stats *analytics.Stats,
+) error {
 	return s.answer(ctx, q, func(tx pgx.Tx) (err error) {
-		if err = summarise(ctx, tx, q, sum); err == nil {
+		err = summarise(ctx, tx, q, sum)
+		if err == nil {
 			stats.Misses, err = countMisses(ctx, tx, q)
 		}
 		return err

@@ -69,7 +69,8 @@ func addToRollups(ctx context.Context, tx pgx.Tx, lane int32, quarters map[analy
 	}
 
 	rows, _ := tx.Query(ctx, `
-		SELECT c.n, r.summary FROM unnest($1::text[], $2::integer[], $3::integer[]) WITH ORDINALITY AS c(scope, span, start, n),
+		SELECT c.n, r.summary FROM unnest($1::text[], $2::integer[], $3::integer[])
+			WITH ORDINALITY AS c(scope, span, start, n),
 		LATERAL (SELECT summary FROM click_rollups WHERE scope = c.scope AND span = c.span AND start = c.start AND lane = $4`+
 		postgres.DialectOf(tx).Narrow("scope", "$1")+`) r`,
 		scopes, spans, starts, lane)
@@ -88,13 +89,15 @@ func addToRollups(ctx context.Context, tx pgx.Tx, lane int32, quarters map[analy
 	firsts, lasts, summaries := make([]int64, len(cells)), make([]int64, len(cells)), make([][]byte, len(cells))
 	for i, c := range cells {
 		firsts[i], lasts[i] = all[c].Seen.From, all[c].Seen.To-1
-		if summaries[i], err = all[c].Encode(); err != nil {
+		summaries[i], err = all[c].Encode()
+		if err != nil {
 			return err
 		}
 	}
 	_, err = tx.Exec(ctx, `
 		INSERT INTO click_rollups AS r (lane, scope, span, start, first_at, last_at, summary)
-		SELECT $1, unnest($2::text[]), unnest($3::integer[]), unnest($4::integer[]), unnest($5::bigint[]), unnest($6::bigint[]), unnest($7::bytea[])
+		SELECT $1, unnest($2::text[]), unnest($3::integer[]), unnest($4::integer[]),
+			unnest($5::bigint[]), unnest($6::bigint[]), unnest($7::bytea[])
 		ON CONFLICT (scope, span, start, lane) DO UPDATE SET summary = excluded.summary,
 			first_at = least(r.first_at, excluded.first_at), last_at = greatest(r.last_at, excluded.last_at)`,
 		lane, scopes, spans, starts, firsts, lasts, summaries)
@@ -104,7 +107,8 @@ func addToRollups(ctx context.Context, tx pgx.Tx, lane int32, quarters map[analy
 // readRollups adds a scope's rollups over whole quarter-hours to sum.
 func readRollups(ctx context.Context, tx pgx.Tx, scope string, quarters period.Range, sum *analytics.Summary) error {
 	read := func(span int32, p period.Range) error {
-		rows, _ := tx.Query(ctx, `SELECT summary FROM click_rollups WHERE scope = $1 AND span = $2 AND start >= $3 AND start < $4`,
+		rows, _ := tx.Query(ctx, `SELECT summary FROM click_rollups
+			WHERE scope = $1 AND span = $2 AND start >= $3 AND start < $4`,
 			scope, span, period.QuarterOf(p.From), period.QuarterOf(p.To))
 		var data pgtype.DriverBytes
 		_, err := pgx.ForEachRow(rows, []any{&data}, func() error {

@@ -21,6 +21,7 @@ func (*Store) Flush(context.Context) error { return nil }
 // Briefly sets no limit, since the caller cannot do without Postgres either.
 func (*Store) Briefly(ctx context.Context, ask func(context.Context) error) error { return ask(ctx) }
 
+// Write implements analytics.Store.
 func (*Store) Write(ctx context.Context, tx pgx.Tx, in *analytics.Intake) error {
 	if _, err := tx.Exec(ctx, analytics.ForceCustomPlan); err != nil {
 		return err

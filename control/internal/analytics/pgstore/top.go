@@ -16,6 +16,7 @@ import (
 // maxCandidates is where reading every row becomes cheaper than looking links up.
 const maxCandidates = 20_000
 
+// Top implements analytics.Store.
 func (s *Store) Top(ctx context.Context, q *analytics.Question, limit int) (top []analytics.TopLink, err error) {
 	err = s.answer(ctx, q, func(tx pgx.Tx) (err error) {
 		r := ranking{Question: q, tx: tx, limit: limit}
@@ -34,7 +35,7 @@ type ranking struct {
 }
 
 // top is the threshold algorithm. The exact counts of some likely links give a
-// floor for the last place. A link that reaches the floor with n rows has one
+// floor for the last rank. A link that reaches the floor with n rows has one
 // with at least floor/n clicks, and the index of tiers finds those.
 func (r *ranking) top(ctx context.Context) (top []analytics.TopLink, err error) {
 	if len(r.Conditions) > 0 {
@@ -44,7 +45,8 @@ func (r *ranking) top(ctx context.Context) (top []analytics.TopLink, err error) 
 		r.ends = []period.Range{r.Range}
 		return r.rank(ctx, nil)
 	}
-	if r.whole, r.ends, err = split(ctx, r.tx, r.Question); err != nil {
+	r.whole, r.ends, err = split(ctx, r.tx, r.Question)
+	if err != nil {
 		return nil, err
 	}
 	if r.Link != nil || postgres.DialectOf(r.tx).Sharded { // Citus cannot limit a subquery for each day
@@ -57,19 +59,23 @@ func (r *ranking) top(ctx context.Context) (top []analytics.TopLink, err error) 
 	args["scope"], args["likely"], args["most"] = r.RollupName(), 2*r.limit, maxCandidates+1
 	var days []int32
 	if err := r.tx.QueryRow(ctx, `SELECT ARRAY(SELECT start / 96 FROM click_rollups
-		WHERE scope = @scope AND span = 96 AND start >= @from_day * 96 AND start < @to_day * 96 ORDER BY start)`, args).Scan(&days); err != nil {
+		WHERE scope = @scope AND span = 96 AND start >= @from_day * 96 AND start < @to_day * 96
+			ORDER BY start)`, args).Scan(&days); err != nil {
 		return nil, err
 	}
 	rowsPerLink := int64(len(days))
 	args["days"] = slices.Compact(days)
-	eachDay := `unnest(@days::integer[]) AS t(day), LATERAL (SELECT code, domain_id, clicks FROM link_days WHERE` + r.Where() + `AND day = t.day `
+	eachDay := `unnest(@days::integer[]) AS t(day), LATERAL (
+		SELECT code, domain_id, clicks FROM link_days WHERE` + r.Where() + `AND day = t.day `
 
-	likely, err := queryKeys(ctx, r.tx, `SELECT code, domain_id FROM `+eachDay+`AND tier < 64 ORDER BY tier DESC LIMIT 2 * @likely) d
+	likely, err := queryKeys(ctx, r.tx, `SELECT code, domain_id FROM `+eachDay+`
+		AND tier < 64 ORDER BY tier DESC LIMIT 2 * @likely) d
 		GROUP BY code, domain_id ORDER BY sum(clicks) DESC LIMIT @likely`, args)
 	if err != nil {
 		return nil, err
 	}
-	if top, err = r.rank(ctx, likely); err != nil {
+	top, err = r.rank(ctx, likely)
+	if err != nil {
 		return nil, err
 	}
 	if len(top) < r.limit || top[r.limit-1].Clicks <= rowsPerLink {
@@ -114,7 +120,8 @@ func (r *ranking) rank(ctx context.Context, links []linkkey.Key) ([]analytics.To
 		SELECT code COLLATE "C", domain_id, sum(clicks)::bigint, sum(bots)::bigint FROM (
 			SELECT d.code, d.domain_id, `+withinRange("clicks")+`, `+withinRange("bots")+` FROM `+source+`
 			UNION ALL
-			SELECT * FROM unnest(@single_codes::text[], @single_domains::integer[], @single_clicks::bigint[], @single_bots::bigint[])
+			SELECT * FROM unnest(@single_codes::text[], @single_domains::integer[],
+				@single_clicks::bigint[], @single_bots::bigint[])
 		) counts GROUP BY 1, 2 HAVING sum(clicks) + sum(bots) > 0 ORDER BY 3 DESC, 4 DESC, 1, 2 LIMIT @limit`, args)
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (link analytics.TopLink, err error) {
 		err = row.Scan(&link.Key.Code, &link.Key.Domain, &link.Clicks, &link.Bots)
@@ -125,15 +132,17 @@ func (r *ranking) rank(ctx context.Context, links []linkkey.Key) ([]analytics.To
 // withinRange is the part of a count of link_days that lies in the range.
 func withinRange(count string) string {
 	quarters := `d.` + count + `_by_quarter`
-	return `CASE WHEN array_lower(` + quarters + `, 1) >= @from_quarter AND array_upper(` + quarters + `, 1) < @to_quarter THEN d.` + count + `
+	return `CASE WHEN array_lower(` + quarters + `, 1) >= @from_quarter
+		AND array_upper(` + quarters + `, 1) < @to_quarter THEN d.` + count + `
 		ELSE (SELECT coalesce(sum(n), 0) FROM unnest(` + quarters + `[@from_quarter : @to_quarter - 1]) n) END AS ` + count
 }
 
 // countEnds counts single clicks where whole quarter-hours will not do.
 func (r *ranking) countEnds(ctx context.Context, links []linkkey.Key) ([]analytics.TopLink, error) {
 	totals := map[linkkey.Key]analytics.Total{}
+	add := func(p *packRow) { totals[p.key] = totals[p.key].Plus(analytics.TotalOf(p.Clicks)) }
 	for _, end := range r.ends {
-		if err := scan(ctx, r.tx, r.Question, end, links, func(p *packRow) { totals[p.key] = totals[p.key].Plus(analytics.TotalOf(p.Clicks)) }); err != nil {
+		if err := scan(ctx, r.tx, r.Question, end, links, add); err != nil {
 			return nil, err
 		}
 	}

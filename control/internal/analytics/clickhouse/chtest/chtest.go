@@ -71,7 +71,8 @@ func (e *Engine) Revive(t testing.TB) {
 		t.Skip("chdb, ClickHouse's engine, is not in .tools; `make test` installs it")
 	}
 	_, port, _ := net.SplitHostPort(e.server.Host)
-	e.process, err = localserver.Start(exec.Command("node", filepath.Join(here, "front.cjs"), chdb, e.dir, port), filepath.Join(e.dir, "log"), syscall.SIGKILL)
+	front := exec.Command("node", filepath.Join(here, "front.cjs"), chdb, e.dir, port)
+	e.process, err = localserver.Start(front, filepath.Join(e.dir, "log"), syscall.SIGKILL)
 	if err == nil {
 		err = e.process.Await(t.Context(), func() bool { return localserver.Accepts(e.server.Host) })
 	}

@@ -1,0 +1,2 @@
+// Package calendar cuts a range of time into the hours, days, weeks or months of a zone.
+package calendar
