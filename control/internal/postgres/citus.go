@@ -15,7 +15,7 @@ import (
 )
 
 // sharded lists the tables that grow with links and clicks. All others stay on the coordinator.
-var sharded = []struct{ table, column, beside string }{
+var sharded = []struct{ table, column, colocateWith string }{
 	{"links", "code", "none"},
 	{"link_history", "code", "links"},
 	{"link_days", "code", "links"},
@@ -39,14 +39,19 @@ func (db *DB) Distribute(ctx context.Context, shards int, tell func(table string
 			return err
 		}
 		// One connection to each worker, and the plans that a copy of whole tables needs.
-		if _, err := tx.Exec(ctx, fmt.Sprintf(`SET LOCAL citus.shard_count = %d; SET LOCAL citus.multi_shard_modify_mode = sequential; SET LOCAL enable_seqscan = on`, shards)); err != nil {
+		_, err := tx.Exec(ctx, fmt.Sprintf(`SET LOCAL citus.shard_count = %d;
+			SET LOCAL citus.multi_shard_modify_mode = sequential; SET LOCAL enable_seqscan = on`, shards))
+		if err != nil {
 			return err
 		}
 		for _, s := range sharded {
-			if _, err := tx.Exec(ctx, `SELECT create_distributed_table($1::text::regclass, $2, colocate_with => $3)`, s.table, s.column, s.beside); err != nil {
+			_, err := tx.Exec(ctx, `SELECT create_distributed_table($1::text::regclass, $2, colocate_with => $3)`,
+				s.table, s.column, s.colocateWith)
+			if err != nil {
 				return fmt.Errorf("distribute %s: %w", s.table, err)
 			}
-			if _, err := tx.Exec(ctx, `SELECT truncate_local_data_after_distributing_table($1::text::regclass)`, s.table); err != nil {
+			_, err = tx.Exec(ctx, `SELECT truncate_local_data_after_distributing_table($1::text::regclass)`, s.table)
+			if err != nil {
 				return fmt.Errorf("free the coordinator's copy of %s: %w", s.table, err)
 			}
 			tell(s.table)
@@ -64,15 +69,18 @@ func (db *DB) Distribute(ctx context.Context, shards int, tell func(table string
 func checkCluster(ctx context.Context, tx pgx.Tx) error {
 	var citus, coordinator bool
 	var workers, others int
-	if err := tx.QueryRow(ctx, `SELECT EXISTS (SELECT FROM pg_extension WHERE extname = 'citus')`).Scan(&citus); err != nil {
+	err := tx.QueryRow(ctx, `SELECT EXISTS (SELECT FROM pg_extension WHERE extname = 'citus')`).Scan(&citus)
+	if err != nil {
 		return err
 	}
 	if !citus {
 		return errors.New("the database has no Citus: run CREATE EXTENSION citus in it, on the coordinator and on each worker")
 	}
-	err := tx.QueryRow(ctx, `
+	err = tx.QueryRow(ctx, `
 		SELECT EXISTS (SELECT FROM pg_dist_node WHERE groupid = 0), (SELECT count(*) FROM citus_get_active_worker_nodes()),
-			(SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid() AND query LIKE '%FROM feed_head%')`).Scan(&coordinator, &workers, &others)
+			(SELECT count(*) FROM pg_stat_activity
+				WHERE datname = current_database() AND pid <> pg_backend_pid() AND query LIKE '%FROM feed_head%')`).
+		Scan(&coordinator, &workers, &others)
 	switch {
 	case err != nil:
 		return err
@@ -116,7 +124,8 @@ func (db *DB) prepared(ctx context.Context) (names []string, err error) {
 		result   string
 	)
 	rows, _ := db.Query(ctx, `SELECT success, result FROM run_command_on_workers(
-		$$SELECT coalesce(string_agg(gid, ' '), '') FROM pg_prepared_xacts WHERE database = current_database() AND gid LIKE 'citus\_0\_%'$$)`)
+		$$SELECT coalesce(string_agg(gid, ' '), '') FROM pg_prepared_xacts
+			WHERE database = current_database() AND gid LIKE 'citus\_0\_%'$$)`)
 	_, err = pgx.ForEachRow(rows, []any{&answered, &result}, func() error {
 		if !answered {
 			return problem.Unavailable(errors.New(result), "a Citus worker is not answering")

@@ -12,8 +12,8 @@ import (
 	"pipit/control/internal/plumbing/problem"
 )
 
-// ending outlasts ctx, since a caller that leaves must not leave the outcome open.
-func ending(ctx context.Context) (context.Context, context.CancelFunc) {
+// commitContext outlasts ctx, since a caller that leaves must not leave the outcome open.
+func commitContext(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
 }
 
@@ -25,7 +25,7 @@ func unconfirmed(err error) error {
 // CommitWith ends the work of Tx: it sends the last statements and the commit together. The locks
 // that those take, the feed's above all, are then not held for a round trip, which is long from another region.
 func CommitWith(ctx context.Context, tx pgx.Tx, batch *pgx.Batch) error {
-	ctx, cancel := ending(ctx)
+	ctx, cancel := commitContext(ctx)
 	defer cancel()
 	batch.Queue(`COMMIT`)
 	err := tx.SendBatch(ctx, batch).Close()

@@ -15,8 +15,8 @@ type timelines struct {
 	of map[net.Conn]string
 }
 
-// admit notes a new connection's timeline, which each promotion raises, and closes those of earlier ones.
-func (t *timelines) admit(ctx context.Context, conn *pgx.Conn) error {
+// record notes a new connection's timeline, which each promotion raises, and closes those of earlier ones.
+func (t *timelines) record(ctx context.Context, conn *pgx.Conn) error {
 	var timeline string // eight hexadecimal digits
 	err := conn.QueryRow(ctx, `SELECT left(pg_walfile_name(pg_current_wal_lsn()), 8)`, pgx.QueryExecModeExec).Scan(&timeline)
 	if Code(err) != "" && !conn.IsClosed() {
@@ -29,7 +29,7 @@ func (t *timelines) admit(ctx context.Context, conn *pgx.Conn) error {
 	for socket, own := range t.of {
 		if own < timeline {
 			delete(t.of, socket)
-			go func() { _ = socket.Close() }() // TLS's farewell can wait
+			go func() { _ = socket.Close() }() // closing TLS can block
 		}
 	}
 	t.of[conn.PgConn().Conn()] = timeline

@@ -39,7 +39,8 @@ func (db *DB) Migrate(ctx context.Context) error {
 		return err
 	}
 
-	provider, err := goose.NewProvider(goose.DialectPostgres, stdlib.OpenDB(*config), files, goose.WithTableName("schema_migrations"))
+	provider, err := goose.NewProvider(goose.DialectPostgres, stdlib.OpenDB(*config), files,
+		goose.WithTableName("schema_migrations"))
 	if err != nil {
 		return err
 	}

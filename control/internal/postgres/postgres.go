@@ -1,4 +1,3 @@
-// Package postgres opens the database, migrates it and runs transactions.
 package postgres
 
 import (
@@ -38,7 +37,8 @@ type Querier interface {
 const sessionSettings = `SET enable_seqscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off; SET jit = off`
 
 // One stuck writer would hold the feed's counter, and with it every other writer.
-const begin = `BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '5s'; SET LOCAL idle_in_transaction_session_timeout = '10s'`
+const begin = `BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '5s'; ` +
+	`SET LOCAL idle_in_transaction_session_timeout = '10s'`
 
 // Behind a pooler the session's settings go with each transaction. Queries outside one are planned afresh.
 var beginPooled = begin + "; " + strings.ReplaceAll(sessionSettings, "SET ", "SET LOCAL ")
@@ -85,7 +85,7 @@ func open(ctx context.Context, url string, size int32, primary bool) (*DB, error
 		if err := db.learnDialect(ctx, conn); err != nil || !primary {
 			return err
 		}
-		return servers.admit(ctx, conn)
+		return servers.record(ctx, conn)
 	}
 	db.Pool, err = pgxpool.NewWithConfig(ctx, config)
 	return db, err
@@ -120,10 +120,11 @@ func (db *DB) tx(ctx context.Context, work func(pgx.Tx) error) error {
 	if err != nil {
 		return err
 	}
-	if err = work(tx); conn.Conn().PgConn().TxStatus() == 'I' { // by CommitWith
+	err = work(tx)
+	if conn.Conn().PgConn().TxStatus() == 'I' { // by CommitWith
 		return err
 	}
-	ctx, cancel := ending(ctx)
+	ctx, cancel := commitContext(ctx)
 	defer cancel()
 	if err != nil {
 		_ = tx.Rollback(ctx) // on failure pgx closes the connection, which rolls back too

@@ -11,8 +11,8 @@ import (
 
 const (
 	watchEvery = 250 * time.Millisecond
-	// catchUpPatience is how long a list waits for the replica before it goes to the primary.
-	catchUpPatience = 50 * time.Millisecond
+	// catchUpTimeout is how long a list waits for the replica before it goes to the primary.
+	catchUpTimeout = 50 * time.Millisecond
 )
 
 // Replica is a standby of the primary. All of its methods take a nil Replica for none.
@@ -48,17 +48,19 @@ func (db *DB) Reader(ctx context.Context) *DB {
 		return db
 	}
 	wanted, err := db.mark(ctx)
-	for began := time.Now(); err == nil && time.Since(began) < catchUpPatience; pace.Wait(ctx, 2*time.Millisecond) {
+	for began := time.Now(); err == nil && time.Since(began) < catchUpTimeout; {
 		var reached bool
-		if reached, err = r.reached(ctx, wanted); reached {
+		reached, err = r.reached(ctx, wanted)
+		if reached {
 			r.Queries.Add(1)
 			return r.DB
 		}
+		pace.Wait(ctx, 2*time.Millisecond)
 	}
 	return db
 }
 
-// mark is a place in the primary's history. The epoch tells two histories apart.
+// mark is a position in the primary's history. The epoch tells two histories apart.
 type mark struct {
 	lsn   string
 	epoch int64
@@ -75,8 +77,9 @@ func (r *Replica) reached(ctx context.Context, m mark) (bool, error) {
 	ctx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
 	var standby, reached bool
-	err := r.QueryRow(ctx, `SELECT pg_is_in_recovery(), (pg_last_wal_replay_lsn() >= nullif($1, '')::pg_lsn AND epoch = $2) IS TRUE FROM feed_head WHERE one`,
-		m.lsn, m.epoch).Scan(&standby, &reached)
+	err := r.QueryRow(ctx, `
+		SELECT pg_is_in_recovery(), (pg_last_wal_replay_lsn() >= nullif($1, '')::pg_lsn AND epoch = $2) IS TRUE
+		FROM feed_head WHERE one`, m.lsn, m.epoch).Scan(&standby, &reached)
 	if err == nil && (!standby || r.sharded.Load()) {
 		return false, errNoStandby
 	}
@@ -96,10 +99,12 @@ func (r *Replica) Watch(ctx context.Context) {
 		wanted, _ := r.primary.mark(asking) // with the primary away, the replica still answers look-ups
 		cancel()
 		reached, err := r.reached(ctx, wanted)
-		if r.up.Store(err == nil); pace.Wait(ctx, watchEvery) && err == nil && !reached {
+		r.up.Store(err == nil)
+		if pace.Wait(ctx, watchEvery) && err == nil && !reached {
 			reached, err = r.reached(ctx, wanted)
 		}
-		if r.keepsUp.Store(reached); ctx.Err() == nil {
+		r.keepsUp.Store(reached)
+		if ctx.Err() == nil {
 			trouble.Note(err)
 		}
 	}

@@ -34,26 +34,26 @@ func As(ctx context.Context, share Share) context.Context {
 func (db *DB) Divide() {
 	left := db.Config().MaxConns
 	for share, part := range twentieths {
-		db.shares.own[share] = make(seats, db.Config().MaxConns*part/20)
+		db.shares.own[share] = make(semaphore, db.Config().MaxConns*part/20)
 		left -= int32(cap(db.shares.own[share]))
 	}
-	db.shares.common = make(seats, left)
+	db.shares.common = make(semaphore, left)
 	if db.Replica != nil {
 		db.Replica.Divide()
 	}
 }
 
-// seats holds a value for each connection in use.
-type seats chan struct{}
+// semaphore holds a value for each connection in use.
+type semaphore chan struct{}
 
-// shares has a caller take a seat before it gets a connection. It is the pool's tracer, so nothing goes around it.
+// shares has a caller take a permit before it gets a connection. It is the pool's tracer, so nothing goes around it.
 type shares struct {
-	own    [len(twentieths)]seats
-	common seats // nil until the pool is divided
+	own    [len(twentieths)]semaphore
+	common semaphore // nil until the pool is divided
 }
 
 // take returns nil only if ctx has ended.
-func (s *shares) take(ctx context.Context) seats {
+func (s *shares) take(ctx context.Context) semaphore {
 	share, _ := ctx.Value(shareKey{}).(Share)
 	own, common := s.own[share], s.common
 	select {
@@ -74,34 +74,34 @@ func (s *shares) take(ctx context.Context) seats {
 	}
 }
 
-type seatKey struct{}
+type permitKey struct{}
 
-const seatName = "seat"
+const permitName = "permit"
 
-// TraceAcquireStart cannot fail. It returns with no seat only when ctx has ended, which the pool then refuses.
+// TraceAcquireStart cannot fail. It returns with no permit only when ctx has ended, which the pool then refuses.
 func (s *shares) TraceAcquireStart(
 	ctx context.Context, _ *pgxpool.Pool, _ pgxpool.TraceAcquireStartData,
 ) context.Context {
 	if s.common == nil {
 		return ctx
 	}
-	return context.WithValue(ctx, seatKey{}, s.take(ctx))
+	return context.WithValue(ctx, permitKey{}, s.take(ctx))
 }
 
 func (s *shares) TraceAcquireEnd(ctx context.Context, _ *pgxpool.Pool, data pgxpool.TraceAcquireEndData) {
-	seat, _ := ctx.Value(seatKey{}).(seats)
+	permit, _ := ctx.Value(permitKey{}).(semaphore)
 	if data.Conn == nil {
-		seat.leave()
+		permit.release()
 		return
 	}
-	data.Conn.PgConn().CustomData()[seatName] = seat
+	data.Conn.PgConn().CustomData()[permitName] = permit
 }
 
 func (s *shares) TraceRelease(_ *pgxpool.Pool, data pgxpool.TraceReleaseData) {
-	data.Conn.PgConn().CustomData()[seatName].(seats).leave()
+	data.Conn.PgConn().CustomData()[permitName].(semaphore).release()
 }
 
-func (s seats) leave() {
+func (s semaphore) release() {
 	if s != nil {
 		<-s
 	}

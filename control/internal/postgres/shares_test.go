@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// takeAll returns how many seats a share can get.
+// takeAll returns how many permits a share can get.
 func takeAll(t *testing.T, db *DB, share Share) (taken int) {
 	ctx, cancel := context.WithTimeout(As(t.Context(), share), time.Second)
 	defer cancel()

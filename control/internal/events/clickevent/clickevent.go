@@ -1,4 +1,3 @@
-// Package clickevent is a click as other systems are told of it, by a webhook or through Kafka.
 package clickevent
 
 import (
@@ -23,13 +22,16 @@ type Click struct {
 }
 
 // Describe names a click of a batch, and its link.
-func Describe(ctx context.Context, registry *domains.Registry, batch wire.BatchID, c *analytics.AppliedClick) (Click, error) {
+func Describe(
+	ctx context.Context, registry *domains.Registry, batch wire.BatchID, c *analytics.AppliedClick,
+) (Click, error) {
 	domain, err := registry.ByID(ctx, c.Key.Domain)
 	if err != nil {
 		return Click{}, err
 	}
 	return Click{
 		ID:        fmt.Sprintf("%016x-%d-%d", uint64(batch.Stream), batch.Seq, c.Index),
-		Workspace: c.Workspace, Domain: domain.Name, Code: c.Key.Code, Campaign: c.Campaign, Tags: append([]string{}, c.Tags...), Click: c.Click,
+		Workspace: c.Workspace, Domain: domain.Name, Code: c.Key.Code, Campaign: c.Campaign,
+		Tags: append([]string{}, c.Tags...), Click: c.Click,
 	}, nil
 }

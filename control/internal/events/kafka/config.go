@@ -47,7 +47,8 @@ func (c *Config) Validate() error {
 
 func (c *Config) options() []kgo.Opt {
 	options := []kgo.Opt{
-		kgo.SeedBrokers(c.Brokers...), kgo.ClientID("pipit"), kgo.DefaultProduceTopic(c.Topic), kgo.AllowAutoTopicCreation(),
+		kgo.SeedBrokers(c.Brokers...), kgo.ClientID("pipit"), kgo.DefaultProduceTopic(c.Topic),
+		kgo.AllowAutoTopicCreation(),
 		// An idempotent producer cannot give a record up, and would not prevent the repeats that follow a restart.
 		kgo.RequiredAcks(kgo.AllISRAcks()), kgo.DisableIdempotentWrite(), kgo.RecordDeliveryTimeout(produceTimeout),
 	}

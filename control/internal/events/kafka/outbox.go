@@ -1,6 +1,3 @@
-// Package kafka publishes each click at least once. The transaction that counts a batch
-// also puts its records in an outbox, from which they go when the brokers have them.
-// So ingest never waits for a broker.
 package kafka
 
 import (
@@ -8,16 +5,17 @@ import (
 	"encoding/json"
 	"log/slog"
 	"slices"
+	"sync/atomic"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"pipit/control/internal/analytics"
 	"pipit/control/internal/domains"
 	"pipit/control/internal/events/clickevent"
 	"pipit/control/internal/postgres"
+	"pipit/shared/ops"
 	"pipit/shared/wire"
 )
 
@@ -41,27 +39,29 @@ type Outbox struct {
 	client  *kgo.Client
 
 	published, dropped prometheus.Counter
-	clicks, bytes      prometheus.Gauge
+	clicks, bytes      atomic.Int64
 }
 
 // New returns an outbox, and connects to nothing.
 func New(db *postgres.DB, domains *domains.Registry, config Config, registry prometheus.Registerer) (*Outbox, error) {
 	client, err := kgo.NewClient(config.options()...)
-	with := promauto.With(registry)
-	return &Outbox{
-		db: db, domains: domains, config: config, client: client,
-		published: with.NewCounter(prometheus.CounterOpts{Name: "pipit_kafka_published_clicks_total", Help: "Clicks that the brokers have acknowledged."}),
-		dropped:   with.NewCounter(prometheus.CounterOpts{Name: "pipit_kafka_dropped_clicks_total", Help: "Clicks that left the outbox unpublished, because it was full or they were damaged."}),
-		clicks:    with.NewGauge(prometheus.GaugeOpts{Name: "pipit_kafka_outbox_clicks", Help: "Clicks that wait for the brokers."}),
-		bytes:     with.NewGauge(prometheus.GaugeOpts{Name: "pipit_kafka_outbox_bytes", Help: "How much of --kafka-outbox-size is in use."}),
-	}, err
+	o := &Outbox{db: db, domains: domains, config: config, client: client}
+	with := ops.Metrics{Registerer: registry}
+	o.published = with.Counter("pipit_kafka_published_clicks_total", "Clicks that the brokers have acknowledged.")
+	o.dropped = with.Counter("pipit_kafka_dropped_clicks_total",
+		"Clicks that left the outbox unpublished, because it was full or they were damaged.")
+	with.Amount("pipit_kafka_outbox_clicks", "Clicks that wait for the brokers.", o.clicks.Load)
+	with.Amount("pipit_kafka_outbox_bytes", "How much of --kafka-outbox-size is in use.", o.bytes.Load)
+	return o, err
 }
 
 // Close ends the connections to the brokers.
 func (o *Outbox) Close() { o.client.Close() }
 
 // Queue is an analytics.AppliedHook.
-func (o *Outbox) Queue(ctx context.Context, tx pgx.Tx, batch wire.BatchID, clicks func() []analytics.AppliedClick) error {
+func (o *Outbox) Queue(
+	ctx context.Context, tx pgx.Tx, batch wire.BatchID, clicks func() []analytics.AppliedClick,
+) error {
 	for chunk := range slices.Chunk(clicks(), rowClicks) {
 		records := make([]*kgo.Record, len(chunk))
 		for i := range chunk {
@@ -70,11 +70,14 @@ func (o *Outbox) Queue(ctx context.Context, tx pgx.Tx, batch wire.BatchID, click
 				return err
 			}
 			records[i] = &kgo.Record{Key: []byte(c.Domain + "/" + c.Code)}
-			if records[i].Value, err = json.Marshal(message{messageFormat, c}); err != nil {
+			records[i].Value, err = json.Marshal(message{messageFormat, c})
+			if err != nil {
 				return err
 			}
 		}
-		if _, err := tx.Exec(ctx, `INSERT INTO kafka_outbox (clicks, records) VALUES ($1, $2)`, len(records), pack(records)); err != nil {
+		_, err := tx.Exec(ctx, `INSERT INTO kafka_outbox (clicks, records) VALUES ($1, $2)`,
+			len(records), pack(records))
+		if err != nil {
 			return err
 		}
 	}
@@ -90,13 +93,14 @@ func (o *Outbox) Trim(ctx context.Context) error {
 		), removed AS (
 			DELETE FROM kafka_outbox WHERE id = ANY(ARRAY(SELECT id FROM ranked WHERE bytes > $1)) RETURNING clicks
 		)
-		SELECT coalesce(sum(clicks), 0), coalesce(max(bytes), 0), (SELECT coalesce(sum(clicks), 0) FROM removed) FROM ranked WHERE bytes <= $1`,
+		SELECT coalesce(sum(clicks), 0), coalesce(max(bytes), 0), (SELECT coalesce(sum(clicks), 0) FROM removed)
+			FROM ranked WHERE bytes <= $1`,
 		int64(o.config.OutboxSize)).Scan(&clicks, &bytes, &dropped)
 	if err != nil {
 		return err
 	}
-	o.clicks.Set(float64(clicks))
-	o.bytes.Set(float64(bytes))
+	o.clicks.Store(clicks)
+	o.bytes.Store(bytes)
 	if dropped > 0 {
 		o.dropped.Add(float64(dropped))
 		slog.Error("the outbox is over --kafka-outbox-size; its oldest clicks will not reach Kafka", "clicks", dropped)

@@ -43,7 +43,8 @@ func (o *Outbox) oldest(ctx context.Context) (ids []int64, records []*kgo.Record
 		packed     []byte
 	)
 	rows, _ := o.db.Query(ctx, `
-		SELECT id, clicks, records FROM (SELECT *, sum(clicks) OVER (ORDER BY id) AS total FROM kafka_outbox ORDER BY id LIMIT $1) o
+		SELECT id, clicks, records FROM (
+			SELECT *, sum(clicks) OVER (ORDER BY id) AS total FROM kafka_outbox ORDER BY id LIMIT $1) o
 		WHERE total <= $2 ORDER BY id`, roundRows, roundClicks)
 	_, err = pgx.ForEachRow(rows, []any{&id, &clicks, &packed}, func() error {
 		unpacked, err := unpack(packed)

@@ -15,8 +15,8 @@ import (
 const (
 	// stepSize is about how many links' events one transaction queues.
 	stepSize = 2000
-	// rowPatience is how long the feed may be ahead of a link's row, as it can be across the nodes of Citus.
-	rowPatience = time.Minute
+	// rowTimeout is how long the feed may be ahead of a link's row, as it can be across the nodes of Citus.
+	rowTimeout = time.Minute
 )
 
 // changeQueuer turns the change feed into deliveries. It is not safe for concurrent use.
@@ -81,7 +81,7 @@ func (q *changeQueuer) queueChanges(ctx context.Context, tx pgx.Tx, entries []fe
 		for _, change := range entry.Links {
 			l := found[change.Key]
 			if l == nil || l.Version < change.Version {
-				if q.patient() {
+				if q.mayWait() {
 					return errRowBehind
 				}
 				q.missed.Inc()
@@ -100,11 +100,11 @@ func (q *changeQueuer) queueChanges(ctx context.Context, tx pgx.Tx, entries []fe
 	return q.queueLinkEvents(ctx, tx, events)
 }
 
-func (q *changeQueuer) patient() bool {
+func (q *changeQueuer) mayWait() bool {
 	if q.waitingSince.IsZero() {
 		q.waitingSince = time.Now()
 	}
-	return time.Since(q.waitingSince) < rowPatience
+	return time.Since(q.waitingSince) < rowTimeout
 }
 
 // HoldsFeed reports whether cutting the feed to its retention could take events that are

@@ -48,8 +48,8 @@ const (
 		CASE state WHEN 'pending' THEN due_at END, `
 )
 
-// own refuses all but an admin of the webhook's workspace.
-func (s *Service) own(ctx context.Context, actor access.Actor, webhook int64) error {
+// authorise refuses all but an admin of the webhook's workspace.
+func (s *Service) authorise(ctx context.Context, actor access.Actor, webhook int64) error {
 	if err := actor.Need(access.Admin); err != nil {
 		return err
 	}
@@ -61,16 +61,20 @@ func (s *Service) own(ctx context.Context, actor access.Actor, webhook int64) er
 }
 
 // Deliveries lists a webhook's deliveries in a state, or else all, newest first.
-func (s *Service) Deliveries(ctx context.Context, actor access.Actor, webhook int64, state string, request page.Request) (list page.Of[Delivery], err error) {
+func (s *Service) Deliveries(
+	ctx context.Context, actor access.Actor, webhook int64, state string, request page.Request,
+) (list page.Of[Delivery], err error) {
 	before, err := page.Decode(request.Cursor, int64(math.MaxInt64))
-	if err = cmp.Or(s.own(ctx, actor, webhook), err); err != nil {
+	err = cmp.Or(s.authorise(ctx, actor, webhook), err)
+	if err != nil {
 		return list, err
 	}
 	if !slices.Contains([]string{"", pending, delivered, failed}, state) {
 		return list, problem.Invalid("state", "must be pending, delivered or failed")
 	}
 	rows, _ := s.db.Query(ctx, `
-		SELECT `+deliveryColumns+`'' FROM webhook_deliveries WHERE webhook_id = $1 AND id < $2 AND ($3 = '' OR state = $3) ORDER BY id DESC LIMIT $4`,
+		SELECT `+deliveryColumns+`'' FROM webhook_deliveries WHERE webhook_id = $1 AND id < $2 AND ($3 = '' OR state = $3)
+			ORDER BY id DESC LIMIT $4`,
 		pgx.QueryExecModeCacheDescribe, webhook, before, state, request.Limit+1)
 	items, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Delivery])
 	return page.Cut(items, request.Limit, func(d Delivery) int64 { return d.ID }), err
@@ -87,21 +91,23 @@ func oneDelivery(ctx context.Context, db postgres.Querier, sql string, webhook, 
 
 // Delivery describes a delivery, with its payload.
 func (s *Service) Delivery(ctx context.Context, actor access.Actor, webhook, id int64) (Delivery, error) {
-	if err := s.own(ctx, actor, webhook); err != nil {
+	if err := s.authorise(ctx, actor, webhook); err != nil {
 		return Delivery{}, err
 	}
-	return oneDelivery(ctx, s.db, `SELECT `+deliveryColumns+`convert_from(payload, 'UTF8') FROM webhook_deliveries WHERE webhook_id = $1 AND id = $2`, webhook, id)
+	return oneDelivery(ctx, s.db, `SELECT `+deliveryColumns+`convert_from(payload, 'UTF8')
+		FROM webhook_deliveries WHERE webhook_id = $1 AND id = $2`, webhook, id)
 }
 
 const requeue = `UPDATE webhook_deliveries SET state = 'pending', attempts = 0, due_at = now() WHERE webhook_id = $1 AND `
 
 // Replay makes a delivery due now, whatever its state, with all its tries ahead of it.
 func (s *Service) Replay(ctx context.Context, actor access.Actor, webhook, id int64) (delivery Delivery, err error) {
-	if err := s.own(ctx, actor, webhook); err != nil {
+	if err := s.authorise(ctx, actor, webhook); err != nil {
 		return delivery, err
 	}
 	err = s.db.Tx(ctx, func(tx pgx.Tx) error {
-		if delivery, err = oneDelivery(ctx, tx, requeue+`id = $2 RETURNING `+deliveryColumns+`''`, webhook, id); err != nil {
+		delivery, err = oneDelivery(ctx, tx, requeue+`id = $2 RETURNING `+deliveryColumns+`''`, webhook, id)
+		if err != nil {
 			return err
 		}
 		return actor.Record(ctx, tx, "webhook.replayed", auditName(webhook), delivery.MessageID)
@@ -116,7 +122,7 @@ type Replayed struct {
 
 // ReplayFailed replays every delivery that has failed, or is waiting for another try.
 func (s *Service) ReplayFailed(ctx context.Context, actor access.Actor, webhook int64) (replayed Replayed, err error) {
-	if err := s.own(ctx, actor, webhook); err != nil {
+	if err := s.authorise(ctx, actor, webhook); err != nil {
 		return replayed, err
 	}
 	err = s.db.Tx(ctx, func(tx pgx.Tx) error {
@@ -125,7 +131,8 @@ func (s *Service) ReplayFailed(ctx context.Context, actor access.Actor, webhook 
 			return err
 		}
 		replayed.Count = changed.RowsAffected()
-		return actor.Record(ctx, tx, "webhook.replayed", auditName(webhook), fmt.Sprint("all that had failed: ", replayed.Count))
+		detail := fmt.Sprint("all that had failed: ", replayed.Count)
+		return actor.Record(ctx, tx, "webhook.replayed", auditName(webhook), detail)
 	})
 	return replayed, err
 }

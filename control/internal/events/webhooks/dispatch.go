@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
 	"pipit/control/internal/access"
 	"pipit/shared/pace"
@@ -22,8 +23,8 @@ const (
 	roundSize = 16
 	// lease is how long a webhook stays with an instance that has died. A lapsed one only repeats deliveries.
 	lease = 5 * time.Second
-	// rest spares a receiver that took nothing of a round.
-	rest = time.Second
+	// failurePause spares a receiver that took nothing of a round.
+	failurePause = time.Second
 )
 
 // dispatcher gives each webhook that has something due a goroutine of its own. They
@@ -48,7 +49,8 @@ func (d *dispatcher) claim(ctx context.Context) error {
 	d.mu.Unlock()
 	rows, _ := d.db.Query(ctx, `
 		UPDATE webhooks SET holder = $1, busy_until = now() + $3::interval WHERE id = ANY(ARRAY(
-			SELECT id FROM webhooks w WHERE CASE WHEN id = ANY($2::bigint[]) THEN holder = $1 AND busy_until < now() + $3::interval / 2
+			SELECT id FROM webhooks w WHERE CASE WHEN id = ANY($2::bigint[])
+				THEN holder = $1 AND busy_until < now() + $3::interval / 2
 				ELSE NOT paused AND busy_until <= now()
 					AND (SELECT min(due_at) FROM webhook_deliveries WHERE webhook_id = w.id AND state = 'pending') <= now() END
 			FOR UPDATE SKIP LOCKED))
@@ -67,23 +69,21 @@ func (d *dispatcher) claim(ctx context.Context) error {
 
 // serve sends rounds for as long as the receiver takes something of each.
 func (d *dispatcher) serve(ctx context.Context, webhook int64) {
-	var (
-		sent, taken int
-		err         error
-	)
-	for taken = 1; taken > 0 && err == nil; {
+	sent, taken, err := d.round(ctx, webhook)
+	for taken > 0 && err == nil {
 		sent, taken, err = d.round(ctx, webhook)
 	}
 	if err != nil && ctx.Err() == nil {
 		slog.Warn("sending a webhook's deliveries failed; retrying", "webhook", webhook, "error", err)
 	}
 	if sent > 0 || err != nil {
-		pace.Wait(ctx, rest)
+		pace.Wait(ctx, failurePause)
 	}
 	// Also on shutdown, so that another instance takes over at once.
 	leaving, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 	defer cancel()
-	_, _ = d.db.Exec(leaving, `UPDATE webhooks SET holder = NULL, busy_until = now() WHERE id = $1 AND holder = $2`, webhook, d.holder) // or it lapses
+	_, _ = d.db.Exec(leaving, `UPDATE webhooks SET holder = NULL, busy_until = now() WHERE id = $1 AND holder = $2`,
+		webhook, d.holder) // or it lapses
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	delete(d.serving, webhook)
@@ -91,17 +91,23 @@ func (d *dispatcher) serve(ctx context.Context, webhook int64) {
 
 func (d *dispatcher) round(ctx context.Context, webhook int64) (sent, taken int, err error) {
 	var to receiver
-	err = d.db.QueryRow(ctx, `SELECT workspace_id, url, secret FROM webhooks WHERE id = $1 AND holder = $2 AND NOT paused`, webhook, d.holder).
-		Scan(&to.workspace, &to.url, &to.secret)
+	var secret []byte
+	err = d.db.QueryRow(ctx, `SELECT workspace_id, url, secret FROM webhooks WHERE id = $1 AND holder = $2 AND NOT paused`,
+		webhook, d.holder).Scan(&to.workspace, &to.url, &secret)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return 0, 0, nil
 	} else if err != nil {
 		return 0, 0, err
 	}
+	signer, err := standardwebhooks.NewWebhookRaw(secret)
+	if err != nil {
+		return 0, 0, err
+	}
+	to.signer = *signer
 	rows, _ := d.db.Query(ctx, `
 		SELECT id, `+messageID+`, attempts, due_at, payload FROM webhook_deliveries
 		WHERE webhook_id = $1 AND state = 'pending' AND due_at <= now() ORDER BY due_at, id LIMIT $2`, webhook, roundSize)
-	due, err := pgx.CollectRows(rows, pgx.RowToStructByPos[letter])
+	due, err := pgx.CollectRows(rows, pgx.RowToStructByPos[dueDelivery])
 	if err != nil || len(due) == 0 {
 		return 0, 0, err
 	}
@@ -116,18 +122,22 @@ func (d *dispatcher) round(ctx context.Context, webhook int64) (sent, taken int,
 	gone := false
 	for i, o := range outcomes {
 		state, wait := o.next(due[i].Attempts + 1)
-		if d.tries.WithLabelValues(state).Inc(); state == delivered {
+		d.tries.WithLabelValues(state).Inc()
+		if state == delivered {
 			taken++
 		}
 		gone = gone || o.status == http.StatusGone
 		// A replay in the meantime has changed due_at, and stands.
 		batch.Queue(`
-			UPDATE webhook_deliveries SET state = $4, attempts = attempts + 1, tried_at = now(), due_at = now() + $5::interval, status = $6, error = $7, response = $8
-			WHERE webhook_id = $1 AND id = $2 AND due_at = $3`, webhook, due[i].ID, due[i].DueAt, state, wait, o.status, o.fault, o.response)
+			UPDATE webhook_deliveries SET state = $4, attempts = attempts + 1, tried_at = now(), due_at = now() + $5::interval,
+				status = $6, error = $7, response = $8
+			WHERE webhook_id = $1 AND id = $2 AND due_at = $3`,
+			webhook, due[i].ID, due[i].DueAt, state, wait, o.status, o.fault, o.response)
 	}
 	if gone {
 		batch.Queue(`UPDATE webhooks SET paused = true WHERE id = $1`, webhook)
-		access.System(to.workspace).QueueRecord(&batch, "webhook.paused", "the receiver answered 410 Gone", 1, func(int) string { return auditName(webhook) })
+		access.System(to.workspace).QueueRecord(&batch, "webhook.paused", "the receiver answered 410 Gone", 1,
+			func(int) string { return auditName(webhook) })
 	}
 	return len(due), taken, d.db.Tx(ctx, func(tx pgx.Tx) error { return tx.SendBatch(ctx, &batch).Close() })
 }

@@ -47,8 +47,8 @@ func (g guard) allows(addr netip.Addr) bool {
 	if nat64.Contains(addr) {
 		addr = netip.AddrFrom4([4]byte(addr.AsSlice()[12:]))
 	}
-	public := addr.IsGlobalUnicast() && !addr.IsPrivate() && !within(special, addr) && (addr.Is4() || globalIPv6.Contains(addr))
-	return public || within(g, addr)
+	public := addr.IsGlobalUnicast() && !addr.IsPrivate() && !within(special, addr)
+	return public && (addr.Is4() || globalIPv6.Contains(addr)) || within(g, addr)
 }
 
 // checkURL refuses what can be told without resolving the name. The client checks the rest, on each connection.
@@ -89,8 +89,9 @@ func (g guard) client(timeout time.Duration) *http.Client {
 		Timeout:       timeout,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		Transport: &http.Transport{
-			DialContext: dialer.DialContext, TLSHandshakeTimeout: timeout, DisableCompression: true, MaxResponseHeaderBytes: 32 << 10,
-			MaxIdleConns: 256, MaxIdleConnsPerHost: roundSize, IdleConnTimeout: 30 * time.Second,
+			DialContext: dialer.DialContext, TLSHandshakeTimeout: timeout, DisableCompression: true,
+			MaxResponseHeaderBytes: 32 << 10, MaxIdleConns: 256, MaxIdleConnsPerHost: roundSize,
+			IdleConnTimeout: 30 * time.Second,
 		},
 	}
 }

@@ -44,10 +44,10 @@ func TestABadURLIsRefusedWithItsCause(t *testing.T) {
 func TestANameThatResolvesToAPrivateAddressIsNotDialled(t *testing.T) {
 	reached := make(chan struct{}, 2)
 	to := receiver{url: strings.Replace(serve(t, func(http.ResponseWriter, *http.Request) { reached <- struct{}{} }), "127.0.0.1", "localhost", 1)}
-	if o := newSender(nil).send(t.Context(), &to, &letter{}); !strings.Contains(o.fault, "private or local") || len(reached) > 0 {
+	if o := newSender(nil).send(t.Context(), &to, &dueDelivery{}); !strings.Contains(o.fault, "private or local") || len(reached) > 0 {
 		t.Errorf("got %+v, and %d requests arrived", o, len(reached))
 	}
-	if o := newSender(loopback).send(t.Context(), &to, &letter{}); o.status != http.StatusOK || len(reached) != 1 {
+	if o := newSender(loopback).send(t.Context(), &to, &dueDelivery{}); o.status != http.StatusOK || len(reached) != 1 {
 		t.Errorf("with the range allowed: got %+v", o)
 	}
 }
@@ -55,7 +55,7 @@ func TestANameThatResolvesToAPrivateAddressIsNotDialled(t *testing.T) {
 func TestNoRedirectIsFollowedAndNoProxyIsUsed(t *testing.T) {
 	elsewhere := serve(t, func(http.ResponseWriter, *http.Request) { t.Error("the redirect was followed") })
 	s, to := newSender(loopback), receiver{url: serve(t, http.RedirectHandler(elsewhere, http.StatusTemporaryRedirect).ServeHTTP)}
-	o := s.send(t.Context(), &to, &letter{})
+	o := s.send(t.Context(), &to, &dueDelivery{})
 	if state, _ := o.next(1); o.status != http.StatusTemporaryRedirect || state != pending {
 		t.Errorf("got %+v, which leaves it %s", o, state)
 	}

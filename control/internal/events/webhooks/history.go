@@ -3,10 +3,9 @@ package webhooks
 import (
 	"context"
 
-	"github.com/jackc/pgx/v5"
-
 	"pipit/control/internal/feed"
 	"pipit/control/internal/links"
+	"pipit/control/internal/links/linkdb"
 	"pipit/control/internal/postgres"
 	"pipit/shared/wire"
 )
@@ -24,20 +23,7 @@ func readHistory(ctx context.Context, db *postgres.DB, entries []feed.Entry) (hi
 			}
 		}
 	}
-	past := history{}
-	if len(codes) == 0 {
-		return past, nil
-	}
-	var replaced wire.Change
-	var limit int64
-	rows, _ := db.Query(ctx, `
-		SELECT code, domain_id, version, coalesce((settings->>'max_clicks')::bigint, 0) FROM link_history
-		WHERE code = ANY($1::text[]) AND version = ANY($2::integer[])`, codes, versions)
-	_, err := pgx.ForEachRow(rows, []any{&replaced.Key.Code, &replaced.Key.Domain, &replaced.Version, &limit}, func() error {
-		past[replaced] = limit
-		return nil
-	})
-	return past, err
+	return linkdb.ReplacedLimits(ctx, db, codes, versions)
 }
 
 // kindOf says what brought a link to a version, which the feed does not. l may be newer than that.

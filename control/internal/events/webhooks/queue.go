@@ -44,7 +44,8 @@ func (out *outgoing) insert(ctx context.Context, tx pgx.Tx) error {
 		return nil
 	}
 	_, err := tx.Exec(ctx, `
-		INSERT INTO webhook_deliveries (webhook_id, event, subject, payload) SELECT * FROM unnest($1::bigint[], $2::text[], $3::text[], $4::bytea[])`,
+		INSERT INTO webhook_deliveries (webhook_id, event, subject, payload)
+			SELECT * FROM unnest($1::bigint[], $2::text[], $3::text[], $4::bytea[])`,
 		out.webhooks, out.events, out.subjects, out.payloads)
 	return err
 }

@@ -71,7 +71,7 @@ func TestGonePausesTheWebhookAndKeepsItsDeliveries(t *testing.T) {
 func TestASilentReceiverTimesOut(t *testing.T) {
 	s, to := newSender(loopback), receiver{url: serve(t, func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })}
 	s.client = s.guard.client(100 * time.Millisecond)
-	if o := s.send(t.Context(), &to, &letter{}); !strings.Contains(o.fault, "in time") {
+	if o := s.send(t.Context(), &to, &dueDelivery{}); !strings.Contains(o.fault, "in time") {
 		t.Errorf("got %+v", o)
 	}
 }

@@ -3,10 +3,7 @@ package webhooks
 import (
 	"bytes"
 	"context"
-	"crypto/hmac"
-	"crypto/sha256"
 	"crypto/tls"
-	"encoding/base64"
 	"errors"
 	"io"
 	"math/rand/v2"
@@ -16,6 +13,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
 	"pipit/shared/cli"
 )
@@ -30,11 +29,11 @@ const (
 type receiver struct {
 	workspace int32
 	url       string
-	secret    []byte
+	signer    standardwebhooks.Webhook
 }
 
-// letter is a delivery that is due.
-type letter struct {
+// dueDelivery is what sending needs of a delivery.
+type dueDelivery struct {
 	ID        int64
 	MessageID string
 	Attempts  int
@@ -49,19 +48,16 @@ type outcome struct {
 	retryAfter      time.Duration
 }
 
-func (s *Service) send(ctx context.Context, to *receiver, l *letter) outcome {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, to.url, bytes.NewReader(l.Payload))
+func (s *Service) send(ctx context.Context, to *receiver, due *dueDelivery) outcome {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, to.url, bytes.NewReader(due.Payload))
 	if err != nil {
 		return outcome{fault: "the URL cannot be requested"}
 	}
-	timestamp := strconv.FormatInt(time.Now().Unix(), 10)
-	signature := hmac.New(sha256.New, to.secret)
-	signature.Write([]byte(l.MessageID + "." + timestamp + "."))
-	signature.Write(l.Payload)
+	now := time.Now()
+	signature, _ := to.signer.Sign(due.MessageID, now, due.Payload) // it never fails
 	request.Header = http.Header{
-		"Content-Type": {"application/json"}, "User-Agent": {"Pipit/" + cli.Version()},
-		"Webhook-Id": {l.MessageID}, "Webhook-Timestamp": {timestamp},
-		"Webhook-Signature": {"v1," + base64.StdEncoding.EncodeToString(signature.Sum(nil))},
+		"Content-Type": {"application/json"}, "User-Agent": {"Pipit/" + cli.Version()}, "Webhook-Id": {due.MessageID},
+		"Webhook-Timestamp": {strconv.FormatInt(now.Unix(), 10)}, "Webhook-Signature": {signature},
 	}
 	response, err := s.client.Do(request)
 	if err != nil {

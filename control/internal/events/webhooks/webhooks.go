@@ -79,7 +79,8 @@ func (s *Settings) checkEvents() error {
 			return problem.Invalid("events", "has %.40q, which is none of %s", event, strings.Join(eventTypes, ", "))
 		}
 	}
-	s.Events = slices.DeleteFunc(slices.Clone(eventTypes), func(event string) bool { return !slices.Contains(s.Events, event) })
+	unwanted := func(event string) bool { return !slices.Contains(s.Events, event) }
+	s.Events = slices.DeleteFunc(slices.Clone(eventTypes), unwanted)
 	return nil
 }
 
@@ -106,20 +107,24 @@ func (s *Service) Create(ctx context.Context, actor access.Actor, settings Setti
 	_, _ = rand.Read(secret) // it never fails
 	defer s.known.Store(nil)
 	err = s.db.Tx(ctx, func(tx pgx.Tx) error {
-		since, err := join(ctx, tx)
+		since, err := lockProgress(ctx, tx)
 		if err != nil {
 			return err
 		}
 		var others int
-		if err := tx.QueryRow(ctx, `SELECT count(*) FROM webhooks WHERE workspace_id = $1`, actor.Workspace).Scan(&others); err != nil {
+		err = tx.QueryRow(ctx, `SELECT count(*) FROM webhooks WHERE workspace_id = $1`, actor.Workspace).Scan(&others)
+		if err != nil {
 			return err
 		}
 		if others >= maxPerWorkspace {
 			return problem.Conflict("", "a workspace can have %d webhooks; remove one first", maxPerWorkspace)
 		}
-		if hook, err = oneWebhook(ctx, tx, `
-			INSERT INTO webhooks AS w (workspace_id, url, events, paused, secret, since, created_by) VALUES ($1, $2, $3, $4, $5, $6, $7)
-			RETURNING `+webhookColumns, actor.Workspace, settings.URL, settings.Events, settings.Paused, secret, since, actor.Name); err != nil {
+		hook, err = oneWebhook(ctx, tx, `
+			INSERT INTO webhooks AS w (workspace_id, url, events, paused, secret, since, created_by)
+				VALUES ($1, $2, $3, $4, $5, $6, $7)
+			RETURNING `+webhookColumns,
+			actor.Workspace, settings.URL, settings.Events, settings.Paused, secret, since, actor.Name)
+		if err != nil {
 			return err
 		}
 		return hook.record(ctx, tx, actor, "webhook.created")
@@ -128,9 +133,9 @@ func (s *Service) Create(ctx context.Context, actor access.Actor, settings Setti
 	return hook, err
 }
 
-// join returns the feed's position, and keeps events after it from being queued until
+// lockProgress returns the feed's position, and keeps events after it from being queued until
 // the transaction ends. Progress stands still while there is no webhook, so the first moves it up.
-func join(ctx context.Context, tx pgx.Tx) (position int64, err error) {
+func lockProgress(ctx context.Context, tx pgx.Tx) (position int64, err error) {
 	if _, err := tx.Exec(ctx, `SELECT FROM webhook_progress WHERE one FOR UPDATE`); err != nil {
 		return 0, err
 	}
@@ -149,7 +154,8 @@ func (s *Service) List(ctx context.Context, actor access.Actor) ([]Webhook, erro
 	if err := actor.Need(access.Admin); err != nil {
 		return nil, err
 	}
-	rows, _ := s.db.Query(ctx, `SELECT `+webhookColumns+` FROM webhooks w WHERE workspace_id = $1 ORDER BY id`, actor.Workspace)
+	rows, _ := s.db.Query(ctx, `SELECT `+webhookColumns+` FROM webhooks w WHERE workspace_id = $1 ORDER BY id`,
+		actor.Workspace)
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[Webhook])
 }
 
@@ -164,13 +170,16 @@ func (s *Service) Get(ctx context.Context, actor access.Actor, id int64) (Webhoo
 }
 
 // Update edits a webhook. Pending deliveries go to its new URL.
-func (s *Service) Update(ctx context.Context, actor access.Actor, id int64, edit func(*Settings) error) (hook Webhook, err error) {
+func (s *Service) Update(
+	ctx context.Context, actor access.Actor, id int64, edit func(*Settings) error,
+) (hook Webhook, err error) {
 	if err := actor.Need(access.Admin); err != nil {
 		return hook, err
 	}
 	defer s.known.Store(nil)
 	err = s.db.Tx(ctx, func(tx pgx.Tx) error {
-		if hook, err = oneWebhook(ctx, tx, selectWebhook+` FOR UPDATE`, id, actor.Workspace); err != nil {
+		hook, err = oneWebhook(ctx, tx, selectWebhook+` FOR UPDATE`, id, actor.Workspace)
+		if err != nil {
 			return err
 		}
 		before := hook.URL
@@ -181,7 +190,9 @@ func (s *Service) Update(ctx context.Context, actor access.Actor, id int64, edit
 		if err := s.guard.checkURL(hook.URL); err != nil && hook.URL != before {
 			return err
 		}
-		if _, err := tx.Exec(ctx, `UPDATE webhooks SET url = $2, events = $3, paused = $4 WHERE id = $1`, id, hook.URL, hook.Events, hook.Paused); err != nil {
+		_, err = tx.Exec(ctx, `UPDATE webhooks SET url = $2, events = $3, paused = $4 WHERE id = $1`,
+			id, hook.URL, hook.Events, hook.Paused)
+		if err != nil {
 			return err
 		}
 		return hook.record(ctx, tx, actor, "webhook.changed")
@@ -196,7 +207,8 @@ func (s *Service) Delete(ctx context.Context, actor access.Actor, id int64) erro
 	}
 	defer s.known.Store(nil)
 	return s.db.Tx(ctx, func(tx pgx.Tx) error {
-		hook, err := oneWebhook(ctx, tx, `DELETE FROM webhooks w WHERE id = $1 AND workspace_id = $2 RETURNING `+webhookColumns, id, actor.Workspace)
+		hook, err := oneWebhook(ctx, tx, `DELETE FROM webhooks w WHERE id = $1 AND workspace_id = $2 RETURNING `+webhookColumns,
+			id, actor.Workspace)
 		if err != nil {
 			return err
 		}

@@ -1,0 +1,2 @@
+// Package postgres opens the database, migrates it and runs transactions.
+package postgres
