@@ -5,19 +5,26 @@ import (
 	"log/slog"
 
 	"pipit/control/internal/analytics"
+	"pipit/control/internal/analytics/chstore"
+	"pipit/control/internal/analytics/pgstore"
 	"pipit/shared/linkkey"
 )
 
 // newClicks wires the store of clicks, and connects to nothing.
-func (p *parts) newClicks() (*analytics.Store, error) {
-	clicks := analytics.New(p.DB, p.Places, p.config.CodeSecret, p.config.Analytics, p.registry)
+func (p *parts) newClicks() (*analytics.Service, error) {
+	var store analytics.Backend = pgstore.New(p.DB)
+	if url := p.config.Analytics.ClickHouseURL; url != "" {
+		var err error
+		store, err = chstore.New(p.DB, url)
+		if err != nil {
+			return nil, err
+		}
+	}
+	clicks := analytics.New(p.DB, store, p.Places, p.config.CodeSecret, p.config.Analytics, p.registry)
 	clicks.OnArchived = func(ctx context.Context, keys []linkkey.Key) {
 		if err := p.Links.Revive(ctx, keys); err != nil {
 			slog.Warn("could not take clicked links out of the archive; their next click tries again", "error", err)
 		}
-	}
-	if url := p.config.Analytics.ClickHouseURL; url != "" {
-		return clicks, clicks.UseClickHouse(url)
 	}
 	return clicks, nil
 }

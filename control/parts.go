@@ -46,7 +46,7 @@ type parts struct {
 	Links        *links.Service
 	Search       *search.Service
 	Serving      *serving.Service
-	Clicks       *analytics.Store
+	Clicks       *analytics.Service
 	Campaigns    *campaigns.Service
 	Reports      *reports.Service
 	Safety       *safety.Service

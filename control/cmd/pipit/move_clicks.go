@@ -7,7 +7,7 @@ import (
 	"log/slog"
 	"time"
 
-	"pipit/control/internal/analytics"
+	"pipit/control/internal/analytics/chstore"
 	"pipit/control/internal/postgres"
 )
 
@@ -30,8 +30,8 @@ func (c *moveClicksCommand) Run(ctx context.Context) error {
 		return fmt.Errorf("--database-url: %w", err)
 	}
 	defer db.Close()
-	clicks := analytics.New(db, nil, "", analytics.Config{}, nil)
-	if err := clicks.UseClickHouse(c.ClickHouseURL); err != nil {
+	clicks, err := chstore.New(db, c.ClickHouseURL)
+	if err != nil {
 		return err
 	}
 	if err := db.Migrate(ctx); err != nil {

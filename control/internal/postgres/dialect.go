@@ -22,7 +22,8 @@ const shardedKey = "sharded"
 // learnDialect runs on each new connection.
 func (db *DB) learnDialect(ctx context.Context, conn *pgx.Conn) error {
 	var citus, sharded bool
-	err := conn.QueryRow(ctx, `SELECT to_regclass('pg_catalog.pg_dist_partition') IS NOT NULL`, pgx.QueryExecModeExec).Scan(&citus)
+	err := conn.QueryRow(ctx, `SELECT to_regclass('pg_catalog.pg_dist_partition') IS NOT NULL`,
+		pgx.QueryExecModeExec).Scan(&citus)
 	if citus {
 		err = conn.QueryRow(ctx, `SELECT EXISTS (SELECT FROM pg_dist_partition
 			WHERE logicalrelid = to_regclass('links') AND partmethod = 'h')`,

@@ -18,7 +18,8 @@ type timelines struct {
 // record notes a new connection's timeline, which each promotion raises, and closes those of earlier ones.
 func (t *timelines) record(ctx context.Context, conn *pgx.Conn) error {
 	var timeline string // eight hexadecimal digits
-	err := conn.QueryRow(ctx, `SELECT left(pg_walfile_name(pg_current_wal_lsn()), 8)`, pgx.QueryExecModeExec).Scan(&timeline)
+	err := conn.QueryRow(ctx, `SELECT left(pg_walfile_name(pg_current_wal_lsn()), 8)`, pgx.QueryExecModeExec).
+		Scan(&timeline)
 	if Code(err) != "" && !conn.IsClosed() {
 		return nil // some hosted databases do not tell
 	} else if err != nil {

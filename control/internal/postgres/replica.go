@@ -67,7 +67,8 @@ type mark struct {
 }
 
 func (db *DB) mark(ctx context.Context) (m mark, err error) {
-	err = db.QueryRow(ctx, `SELECT pg_current_wal_flush_lsn()::text, epoch FROM feed_head WHERE one`).Scan(&m.lsn, &m.epoch)
+	err = db.QueryRow(ctx, `SELECT pg_current_wal_flush_lsn()::text, epoch FROM feed_head WHERE one`).
+		Scan(&m.lsn, &m.epoch)
 	return m, err
 }
 

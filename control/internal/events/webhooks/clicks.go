@@ -21,7 +21,9 @@ type clickBatch struct {
 }
 
 // QueueClicks is an analytics.AppliedHook.
-func (s *Service) QueueClicks(ctx context.Context, tx pgx.Tx, batch wire.BatchID, clicks func() []analytics.AppliedClick) error {
+func (s *Service) QueueClicks(
+	ctx context.Context, tx pgx.Tx, batch wire.BatchID, clicks func() []analytics.AppliedClick,
+) error {
 	all, err := s.recentSubscribers(ctx, tx)
 	if err != nil {
 		return err
@@ -55,7 +57,8 @@ func (s *Service) QueueClicks(ctx context.Context, tx pgx.Tx, batch wire.BatchID
 			if len(chunk) > 1 {
 				subject = fmt.Sprint(len(chunk), " clicks")
 			}
-			if err := add(&out, to[workspace], subject, message[clickBatch]{Type: Clicks, Timestamp: time.Now(), Workspace: workspace, Data: clickBatch{chunk}}); err != nil {
+			m := message[clickBatch]{Type: Clicks, Timestamp: time.Now(), Workspace: workspace, Data: clickBatch{chunk}}
+			if err := add(&out, to[workspace], subject, m); err != nil {
 				return err
 			}
 		}

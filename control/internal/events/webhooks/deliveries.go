@@ -44,8 +44,8 @@ type Delivery struct {
 const (
 	messageID = `'msg_' || replace(message_id::text, '-', '')`
 	// deliveryColumns is to be followed by the payload, or by what stands for it.
-	deliveryColumns = `id, ` + messageID + `, event, subject, state, attempts, status, error, response, created_at, tried_at,
-		CASE state WHEN 'pending' THEN due_at END, `
+	deliveryColumns = `id, ` + messageID + `, event, subject, state, attempts, status, error, response,
+		created_at, tried_at, CASE state WHEN 'pending' THEN due_at END, `
 )
 
 // authorise refuses all but an admin of the webhook's workspace.
@@ -98,7 +98,8 @@ func (s *Service) Delivery(ctx context.Context, actor access.Actor, webhook, id 
 		FROM webhook_deliveries WHERE webhook_id = $1 AND id = $2`, webhook, id)
 }
 
-const requeue = `UPDATE webhook_deliveries SET state = 'pending', attempts = 0, due_at = now() WHERE webhook_id = $1 AND `
+const requeue = `UPDATE webhook_deliveries SET state = 'pending', attempts = 0, due_at = now()
+	WHERE webhook_id = $1 AND `
 
 // Replay makes a delivery due now, whatever its state, with all its tries ahead of it.
 func (s *Service) Replay(ctx context.Context, actor access.Actor, webhook, id int64) (delivery Delivery, err error) {

@@ -16,6 +16,7 @@ import (
 	"pipit/control/internal/links"
 	"pipit/control/internal/postgres"
 	"pipit/shared/cli"
+	"pipit/shared/ops"
 	"pipit/shared/pace"
 )
 
@@ -48,7 +49,7 @@ type Service struct {
 	config  Config
 	guard   guard
 	client  *http.Client
-	known   atomic.Pointer[roster]
+	known   atomic.Pointer[cachedSubscribers]
 
 	tries           *prometheus.CounterVec
 	dropped, missed prometheus.Counter
@@ -58,14 +59,17 @@ type Service struct {
 func New(
 	db *postgres.DB, links *links.Service, domains *domains.Registry, config Config, registry prometheus.Registerer,
 ) *Service {
-	with, guard := promauto.With(registry), guard(config.AllowedNetworks)
+	with, guard := ops.Metrics{Registerer: registry}, guard(config.AllowedNetworks)
 	return &Service{
 		db: db, links: links, domains: domains, config: config, guard: guard, client: guard.client(config.Timeout),
-		tries: with.NewCounterVec(prometheus.CounterOpts{
-			Name: "pipit_webhook_tries_total", Help: "Requests to webhooks' receivers, by the state in which they left the delivery.",
+		tries: promauto.With(registry).NewCounterVec(prometheus.CounterOpts{
+			Name: "pipit_webhook_tries_total",
+			Help: "Requests to webhooks' receivers, by the state in which they left the delivery.",
 		}, []string{"state"}),
-		dropped: with.NewCounter(prometheus.CounterOpts{Name: "pipit_webhook_dropped_total", Help: "Pending deliveries that went for lack of room, or for their age."}),
-		missed:  with.NewCounter(prometheus.CounterOpts{Name: "pipit_webhook_missed_total", Help: "Changes that could no longer be read when their events were to be queued."}),
+		dropped: with.Counter("pipit_webhook_dropped_total",
+			"Pending deliveries that went for lack of room, or for their age."),
+		missed: with.Counter("pipit_webhook_missed_total",
+			"Changes that could no longer be read when their events were to be queued."),
 	}
 }
 

@@ -44,8 +44,8 @@ func (all subscribers) wanting(events ...string) (workspaces []int32) {
 	return workspaces
 }
 
-// roster is the subscribers as they were at a time.
-type roster struct {
+// cachedSubscribers is the subscribers as they were at a time.
+type cachedSubscribers struct {
 	subscribers
 	read time.Time
 }
@@ -58,7 +58,7 @@ func (s *Service) recentSubscribers(ctx context.Context, db postgres.Querier) (s
 	began := time.Now()
 	all, err := readSubscribers(ctx, db)
 	if err == nil {
-		s.known.Store(&roster{all, began})
+		s.known.Store(&cachedSubscribers{all, began})
 	}
 	return all, err
 }

@@ -207,8 +207,8 @@ func (s *Service) Delete(ctx context.Context, actor access.Actor, id int64) erro
 	}
 	defer s.known.Store(nil)
 	return s.db.Tx(ctx, func(tx pgx.Tx) error {
-		hook, err := oneWebhook(ctx, tx, `DELETE FROM webhooks w WHERE id = $1 AND workspace_id = $2 RETURNING `+webhookColumns,
-			id, actor.Workspace)
+		hook, err := oneWebhook(ctx, tx, `DELETE FROM webhooks w WHERE id = $1 AND workspace_id = $2
+			RETURNING `+webhookColumns, id, actor.Workspace)
 		if err != nil {
 			return err
 		}

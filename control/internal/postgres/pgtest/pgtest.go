@@ -30,12 +30,15 @@ func Main(m *testing.M) {
 
 func run(m *testing.M) (err error) {
 	ctx := context.Background()
-	server = localserver.Postgres{Password: rand.Text(), Throwaway: true, Settings: []string{"fsync=off", "max_connections=300"}}
-	if server.Dir, err = os.MkdirTemp("", "pipit-pg-"); err != nil {
+	server = localserver.Postgres{Password: rand.Text(), Throwaway: true,
+		Settings: []string{"fsync=off", "max_connections=300"}}
+	server.Dir, err = os.MkdirTemp("", "pipit-pg-")
+	if err != nil {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(server.Dir) }()
-	if server.Address, err = localserver.FreeAddress(); err != nil {
+	server.Address, err = localserver.FreeAddress()
+	if err != nil {
 		return err
 	}
 	process, err := server.Start(ctx)
@@ -53,7 +56,8 @@ func run(m *testing.M) (err error) {
 	if err != nil {
 		return err
 	}
-	if admin, err = postgres.Open(ctx, server.URL("postgres"), 1); err != nil {
+	admin, err = postgres.Open(ctx, server.URL("postgres"), 1)
+	if err != nil {
 		return err
 	}
 	defer admin.Close()
