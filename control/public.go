@@ -31,7 +31,7 @@ func (p *parts) public() http.Handler {
 		Access: p.Access, Members: p.Members, Domains: p.Domains, Links: p.Links, Search: p.Search,
 		Campaigns: p.Campaigns,
 		Reports:   p.Reports, Safety: p.Safety, Review: p.Review, Webhooks: p.Webhooks, Operations: p.Operations,
-		Transfer: transfers,
+		Transfer: transfers, Clicks: p.Clicks,
 	}, dashboard.Options{
 		URL: p.config.SignIn.DashboardURL, Proxies: limits.TrustedProxies,
 		Uploads: &p.uploads, OpenAPI: routes.OpenAPI(),
@@ -42,7 +42,9 @@ func (p *parts) public() http.Handler {
 		Gate: g, Domains: p.Domains, Links: p.Links, Search: p.Search, Reports: p.Reports, Safety: p.Safety,
 		Operations: p.Operations,
 	})
-	asYOURLS := limits.CORSOrigins.Allow(&yourls.Adapter{Gate: g, Links: p.Links, Search: p.Search, Reports: p.Reports})
+	asYOURLS := limits.CORSOrigins.Allow(&yourls.Adapter{
+		Gate: g, Links: p.Links, Search: p.Search, Reports: p.Reports, Clicks: p.Clicks,
+	})
 	// Not a ServeMux, which would tidy the slashes and dots of a code.
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Method == http.MethodGet || r.Method == http.MethodHead {

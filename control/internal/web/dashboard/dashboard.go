@@ -9,6 +9,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"pipit/control/internal/access"
+	"pipit/control/internal/analytics"
 	"pipit/control/internal/campaigns"
 	"pipit/control/internal/domains"
 	"pipit/control/internal/events/webhooks"
@@ -36,6 +37,7 @@ type UseCases struct {
 	Search     *search.Service
 	Campaigns  *campaigns.Service
 	Reports    *reports.Service
+	Clicks     *analytics.Store
 	Safety     *safety.Service
 	Review     *review.Service
 	Webhooks   *webhooks.Service

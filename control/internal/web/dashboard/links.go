@@ -110,8 +110,8 @@ func (d *Dashboard) withTrends(v *visit, views []links.View) ([]link, error) {
 	for i, view := range views {
 		rows[i].View = view
 	}
-	return rows, d.Reports.Clicks.Briefly(v.ctx, func(ctx context.Context) error {
-		trends, err := d.Reports.Clicks.Trends(ctx, keys, trendDays)
+	return rows, d.Clicks.Briefly(v.ctx, func(ctx context.Context) error {
+		trends, err := d.Clicks.Trends(ctx, keys, trendDays)
 		if err != nil {
 			return err
 		}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"pipit/control/internal/access"
+	"pipit/control/internal/analytics"
 	"pipit/control/internal/links"
 	"pipit/control/internal/links/search"
 	"pipit/control/internal/plumbing/problem"
@@ -27,6 +28,7 @@ type Adapter struct {
 	Links   *links.Service
 	Search  *search.Service
 	Reports *reports.Service
+	Clicks  *analytics.Store
 }
 
 // call is one request on its way.
