@@ -23,15 +23,13 @@ func (p *parts) public() http.Handler {
 	transfers := transfer.Service{Links: p.Links, Search: p.Search, Domains: p.Domains, Campaigns: p.Campaigns}
 	routes := api.New(api.UseCases{
 		Access: p.Access, Members: p.Members, Domains: p.Domains, Links: p.Links, Search: p.Search,
-		Campaigns: p.Campaigns,
-		Reports:   p.Reports, Safety: p.Safety, Review: p.Review, Webhooks: p.Webhooks, Operations: p.Operations,
-		Transfer: transfers, Places: p.Places,
+		Campaigns: p.Campaigns, Reports: p.Reports, Safety: p.Safety, Review: p.Review, Webhooks: p.Webhooks,
+		Operations: p.Operations, Transfer: transfers, Places: p.Places,
 	}, g, p.config.EdgeToken)
 	pages := dashboard.New(dashboard.UseCases{
 		Access: p.Access, Members: p.Members, Domains: p.Domains, Links: p.Links, Search: p.Search,
-		Campaigns: p.Campaigns,
-		Reports:   p.Reports, Safety: p.Safety, Review: p.Review, Webhooks: p.Webhooks, Operations: p.Operations,
-		Transfer: transfers, Clicks: p.Clicks,
+		Campaigns: p.Campaigns, Reports: p.Reports, Safety: p.Safety, Review: p.Review, Webhooks: p.Webhooks,
+		Operations: p.Operations, Transfer: transfers, Clicks: p.Clicks,
 	}, dashboard.Options{
 		URL: p.config.SignIn.DashboardURL, Proxies: limits.TrustedProxies,
 		Uploads: &p.uploads, OpenAPI: routes.OpenAPI(),
