@@ -23,10 +23,10 @@ import (
 // stepLinks is small enough that an edit of one of them waits for a moment only.
 const stepLinks = 1000
 
-var errOvertaken = errors.New("the job was cancelled, or another instance has done this step")
+var errSuperseded = errors.New("the job was cancelled, or another instance has done this step")
 
-// stillAtPlace picks the job $1, unless it has ended or gone on from the place $2.
-const stillAtPlace = ` WHERE id = $1 AND place = $2 AND state = 'running'`
+// stillAtCursor picks the job $1, unless it has ended or gone on from the cursor $2.
+const stillAtCursor = ` WHERE id = $1 AND place = $2 AND state = 'running'`
 
 type running struct {
 	ID        int64
@@ -34,11 +34,11 @@ type running struct {
 	Campaign  string
 	Order     Order
 	Author    string
-	Place     string
+	Cursor    string
 }
 
 // Work takes the running jobs on in turns until none is left. Each step commits
-// with the job's place, so a job goes on from there after a crash.
+// with the job's cursor, so a job goes on from there after a crash.
 func (s *Service) Work(ctx context.Context) error {
 	var publishing sync.WaitGroup
 	defer publishing.Wait()
@@ -53,7 +53,7 @@ func (s *Service) Work(ctx context.Context) error {
 			if problem.Is(err, problem.KindInvalid) {
 				err = s.end(ctx, &job, "failed", err.Error())
 			}
-			if err != nil && !errors.Is(err, errOvertaken) {
+			if err != nil && !errors.Is(err, errSuperseded) {
 				return err
 			}
 		}
@@ -62,19 +62,19 @@ func (s *Service) Work(ctx context.Context) error {
 
 func (s *Service) step(ctx context.Context, job *running, publishing *sync.WaitGroup) error {
 	actor := access.Actor{Name: job.Author, Workspace: job.Workspace, Role: access.Editor}
-	after, err := page.Decode(job.Place, links.Position{})
+	after, err := page.Decode(job.Cursor, links.Position{})
 	if err != nil {
 		return err
 	}
-	places, err := s.Search.WalkKeys(ctx, actor, search.Filter{Campaign: job.Campaign}, after, stepLinks)
+	positions, err := s.Search.WalkKeys(ctx, actor, search.Filter{Campaign: job.Campaign}, after, stepLinks)
 	if err != nil {
 		return err
 	}
-	if len(places) == 0 {
+	if len(positions) == 0 {
 		return s.end(ctx, job, "done", "")
 	}
-	keys := make([]linkkey.Key, len(places))
-	for i, p := range places {
+	keys := make([]linkkey.Key, len(positions))
+	for i, p := range positions {
 		keys[i] = linkkey.Key{Domain: p.Domain, Code: p.Code}
 	}
 	_, publish, err := s.Links.ApplyDeferred(ctx, links.Change{
@@ -88,10 +88,10 @@ func (s *Service) step(ctx context.Context, job *running, publishing *sync.WaitG
 		// The job's row stays locked until the commit, so a cancel comes wholly before this step or after it.
 		Confirm: func(tx pgx.Tx, changed []*links.Link) error {
 			updated, err := tx.Exec(ctx, `
-				UPDATE campaign_jobs SET place = $3, done = done + $4, changed = changed + $5`+stillAtPlace,
-				job.ID, job.Place, page.Encode(places[len(places)-1]), len(places), len(changed))
+				UPDATE campaign_jobs SET place = $3, done = done + $4, changed = changed + $5`+stillAtCursor,
+				job.ID, job.Cursor, page.Encode(positions[len(positions)-1]), len(positions), len(changed))
 			if err == nil && updated.RowsAffected() == 0 {
-				return errOvertaken
+				return errSuperseded
 			}
 			return err
 		},
@@ -104,8 +104,8 @@ func (s *Service) step(ctx context.Context, job *running, publishing *sync.WaitG
 }
 
 func (s *Service) end(ctx context.Context, job *running, state, cause string) error {
-	_, err := s.DB.Exec(ctx, `UPDATE campaign_jobs SET state = $3, error = $4, finished_at = now()`+stillAtPlace,
-		job.ID, job.Place, state, cause)
+	_, err := s.DB.Exec(ctx, `UPDATE campaign_jobs SET state = $3, error = $4, finished_at = now()`+stillAtCursor,
+		job.ID, job.Cursor, state, cause)
 	return err
 }
 

@@ -76,7 +76,7 @@ func (f *Fleet) HasFirstRelease() bool {
 }
 
 // Allow refuses a write that adds a setting which a connected edge would ignore. What was there before may stay, so
-// that such a link can still be mended. The two lists are asked for only if some edge lacks a setting.
+// that such a link can still be corrected. The two lists are asked for only if some edge lacks a setting.
 func (f *Fleet) Allow(before, after func() []string) error {
 	for _, e := range f.olderEdges() {
 		if !e.connected || len(e.lacks) == 0 {

@@ -132,14 +132,14 @@ func (h *Hub) Stream(ctx context.Context, from wire.Cursor, follow bool, send fu
 	if err := catchUp(); err != nil || !follow {
 		return err
 	}
-	beat := time.NewTicker(heartbeat)
-	defer beat.Stop()
+	heartbeats := time.NewTicker(heartbeat)
+	defer heartbeats.Stop()
 	for {
 		var err error
 		select {
 		case <-ctx.Done():
 			return nil
-		case <-beat.C:
+		case <-heartbeats.C:
 			// From the database, so that an instance that has lost it drops its edges and they try another.
 			err = catchUp()
 		case <-seen.ready:

@@ -25,11 +25,11 @@ func Replay(ctx context.Context, db *postgres.DB, from wire.Cursor, visit func(*
 		return head, err
 	}
 	if from.Epoch != head.Epoch {
-		return head, foreign(ctx, db, from, head)
+		return head, checkOtherEpoch(ctx, db, from, head)
 	}
 	for at := from; at.Position != head.Position || at.Hash != head.Hash; {
 		if at.Position >= head.Position {
-			return head, lost(ctx, db, from, head)
+			return head, handleLoss(ctx, db, from, head)
 		}
 		events, err := readEvents(ctx, db, at.Position, head.Position)
 		if err != nil {
@@ -43,7 +43,7 @@ func Replay(ctx context.Context, db *postgres.DB, from wire.Cursor, visit func(*
 			case e.Cursor.Position != at.Position+1:
 				return head, ErrBroken
 			case !e.Follows(at):
-				return head, lost(ctx, db, from, head)
+				return head, handleLoss(ctx, db, from, head)
 			}
 			if err := visit(&events[i]); err != nil {
 				return head, err
@@ -54,8 +54,8 @@ func Replay(ctx context.Context, db *postgres.DB, from wire.Cursor, visit func(*
 	return head, nil
 }
 
-// foreign handles a cursor of another epoch.
-func foreign(ctx context.Context, db *postgres.DB, from, head wire.Cursor) error {
+// checkOtherEpoch handles a cursor of another epoch.
+func checkOtherEpoch(ctx context.Context, db *postgres.DB, from, head wire.Cursor) error {
 	if from.Epoch == 0 {
 		return ErrBroken
 	}
@@ -67,10 +67,10 @@ func foreign(ctx context.Context, db *postgres.DB, from, head wire.Cursor) error
 	if known && from.Issued <= head.Issued {
 		return ErrBroken
 	}
-	return lost(ctx, db, from, head)
+	return handleLoss(ctx, db, from, head)
 }
 
-func lost(ctx context.Context, db *postgres.DB, witness, head wire.Cursor) error {
+func handleLoss(ctx context.Context, db *postgres.DB, witness, head wire.Cursor) error {
 	next, err := startEpoch(ctx, db, witness, head.Epoch)
 	if err != nil {
 		return err

@@ -88,9 +88,9 @@ func (s *Snapshots) Refresh(ctx context.Context) error {
 		return err
 	}
 	var next *snapshot.Snapshot
-	crowded := float64(codes) >= snapshot.RebuildAt*float64(last.Capacity)
+	nearlyFull := float64(codes) >= snapshot.RebuildAt*float64(last.Capacity)
 	if err == nil {
-		if !crowded && !s.due(last, position, codes) {
+		if !nearlyFull && !s.due(last, position, codes) {
 			return nil
 		}
 		if next, err = s.advance(ctx, last); postgres.IsOutage(err) {
@@ -106,7 +106,7 @@ func (s *Snapshots) Refresh(ctx context.Context) error {
 		}
 		next = snapshot.New(head, nil)
 	}
-	if crowded || next.Filter == nil {
+	if nearlyFull || next.Filter == nil {
 		next.Filter = nil // let the old one go first
 		if next.Filter, err = s.scan(ctx, max(s.MinCapacity, snapshot.CapacityFor(codes))); err != nil {
 			return err

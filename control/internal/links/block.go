@@ -59,8 +59,8 @@ func UnpackBlock(block []byte) (bodies []Body, err error) {
 	return bodies, r.Err()
 }
 
-// hydrate gives archived links their bodies.
-func hydrate(ctx context.Context, db postgres.Querier, links []*Link) error {
+// loadBodies gives archived links their bodies.
+func loadBodies(ctx context.Context, db postgres.Querier, links []*Link) error {
 	var (
 		waiting = map[int64]map[linkkey.Key][]*Link{}
 		ids     []int64

@@ -82,7 +82,7 @@ func (s *Service) Bulk(ctx context.Context, actor access.Actor, options BulkOpti
 	stages.Go(func() error {
 		defer close(done)
 		for chunk := checked.take(); len(chunk) > 0; chunk = checked.take() {
-			publish := s.commit(ctx, s.vet(ctx, actor, chunk), options.DryRun)
+			publish := s.commit(ctx, s.checkDestinations(ctx, actor, chunk), options.DryRun)
 			select {
 			case done <- committed{chunk, publish}:
 			case <-ctx.Done():
@@ -132,8 +132,8 @@ func (p *drafter) readRows(ctx context.Context, options BulkOptions, next func()
 	return ctx.Err()
 }
 
-// vet checks the chunk's destinations, and returns the creations that can go on.
-func (s *Service) vet(ctx context.Context, actor access.Actor, chunk []*creation) (sound []*creation) {
+// checkDestinations checks the chunk's destinations, and returns the creations that can go on.
+func (s *Service) checkDestinations(ctx context.Context, actor access.Actor, chunk []*creation) (passed []*creation) {
 	var uses []safety.Use
 	for _, c := range chunk {
 		uses = append(uses, c.uses...)
@@ -144,10 +144,10 @@ func (s *Service) vet(ctx context.Context, actor access.Actor, chunk []*creation
 			c.err, refusals = cmp.Or(c.err, cmp.Or(refusals[:len(c.uses)]...)), refusals[len(c.uses):]
 		}
 		if c.err == nil {
-			sound = append(sound, c)
+			passed = append(passed, c)
 		}
 	}
-	return sound
+	return passed
 }
 
 func (s *Service) emit(ctx context.Context, chunk []*creation, emit func([]Result) error) error {

@@ -104,7 +104,7 @@ func (s *Service) applyTogether(ctx context.Context, changes []*Change) (links [
 type rewrite struct {
 	changed    []*Link
 	replaced   []*Link // earlier versions, for the history
-	entombed   []*Link
+	deleted    []*Link
 	redirected map[*Link][]safety.Use
 	reworded   []wordindex.Entry
 	changedBy  map[*Change][]*Link
@@ -129,7 +129,7 @@ func (w *rewrite) add(change *Change, l *Link) error {
 	}
 	l.UpdatedBy, l.UpdatedAt = change.Actor.Name, new(now())
 	if l.Deleted {
-		w.entombed = append(w.entombed, l)
+		w.deleted = append(w.deleted, l)
 		return nil
 	}
 	w.replaced = append(w.replaced, &before)
@@ -157,7 +157,7 @@ func (s *Service) rewrite(ctx context.Context, tx pgx.Tx, batch *pgx.Batch, w *r
 			return err
 		}
 	}
-	queueHistory(batch, w.replaced, w.entombed)
+	queueHistory(batch, w.replaced, w.deleted)
 	queueCampaigns(batch, w.changed)
 	wordindex.Queue(batch, w.reworded)
 	return nil

@@ -42,7 +42,7 @@ func (s *Settings) eachURL(visit func(field string, url *string)) {
 	}
 }
 
-// Destinations returns every place that a stored link can lead to.
+// Destinations returns every URL that a stored link can lead to.
 func (l *Link) Destinations() (uses []safety.Use) {
 	l.eachURL(func(field string, url *string) {
 		if u, err := destination.Parse(*url); err == nil {

@@ -61,20 +61,20 @@ func inDigestOrder(all []*creation, of func(*creation) digest) []*creation {
 	return all
 }
 
-// claimants returns, in lock order, the first open creation that wants each digest, and the twins of the others.
-func (a *attempt) claimants(of func(*creation) digest) (first []*creation, twins map[*creation]*creation) {
+// claimants returns, in lock order, the first open creation that wants each digest, and the duplicates of the others.
+func (a *attempt) claimants(of func(*creation) digest) (first []*creation, duplicates map[*creation]*creation) {
 	seen := map[digest]*creation{}
-	twins = map[*creation]*creation{}
+	duplicates = map[*creation]*creation{}
 	for _, c := range a.all {
 		switch d := of(c); {
-		case d == digest{} || !c.open() || a.keyTwins[c] != nil:
+		case d == digest{} || !c.open() || a.keyDuplicates[c] != nil:
 		case seen[d] != nil:
-			twins[c] = seen[d]
+			duplicates[c] = seen[d]
 		default:
 			seen[d], first = c, append(first, c)
 		}
 	}
-	return inDigestOrder(first, of), twins
+	return inDigestOrder(first, of), duplicates
 }
 
 // claim runs an insert that returns the digests that it stored, and splits the claimants by that.
@@ -102,7 +102,7 @@ var errOtherRequest = problem.Invalid("Idempotency-Key", "was used for a differe
 
 func (a *attempt) claimKeys(ctx context.Context) (err error) {
 	var claimants, lost []*creation
-	if claimants, a.keyTwins = a.claimants(idempotencyOf); len(claimants) == 0 {
+	if claimants, a.keyDuplicates = a.claimants(idempotencyOf); len(claimants) == 0 {
 		return nil
 	}
 	a.claimed, lost, err = a.claim(ctx, claimants, idempotencyOf, insertKeys, keyArguments(claimants))
@@ -129,35 +129,35 @@ func (a *attempt) claimKeys(ctx context.Context) (err error) {
 		return err
 	}
 	var (
-		heirs  []*creation
-		former []string
+		successors []*creation
+		former     []string
 	)
 	for i, c := range lost {
 		switch l := links[held[i].Key]; {
 		case held[i].Fingerprint != c.fingerprint:
 			c.err = errOtherRequest
 		case c.renew && l != nil && l.Deleted && !c.link.Deleted:
-			heirs, former = append(heirs, c), append(former, l.Code)
+			successors, former = append(successors, c), append(former, l.Code)
 		default:
 			c.result, c.reused = l, held[i].Reused
 		}
 	}
-	return a.renewKeys(ctx, heirs, former)
+	return a.renewKeys(ctx, successors, former)
 }
 
-// renewKeys moves keys from their former links to the heirs', for another 24 hours.
-func (a *attempt) renewKeys(ctx context.Context, heirs []*creation, former []string) error {
-	if len(heirs) == 0 {
+// renewKeys moves keys from their former links to their successors', for another 24 hours.
+func (a *attempt) renewKeys(ctx context.Context, successors []*creation, former []string) error {
+	if len(successors) == 0 {
 		return nil
 	}
-	a.claimed = append(a.claimed, heirs...)
+	a.claimed = append(a.claimed, successors...)
 	moved, err := a.tx.Exec(ctx, `
 		UPDATE idempotency_keys i SET code = k.code, domain_id = k.domain_id, reused = false, created_at = now()
 		FROM unnest($1::uuid[], $2::uuid[], $3::text[], $4::integer[], $5::text[])
 			AS k(digest, fingerprint, code, domain_id, former)
 		WHERE i.digest = k.digest AND i.fingerprint = k.fingerprint AND i.code = k.former`,
-		append(keyArguments(heirs), former)...)
-	if err == nil && int(moved.RowsAffected()) != len(heirs) { // another transaction was first
+		append(keyArguments(successors), former)...)
+	if err == nil && int(moved.RowsAffected()) != len(successors) { // another transaction was first
 		return errAgain
 	}
 	return err
@@ -165,7 +165,7 @@ func (a *attempt) renewKeys(ctx context.Context, heirs []*creation, former []str
 
 func (a *attempt) claimReuse(ctx context.Context) error {
 	var claimants []*creation
-	if claimants, a.reuseTwins = a.claimants(reuseOf); len(claimants) == 0 {
+	if claimants, a.reuseDuplicates = a.claimants(reuseOf); len(claimants) == 0 {
 		return nil
 	}
 	_, lost, err := a.claim(ctx, claimants, reuseOf, insertReuse, reuseArguments(claimants))
@@ -185,23 +185,23 @@ func (a *attempt) claimReuse(ctx context.Context) error {
 		return err
 	}
 	var (
-		heirs  []*creation
-		former []string
+		successors []*creation
+		former     []string
 	)
 	for i, c := range lost {
 		if l := links[keys[i]]; l != nil && c.fits(l) {
 			c.result, c.reused = l, true
 		} else {
-			heirs, former = append(heirs, c), append(former, keys[i].Code)
+			successors, former = append(successors, c), append(former, keys[i].Code)
 		}
 	}
-	if len(heirs) == 0 {
+	if len(successors) == 0 {
 		return nil
 	}
 	taken, err := a.tx.Exec(ctx, `
 		UPDATE link_reuse r SET code = k.code FROM unnest($1::uuid[], $2::text[], $3::text[]) AS k(digest, code, former)
-		WHERE r.digest = k.digest AND r.code = k.former`, uuids(heirs, reuseOf), column(heirs, codeOf), former)
-	if err == nil && int(taken.RowsAffected()) != len(heirs) { // another transaction was first
+		WHERE r.digest = k.digest AND r.code = k.former`, uuids(successors, reuseOf), column(successors, codeOf), former)
+	if err == nil && int(taken.RowsAffected()) != len(successors) { // another transaction was first
 		return errAgain
 	}
 	return err
@@ -215,13 +215,13 @@ func (c *creation) fits(l *Link) bool {
 	return l.ExternalID == c.link.ExternalID && l.Campaign == c.link.Campaign && l.URL == c.link.URL
 }
 
-// settleClaims gives twins their outcome, and makes each idempotency key name the link that its request got.
-func (a *attempt) settleClaims(batch *pgx.Batch) {
-	for c, twin := range a.reuseTwins {
-		c.outcome = outcome{twin.result, true, twin.err}
+// finishClaims gives duplicates their outcome, and makes each idempotency key name the link that its request got.
+func (a *attempt) finishClaims(batch *pgx.Batch) {
+	for c, original := range a.reuseDuplicates {
+		c.outcome = outcome{original.result, true, original.err}
 	}
-	for c, twin := range a.keyTwins {
-		if c.outcome = twin.outcome; c.fingerprint != twin.fingerprint {
+	for c, original := range a.keyDuplicates {
+		if c.outcome = original.outcome; c.fingerprint != original.fingerprint {
 			c.outcome = outcome{err: errOtherRequest}
 		}
 	}

@@ -26,17 +26,17 @@ const maxCollisions = 100
 // commit gives each creation its outcome. The caller publishes, before it tells anyone.
 func (s *Service) commit(ctx context.Context, all []*creation, dryRun bool) (publish func()) {
 	publish = func() {}
-	for collisions, hoping := 0, !dryRun && s.mayHope(all); len(all) > 0; hoping = false {
-		attempt := &attempt{Service: s, all: all, dryRun: dryRun, inHope: hoping}
+	for collisions, optimistic := 0, !dryRun && s.mayInsertOptimistically(all); len(all) > 0; optimistic = false {
+		attempt := &attempt{Service: s, all: all, dryRun: dryRun, optimistic: optimistic}
 		err := s.db.Tx(ctx, func(tx pgx.Tx) error { return attempt.run(ctx, tx) })
 		switch {
 		case err == nil:
 			if len(attempt.written) < len(all) {
-				s.clashes.note()
+				s.conflicts.note()
 			}
 			return func() { s.Publish(ctx, attempt.head, attempt.written) }
-		case hoping && postgres.Code(err) == postgres.UniqueViolation:
-			s.clashes.note()
+		case optimistic && postgres.Code(err) == postgres.UniqueViolation:
+			s.conflicts.note()
 			continue
 		case errors.Is(err, errDryRun):
 			return publish
@@ -65,12 +65,12 @@ func (s *Service) commit(ctx context.Context, all []*creation, dryRun bool) (pub
 // attempt is one run of a group's transaction.
 type attempt struct {
 	*Service
-	tx             pgx.Tx
-	all            []*creation
-	dryRun, inHope bool
-	// twins maps a creation to an earlier one in the group that holds its claim.
-	keyTwins, reuseTwins map[*creation]*creation
-	claimed              []*creation // that hold an idempotency key
+	tx                 pgx.Tx
+	all                []*creation
+	dryRun, optimistic bool
+	// duplicates maps a creation to an earlier one in the group that holds its claim.
+	keyDuplicates, reuseDuplicates map[*creation]*creation
+	claimed                        []*creation // that hold an idempotency key
 
 	written  []*Link
 	head     wire.Cursor
@@ -79,13 +79,13 @@ type attempt struct {
 }
 
 func (a *attempt) run(ctx context.Context, tx pgx.Tx) error {
-	*a = attempt{Service: a.Service, tx: tx, all: a.all, dryRun: a.dryRun, inHope: a.inHope}
+	*a = attempt{Service: a.Service, tx: tx, all: a.all, dryRun: a.dryRun, optimistic: a.optimistic}
 	for _, c := range a.all {
 		c.outcome = outcome{}
 	}
 	store := a.storeWithClaims
-	if a.inHope {
-		store = a.queueInHope
+	if a.optimistic {
+		store = a.queueOptimistically
 	}
 	var batch pgx.Batch
 	if err := store(ctx, &batch); err != nil {
@@ -115,7 +115,7 @@ func (a *attempt) storeWithClaims(ctx context.Context, batch *pgx.Batch) error {
 			return err
 		}
 	}
-	if a.settleClaims(batch); a.dryRun {
+	if a.finishClaims(batch); a.dryRun {
 		return errDryRun
 	}
 	return nil

@@ -79,7 +79,7 @@ func TestAGroupIsOneEventAndABadRowFailsAlone(t *testing.T) {
 		t.Errorf("the errors are %v, %v, %v and %v", group[0].err, group[1].err, group[2].err, group[7].err)
 	}
 	if group[4].result != group[3].result || !group[4].reused || group[6].result != group[5].result || group[6].reused {
-		t.Error("twins did not get one link")
+		t.Error("duplicates did not get one link")
 	}
 	if after, _ := feed.Head(t.Context(), s.db); after.Position != before.Position+1 {
 		t.Errorf("the group made %d events", after.Position-before.Position)

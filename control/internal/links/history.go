@@ -31,7 +31,7 @@ func (l *Link) revision() Revision {
 }
 
 // queueHistory keeps the versions that were replaced, and drops all of the links that were deleted.
-func queueHistory(batch *pgx.Batch, replaced, entombed []*Link) {
+func queueHistory(batch *pgx.Batch, replaced, deleted []*Link) {
 	if len(replaced) > 0 {
 		codes, domains := linkkey.Columns(Keys(replaced))
 		batch.Queue(`
@@ -43,8 +43,8 @@ func queueHistory(batch *pgx.Batch, replaced, entombed []*Link) {
 			column(replaced, func(l *Link) string { return cmp.Or(l.UpdatedBy, l.CreatedBy) }),
 			column(replaced, func(l *Link) string { return string(mustJSON(&l.Settings)) }))
 	}
-	if len(entombed) > 0 {
-		codes, domains := linkkey.Columns(Keys(entombed))
+	if len(deleted) > 0 {
+		codes, domains := linkkey.Columns(Keys(deleted))
 		batch.Queue(`DELETE FROM link_history h USING unnest($1::text[], $2::integer[]) AS k(code, domain_id) WHERE h.code = k.code AND h.domain_id = k.domain_id`, codes, domains)
 	}
 }

@@ -11,11 +11,11 @@ import (
 	"pipit/shared/linkkey"
 )
 
-// insert stores the links that no claim has settled, and finds out who has the codes that are taken.
+// insert stores the links that no claim has decided, and finds out who has the codes that are taken.
 func (a *attempt) insert(ctx context.Context) error {
 	var pending []*creation
 	for _, c := range a.all {
-		if c.open() && a.keyTwins[c] == nil && a.reuseTwins[c] == nil {
+		if c.open() && a.keyDuplicates[c] == nil && a.reuseDuplicates[c] == nil {
 			pending = append(pending, c)
 		}
 	}

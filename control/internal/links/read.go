@@ -85,7 +85,7 @@ func collect(ctx context.Context, db postgres.Querier, sql string, args ...any) 
 	if err != nil {
 		return nil, err
 	}
-	return links, hydrate(ctx, db, links)
+	return links, loadBodies(ctx, db, links)
 }
 
 // Load returns the links that exist among the keys, whoever owns them.
@@ -146,7 +146,7 @@ func ReadStamped(ctx context.Context, db *postgres.DB, keys []linkkey.Key) ([]wi
 	if err != nil {
 		return nil, err
 	}
-	if err := hydrate(ctx, db, archived); err != nil {
+	if err := loadBodies(ctx, db, archived); err != nil {
 		return nil, err
 	}
 	return column(found, func(l *Link) wire.Link { return l.ForEdge(stamp) }), nil

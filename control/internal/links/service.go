@@ -47,7 +47,7 @@ type Service struct {
 
 	creations chan *creation
 	edits     chan *queuedEdit
-	clashes   clashes
+	conflicts conflicts
 }
 
 const (

@@ -71,10 +71,10 @@ func (s *Service) query(ctx context.Context, actor access.Actor, asked Question)
 	if err != nil {
 		return q, nil, problem.Invalid("tz", "%v", err)
 	}
-	if q.From, err = moment("from", asked.From, location, 0); err != nil {
+	if q.From, err = parseTime("from", asked.From, location, 0); err != nil {
 		return q, nil, err
 	}
-	if q.To, err = moment("to", asked.To, location, 1); err != nil {
+	if q.To, err = parseTime("to", asked.To, location, 1); err != nil {
 		return q, nil, err
 	}
 	if err := cmp.Or(problem.CheckText("campaign", asked.Campaign, 100), problem.CheckText("tag", asked.Tag, 100)); err != nil {
@@ -95,7 +95,7 @@ func (s *Service) query(ctx context.Context, actor access.Actor, asked Question)
 	return q, l, err
 }
 
-func moment(field, text string, location *time.Location, daysOn int) (time.Time, error) {
+func parseTime(field, text string, location *time.Location, daysOn int) (time.Time, error) {
 	if text == "" {
 		return time.Time{}, nil
 	}

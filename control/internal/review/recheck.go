@@ -21,8 +21,8 @@ type progress struct {
 
 // Recheck is a step of the chore that asks Google about every stored link. It moves on only past links that have an
 // answer, which can take hours, so it is apart from Rescan: a changed list must not wait for Google.
-func (s *Service) Recheck(ctx context.Context, place string) (next string, err error) {
-	at, err := page.Decode(place, progress{})
+func (s *Service) Recheck(ctx context.Context, cursor string) (next string, err error) {
+	at, err := page.Decode(cursor, progress{})
 	if err != nil || at.Workspace == 0 {
 		if err := s.Safety.BeginRecheck(ctx); err != nil {
 			return "", err

@@ -17,8 +17,8 @@ import (
 	"pipit/shared/linkkey"
 )
 
-// lap is a pass over one workspace's links.
-type lap struct {
+// scan is a pass over one workspace's links.
+type scan struct {
 	Workspace int32
 	Against   string // the lists and the policy when it began; a change since then starts another
 	Scheduled bool
@@ -30,11 +30,11 @@ type finding struct{ reason, location string }
 
 // Rescan is a step of the chore that checks stored links against the lists and
 // their workspace's policy: after either has changed, and once in each period.
-func (s *Service) Rescan(ctx context.Context, period time.Duration, place string) (next string, err error) {
-	at, err := page.Decode(place, lap{})
+func (s *Service) Rescan(ctx context.Context, period time.Duration, cursor string) (next string, err error) {
+	at, err := page.Decode(cursor, scan{})
 	actor, checks := access.System(at.Workspace), s.Safety
 	if err != nil || at.Workspace == 0 {
-		return s.lapAfter(ctx, period, 0)
+		return s.scanAfter(ctx, period, 0)
 	}
 	policy, err := checks.Policy(ctx, actor)
 	if err != nil {
@@ -51,7 +51,7 @@ func (s *Service) Rescan(ctx context.Context, period time.Duration, place string
 			at.Workspace, at.Against, at.Scheduled); err != nil {
 			return "", err
 		}
-		return s.lapAfter(ctx, period, at.Workspace)
+		return s.scanAfter(ctx, period, at.Workspace)
 	}
 	at.After = batch[len(batch)-1].Position()
 	uses, owners := destinations(batch)
@@ -62,8 +62,8 @@ func (s *Service) Rescan(ctx context.Context, period time.Duration, place string
 	return page.Encode(at), s.blockFor(ctx, actor, uses, owners, reasons)
 }
 
-func (s *Service) lapAfter(ctx context.Context, period time.Duration, workspace int32) (string, error) {
-	var next lap
+func (s *Service) scanAfter(ctx context.Context, period time.Duration, workspace int32) (string, error) {
+	var next scan
 	err := s.DB.QueryRow(ctx, `
 		SELECT id, against, scheduled FROM (
 			SELECT *, $2 || '/' || policy_version AS against, scanned_at < now() - $3::interval AS scheduled FROM workspaces) w

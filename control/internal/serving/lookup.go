@@ -14,15 +14,15 @@ import (
 	"pipit/shared/wire"
 )
 
-// replicaPatience leaves time to ask the primary after all.
-const replicaPatience = 500 * time.Millisecond
+// replicaTimeout leaves time to ask the primary after all.
+const replicaTimeout = 500 * time.Millisecond
 
 // Lookup answers an edge's misses, one link for each key, and puts them in Redis in passing.
 // Unless newest is set they may come from the replica, however far behind: each has the
 // replica's own stamp, by which the edge sees whether it must ask again.
 func (s *Service) Lookup(ctx context.Context, keys []linkkey.Key, newest bool) ([]wire.Link, error) {
 	if replica := s.db.Replica; replica.Up() && !newest {
-		asking, cancel := context.WithTimeout(ctx, replicaPatience)
+		asking, cancel := context.WithTimeout(ctx, replicaTimeout)
 		defer cancel()
 		if answers, err := links.ReadStamped(asking, replica.DB, keys); err == nil {
 			if replica.Lookups.Add(1); replica.KeepsUp() {
@@ -59,7 +59,7 @@ var errUnseen = errors.New("a shard does not show a write that the feed has")
 // stampedFromShards does without a snapshot, which Citus lacks across nodes. It reads
 // the rows, and then checks them against each event that a shard might not have shown yet.
 func (s *Service) stampedFromShards(ctx context.Context, keys []linkkey.Key) ([]wire.Link, error) {
-	settled, err := s.settled.Cursor(ctx, s.db)
+	visible, err := s.visible.Cursor(ctx, s.db)
 	if err != nil {
 		return nil, err
 	}
@@ -73,7 +73,7 @@ func (s *Service) stampedFromShards(ctx context.Context, keys []linkkey.Key) ([]
 			seen[key] = found[key].Version
 		}
 	}
-	head, err := feed.Replay(ctx, s.db, settled, func(e *wire.Event) error {
+	head, err := feed.Replay(ctx, s.db, visible, func(e *wire.Event) error {
 		changes, err := e.Changes()
 		for _, c := range changes.Links {
 			if version, asked := seen[c.Key]; asked && version < c.Version {

@@ -21,7 +21,7 @@ const (
 )
 
 // Repair brings Redis up to date with the feed, after a crash or an outage has
-// cost it a write. The place up to which that is done is kept in Redis itself,
+// cost it a write. The position up to which that is done is kept in Redis itself,
 // so it goes back when Redis does.
 func (s *Service) Repair(ctx context.Context) error {
 	from, mine, err := s.cache.ClaimRepair(ctx, RepairEvery)
@@ -29,7 +29,7 @@ func (s *Service) Repair(ctx context.Context) error {
 		return err
 	}
 	var pending []wire.Change
-	settle := func(at wire.Cursor) error {
+	flush := func(at wire.Cursor) error {
 		if len(pending) > 0 {
 			outdated, err := s.cache.Outdated(ctx, at.Epoch, pending)
 			if err != nil {
@@ -47,7 +47,7 @@ func (s *Service) Repair(ctx context.Context) error {
 		if pending = append(pending, changes.Links...); err != nil || len(pending) < links.MaxRows {
 			return err
 		}
-		return settle(e.Cursor)
+		return flush(e.Cursor)
 	})
 	if errors.Is(err, feed.ErrBroken) { // an empty Redis, or one too far behind: edges check its stamps anyway
 		if err := s.Warm(ctx); err != nil { // the store of clicks may be down, and repairs must go on
@@ -56,7 +56,7 @@ func (s *Service) Repair(ctx context.Context) error {
 	} else if err != nil {
 		return err
 	}
-	return settle(head)
+	return flush(head)
 }
 
 // Warm puts the most clicked links in Redis, for longer than others.

@@ -23,7 +23,7 @@ type Service struct {
 	clicks  *analytics.Store
 	guesses *password.Checker
 	spends  chan *spend
-	settled feed.Settled
+	visible feed.Visible
 }
 
 // New returns the service.

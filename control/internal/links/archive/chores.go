@@ -13,31 +13,31 @@ import (
 )
 
 // StoreIdle is a step of the chore that archives links with no click or edit for the given time.
-func (s *Service) StoreIdle(ctx context.Context, idle time.Duration, place string) (next string, err error) {
+func (s *Service) StoreIdle(ctx context.Context, idle time.Duration, cursor string) (next string, err error) {
 	type progress struct {
 		Workspace int32
 		links.Position
 	}
-	at, err := page.Decode(place, progress{Workspace: access.DefaultWorkspace})
+	at, err := page.Decode(cursor, progress{Workspace: access.DefaultWorkspace})
 	if err != nil {
-		return "", nil //nolint:nilerr // a place that cannot be read ends the round, and the next starts afresh
+		return "", nil //nolint:nilerr // a cursor that cannot be read ends the round, and the next starts afresh
 	}
 	cutoff := time.Now().Add(-idle)
 	old := links.Selection{}.And(`l.workspace_id = ? AND l.created_at < ?`, at.Workspace, cutoff).Beyond(">", at.Position)
 	// The step is bounded by links looked at, not by links found.
-	places, err := old.Positions(ctx, s.db, links.OldestFirst+` LIMIT 2000`)
+	positions, err := old.Positions(ctx, s.db, links.OldestFirst+` LIMIT 2000`)
 	if err != nil {
 		return "", err
 	}
-	if len(places) == 0 {
+	if len(positions) == 0 {
 		var workspace *int32
 		if err := s.db.QueryRow(ctx, `SELECT min(id) FROM workspaces WHERE id > $1`, at.Workspace).Scan(&workspace); err != nil || workspace == nil {
 			return "", err
 		}
 		return page.Encode(progress{Workspace: *workspace}), nil
 	}
-	at.Position = places[len(places)-1]
-	unedited, err := old.Beyond("<=", at.Position).And(`l.archive_id IS NULL AND NOT l.deleted AND (l.updated_at >= ?) IS NOT TRUE`, cutoff).Links(ctx, s.db, links.OldestFirst, len(places))
+	at.Position = positions[len(positions)-1]
+	unedited, err := old.Beyond("<=", at.Position).And(`l.archive_id IS NULL AND NOT l.deleted AND (l.updated_at >= ?) IS NOT TRUE`, cutoff).Links(ctx, s.db, links.OldestFirst, len(positions))
 	if err != nil || len(unedited) == 0 {
 		return page.Encode(at), err
 	}
@@ -55,12 +55,12 @@ func (s *Service) StoreIdle(ctx context.Context, idle time.Duration, place strin
 }
 
 // Sweep is a step of the chore that frees the space of links that have left the archive.
-func (s *Service) Sweep(ctx context.Context, place string) (next string, err error) {
+func (s *Service) Sweep(ctx context.Context, cursor string) (next string, err error) {
 	type stored struct {
 		ID    int64
 		Block []byte
 	}
-	after, _ := page.Decode(place, int64(0))
+	after, _ := page.Decode(cursor, int64(0))
 	rows, _ := s.db.Query(ctx, `SELECT id, block FROM link_archive WHERE id > $1 ORDER BY id LIMIT 100`, after)
 	blocks, err := pgx.CollectRows(rows, pgx.RowToStructByPos[stored])
 	if err != nil {

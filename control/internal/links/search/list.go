@@ -94,11 +94,11 @@ func (s *search) run(ctx context.Context, q string) error {
 
 // byTerms finds the links that have all the terms.
 func (s *search) byTerms(ctx context.Context) error {
-	edge, err := s.indexed.Positions(ctx, s.db, links.NewestFirst+` LIMIT 1 OFFSET `+strconv.Itoa(RecentLinks))
+	boundary, err := s.indexed.Positions(ctx, s.db, links.NewestFirst+` LIMIT 1 OFFSET `+strconv.Itoa(RecentLinks))
 	if err != nil {
 		return err
 	}
-	// The database sifts out most links. Case and encoding beyond ASCII are left to matches.
+	// The database filters out most links. Case and encoding beyond ASCII are left to matches.
 	where := s.all
 	for _, term := range s.terms {
 		wordindex.EachWord(term, func(word string) {
@@ -107,14 +107,14 @@ func (s *search) byTerms(ctx context.Context) error {
 			}
 		})
 	}
-	if len(edge) == 0 {
+	if len(boundary) == 0 {
 		_, err := s.scan(ctx, where)
 		return err
 	}
-	if done, err := s.scan(ctx, where.Beyond(">", edge[0])); done || err != nil {
+	if done, err := s.scan(ctx, where.Beyond(">", boundary[0])); done || err != nil {
 		return err
 	}
-	return s.byWords(ctx, where.Beyond("<=", edge[0]), edge[0].At)
+	return s.byWords(ctx, where.Beyond("<=", boundary[0]), boundary[0].At)
 }
 
 // byName finds the links that q names outright: by short URL, code or external ID.

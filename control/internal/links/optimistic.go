@@ -16,28 +16,28 @@ import (
 // piece, with inserts that fail on a duplicate: that saves the round trips that ask what was taken,
 // and a descent of each unique index. If one does fail, the group runs again with claims.
 
-// wariness is how long a clash keeps groups from being sent in hope, since each failure costs a transaction and a line in Postgres's log.
-const wariness = 10 * time.Second
+// conflictBackoff is how long a conflict keeps groups from being sent optimistically, since each failure costs a transaction and a line in Postgres's log.
+const conflictBackoff = 10 * time.Second
 
-// clashes remembers when a group last met something taken.
-type clashes struct{ last atomic.Pointer[time.Time] }
+// conflicts remembers when a group last met something taken.
+type conflicts struct{ last atomic.Pointer[time.Time] }
 
-func (c *clashes) note() { c.last.Store(new(time.Now())) }
+func (c *conflicts) note() { c.last.Store(new(time.Now())) }
 
-func (c *clashes) recent() bool {
+func (c *conflicts) recent() bool {
 	last := c.last.Load()
-	return last != nil && time.Since(*last) < wariness
+	return last != nil && time.Since(*last) < conflictBackoff
 }
 
-// mayHope is false where the check for loops must see the rows first, and for a lone create, which has little to gain.
-func (s *Service) mayHope(all []*creation) bool {
+// mayInsertOptimistically is false where the check for loops must see the rows first, and for a lone create, which has little to gain.
+func (s *Service) mayInsertOptimistically(all []*creation) bool {
 	leadsHere := func(use safety.Use) bool { return s.domains.Serving(use.URL) != nil }
-	return len(all) > 1 && !s.clashes.recent() && !postgres.DialectOf(s.db).Sharded &&
+	return len(all) > 1 && !s.conflicts.recent() && !postgres.DialectOf(s.db).Sharded &&
 		!slices.ContainsFunc(all, func(c *creation) bool { return slices.ContainsFunc(c.uses, leadsHere) })
 }
 
-// queueInHope adds every row of the group to the transaction's last batch, in the order in which claims lock them.
-func (a *attempt) queueInHope(ctx context.Context, batch *pgx.Batch) error {
+// queueOptimistically adds every row of the group to the transaction's last batch, in the order in which claims lock them.
+func (a *attempt) queueOptimistically(ctx context.Context, batch *pgx.Batch) error {
 	var guard pgx.Batch
 	if a.queueDomainGuard(&guard, a.all); guard.Len() > 0 {
 		if err := a.tx.SendBatch(ctx, &guard).Close(); err != nil {

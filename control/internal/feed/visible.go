@@ -10,29 +10,29 @@ import (
 )
 
 const (
-	settleEvery    = 100 * time.Millisecond
-	settlePatience = 500 * time.Millisecond
-	// maxUnsettled bounds the events that a look-up reads while a worker is away.
-	maxUnsettled = 1000
+	visibleEvery   = 100 * time.Millisecond
+	visibleTimeout = 500 * time.Millisecond
+	// maxInvisible bounds the events that a look-up reads while a worker is away.
+	maxInvisible = 1000
 )
 
-// Settled follows how far the feed's writes are visible on every node of Citus. The zero value is ready.
-type Settled struct {
+// Visible follows how far the feed's writes are visible on every node of Citus. The zero value is ready.
+type Visible struct {
 	mu     sync.Mutex
 	cursor wire.Cursor
 	tried  time.Time
 }
 
 // Cursor returns a recent cursor, all of whose writes any later read sees.
-func (s *Settled) Cursor(ctx context.Context, db *postgres.DB) (wire.Cursor, error) {
+func (s *Visible) Cursor(ctx context.Context, db *postgres.DB) (wire.Cursor, error) {
 	head, err := Head(ctx, db)
 	if err != nil {
 		return head, err
 	}
 	s.mu.Lock()
 	known := s.cursor
-	usable := known.Epoch == head.Epoch && head.Position-known.Position <= maxUnsettled
-	due := !usable || known.Position < head.Position && time.Since(s.tried) > settleEvery
+	usable := known.Epoch == head.Epoch && head.Position-known.Position <= maxInvisible
+	due := !usable || known.Position < head.Position && time.Since(s.tried) > visibleEvery
 	if due {
 		s.tried = time.Now()
 	}
@@ -40,7 +40,7 @@ func (s *Settled) Cursor(ctx context.Context, db *postgres.DB) (wire.Cursor, err
 	if !due {
 		return known, nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, settlePatience)
+	ctx, cancel := context.WithTimeout(ctx, visibleTimeout)
 	defer cancel()
 	if err := db.Settle(ctx); err != nil && usable {
 		return known, nil

@@ -26,10 +26,10 @@ func stored(t *testing.T, s *Service) []string {
 	return all
 }
 
-func TestAGroupSentInHopeEndsAsOneSentWithClaims(t *testing.T) {
-	hopeful, wary := newService(t), newService(t)
-	if postgres.DialectOf(hopeful.db).Sharded {
-		t.Skip("Citus gets no group in hope")
+func TestAGroupSentOptimisticallyEndsAsOneSentWithClaims(t *testing.T) {
+	optimistic, claiming := newService(t), newService(t)
+	if postgres.DialectOf(optimistic.db).Sharded {
+		t.Skip("Citus gets no optimistic group")
 	}
 	random := rand.New(rand.NewPCG(1, 2))
 	sometimes := func(name string) string { return []string{"", fmt.Sprint(name, random.IntN(60))}[random.IntN(2)] }
@@ -52,22 +52,22 @@ func TestAGroupSentInHopeEndsAsOneSentWithClaims(t *testing.T) {
 			}
 			return all
 		}
-		hopeful.clashes.last.Store(nil)
-		wary.clashes.note()
-		if got, want := outcomes(hopeful), outcomes(wary); !slices.Equal(got, want) {
+		optimistic.conflicts.last.Store(nil)
+		claiming.conflicts.note()
+		if got, want := outcomes(optimistic), outcomes(claiming); !slices.Equal(got, want) {
 			t.Fatalf("group %d ended as %q, want %q", turn, got, want)
 		}
-		clashed[hopeful.clashes.recent()]++
+		clashed[optimistic.conflicts.recent()]++
 	}
 	if clashed[true] < 10 || clashed[false] < 10 {
 		t.Errorf("%d groups clashed and %d did not, which is too few of one kind", clashed[true], clashed[false])
 	}
-	if got, want := stored(t, hopeful), stored(t, wary); !slices.Equal(got, want) {
+	if got, want := stored(t, optimistic), stored(t, claiming); !slices.Equal(got, want) {
 		t.Errorf("stored %q, want %q", got, want)
 	}
 }
 
-func TestAGroupSentInHopePutsNoLinkOnADeletedDomain(t *testing.T) {
+func TestAGroupSentOptimisticallyPutsNoLinkOnADeletedDomain(t *testing.T) {
 	s := newService(t)
 	_, err := s.domains.Create(t.Context(), operator, domains.Draft{Name: "gone.example"})
 	must(t, err)
