@@ -34,7 +34,8 @@ func (o *Options) AppendLocation(dst []byte, destination, rest string, query []b
 	owned := []byte(strings.TrimPrefix(own, "?"))
 	for len(query) > 0 {
 		var pair, name []byte
-		if pair, name, _, query = nextPair(query); len(pair) == 0 || string(pair) == QRMarker {
+		pair, name, _, query = nextPair(query)
+		if len(pair) == 0 || string(pair) == QRMarker {
 			continue
 		}
 		if _, taken := Parameter(owned, Decode(name)); !taken {

@@ -19,7 +19,8 @@ func nextPair(query []byte) (pair, name, value, rest []byte) {
 func Parameter(query []byte, want string) (value []byte, ok bool) {
 	for len(query) > 0 {
 		var name []byte
-		if _, name, value, query = nextPair(query); decodesTo(name, want) {
+		_, name, value, query = nextPair(query)
+		if decodesTo(name, want) {
 			return value, true
 		}
 	}

@@ -85,20 +85,25 @@ func Compile(rules []Rule) (*Router, error) {
 }
 
 func (c *rule) compile(index int, r *Rule) (field string, err error) {
-	if c.countries, err = each(r.Country, countryCode); err != nil {
+	c.countries, err = each(r.Country, countryCode)
+	if err != nil {
 		return ".country", err
 	}
-	if c.devices, err = each(r.Device, oneOf(agent.Devices)); err != nil {
+	c.devices, err = each(r.Device, oneOf(agent.Devices))
+	if err != nil {
 		return ".device", err
 	}
-	if c.systems, err = each(r.OS, oneOf(agent.Systems)); err != nil {
+	c.systems, err = each(r.OS, oneOf(agent.Systems))
+	if err != nil {
 		return ".os", err
 	}
-	if c.languages, err = each(r.Language, languageTag); err != nil {
+	c.languages, err = each(r.Language, languageTag)
+	if err != nil {
 		return ".language", err
 	}
 	if r.Time != nil {
-		if c.window, err = compileWindow(r.Time); err != nil {
+		c.window, err = compileWindow(r.Time)
+		if err != nil {
 			return ".time", err
 		}
 	}
@@ -129,7 +134,8 @@ func (c *rule) compile(index int, r *Rule) (field string, err error) {
 
 func each(values []string, canonical func(string) (string, error)) (out []string, err error) {
 	for _, value := range values {
-		if value, err = canonical(value); err != nil {
+		value, err = canonical(value)
+		if err != nil {
 			return nil, err
 		}
 		out = append(out, value)

@@ -47,7 +47,8 @@ func compileWindow(w *Window) (*window, error) {
 	}
 	if w.Hours != "" {
 		start, end, _ := strings.Cut(w.Hours, "-")
-		if c.start, c.end = minuteOf(start), minuteOf(end); c.start < 0 || c.end < 0 || c.start == c.end {
+		c.start, c.end = minuteOf(start), minuteOf(end)
+		if c.start < 0 || c.end < 0 || c.start == c.end {
 			return nil, fmt.Errorf("hours must be two different times such as 09:00-17:30, not %q", w.Hours)
 		}
 	}

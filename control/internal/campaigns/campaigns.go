@@ -1,9 +1,9 @@
-// Package campaigns keeps named groups of links, and changes all links of one as a job.
 package campaigns
 
 import (
 	"cmp"
 	"context"
+	"errors"
 	"strings"
 	"time"
 
@@ -11,6 +11,7 @@ import (
 
 	"pipit/control/internal/access"
 	"pipit/control/internal/links"
+	"pipit/control/internal/links/linkdb"
 	"pipit/control/internal/links/search"
 	"pipit/control/internal/plumbing/page"
 	"pipit/control/internal/plumbing/problem"
@@ -54,24 +55,28 @@ func checkEnd(end *time.Time) error {
 
 var errNoCampaign = problem.NotFound("there is no such campaign")
 
-func one(ctx context.Context, db postgres.Querier, none error, sql string, args ...any) (Campaign, error) {
+// one returns the row of a statement, or none if it has no row.
+func one[T any](ctx context.Context, db postgres.Querier, none error, sql string, args ...any) (T, error) {
 	rows, _ := db.Query(ctx, sql, args...)
-	found, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Campaign])
-	if err != nil || len(found) == 0 {
-		return Campaign{}, cmp.Or(err, none)
+	found, err := pgx.CollectOneRow(rows, pgx.RowToStructByPos[T])
+	if errors.Is(err, pgx.ErrNoRows) {
+		err = none
 	}
-	return found[0], nil
+	return found, err
 }
 
 // Create makes a campaign.
 func (s *Service) Create(ctx context.Context, actor access.Actor, draft Draft) (c Campaign, err error) {
-	if err := cmp.Or(actor.Need(access.Editor), problem.CheckName("name", draft.Name), checkEnd(draft.EndsAt)); err != nil {
+	err = cmp.Or(actor.Need(access.Editor), problem.CheckName("name", draft.Name), checkEnd(draft.EndsAt))
+	if err != nil {
 		return c, err
 	}
 	err = s.DB.Tx(ctx, func(tx pgx.Tx) error {
-		if c, err = one(ctx, tx, problem.Conflict("name", "there is a campaign of that name already"), `
-			INSERT INTO campaigns (workspace_id, name, ends_at) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING RETURNING name, ends_at, created_at`,
-			actor.Workspace, strings.TrimSpace(draft.Name), draft.EndsAt); err != nil {
+		c, err = one[Campaign](ctx, tx, problem.Conflict("name", "there is a campaign of that name already"), `
+			INSERT INTO campaigns (workspace_id, name, ends_at) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING
+			RETURNING name, ends_at, created_at`,
+			actor.Workspace, strings.TrimSpace(draft.Name), draft.EndsAt)
+		if err != nil {
 			return err
 		}
 		return actor.Record(ctx, tx, "campaign.created", c.Name, "")
@@ -83,23 +88,28 @@ func (s *Service) find(ctx context.Context, actor access.Actor, name string) (Ca
 	if problem.CheckName("name", name) != nil {
 		return Campaign{}, errNoCampaign
 	}
-	return one(ctx, s.DB, errNoCampaign, `SELECT name, ends_at, created_at FROM campaigns WHERE workspace_id = $1 AND name = $2`, actor.Workspace, name)
+	return one[Campaign](ctx, s.DB, errNoCampaign,
+		`SELECT name, ends_at, created_at FROM campaigns WHERE workspace_id = $1 AND name = $2`, actor.Workspace, name)
 }
 
 // Get describes a campaign, with the number of its links.
 func (s *Service) Get(ctx context.Context, actor access.Actor, name string) (Campaign, error) {
 	c, err := s.find(ctx, actor, name)
 	if err == nil {
-		err = s.DB.QueryRow(ctx, `SELECT count(*) FROM links WHERE workspace_id = $1 AND campaign = $2`, actor.Workspace, name).Scan(&c.Links)
+		c.Links = new(int64)
+		*c.Links, err = linkdb.CountInCampaign(ctx, s.DB, actor.Workspace, name)
 	}
 	return c, err
 }
 
 // Update changes a campaign's schedule through edit.
-func (s *Service) Update(ctx context.Context, actor access.Actor, name string, edit func(*Schedule) error) (Campaign, error) {
+func (s *Service) Update(
+	ctx context.Context, actor access.Actor, name string, edit func(*Schedule) error,
+) (Campaign, error) {
 	c, err := s.find(ctx, actor, name)
 	schedule := Schedule{c.EndsAt}
-	if err = cmp.Or(actor.Need(access.Editor), err, edit(&schedule), checkEnd(schedule.EndsAt)); err != nil {
+	err = cmp.Or(actor.Need(access.Editor), err, edit(&schedule), checkEnd(schedule.EndsAt))
+	if err != nil {
 		return c, err
 	}
 	c.EndsAt = schedule.EndsAt
@@ -107,7 +117,8 @@ func (s *Service) Update(ctx context.Context, actor access.Actor, name string, e
 }
 
 func setEnd(ctx context.Context, tx pgx.Tx, actor access.Actor, name string, end *time.Time) error {
-	if _, err := tx.Exec(ctx, `UPDATE campaigns SET ends_at = $3 WHERE workspace_id = $1 AND name = $2`, actor.Workspace, name, end); err != nil {
+	if _, err := tx.Exec(ctx, `UPDATE campaigns SET ends_at = $3 WHERE workspace_id = $1 AND name = $2`,
+		actor.Workspace, name, end); err != nil {
 		return err
 	}
 	return actor.Record(ctx, tx, "campaign.changed", name, "ends_at")
@@ -119,10 +130,15 @@ func (s *Service) Delete(ctx context.Context, actor access.Actor, name string) e
 		return cmp.Or(actor.Need(access.Editor), err)
 	}
 	return s.DB.Tx(ctx, func(tx pgx.Tx) error {
-		if _, err := one(ctx, tx, problem.Conflict("", "the campaign still has links; start a job with the action delete first"), `
-			DELETE FROM campaigns WHERE workspace_id = $1 AND name = $2 AND NOT EXISTS (SELECT 1 FROM links WHERE workspace_id = $1 AND campaign = $2)
-			RETURNING name, ends_at, created_at`, actor.Workspace, name); err != nil {
+		inUse := problem.Conflict("", "the campaign still has links; start a job with the action delete first")
+		if _, err := one[Campaign](ctx, tx, inUse, `
+			DELETE FROM campaigns WHERE workspace_id = $1 AND name = $2 RETURNING name, ends_at, created_at`,
+			actor.Workspace, name); err != nil {
 			return err
+		}
+		// After the delete, so that a link which names the campaign from now on makes it anew.
+		if used, err := linkdb.AnyInCampaign(ctx, tx, actor.Workspace, name); used || err != nil {
+			return cmp.Or(err, inUse)
 		}
 		return actor.Record(ctx, tx, "campaign.deleted", name, "")
 	})
@@ -131,10 +147,12 @@ func (s *Service) Delete(ctx context.Context, actor access.Actor, name string) e
 // List returns the workspace's campaigns by name.
 func (s *Service) List(ctx context.Context, actor access.Actor, request page.Request) (page.Of[Campaign], error) {
 	after, err := page.Decode(request.Cursor, "")
-	if err = cmp.Or(err, problem.CheckText("cursor", after, 100)); err != nil {
+	err = cmp.Or(err, problem.CheckText("cursor", after, 100))
+	if err != nil {
 		return page.Of[Campaign]{}, err
 	}
-	rows, _ := s.DB.Query(ctx, `SELECT name, ends_at, created_at FROM campaigns WHERE workspace_id = $1 AND name > $2 ORDER BY name LIMIT $3`,
+	rows, _ := s.DB.Query(ctx, `SELECT name, ends_at, created_at FROM campaigns WHERE workspace_id = $1 AND name > $2
+		ORDER BY name LIMIT $3`,
 		actor.Workspace, after, request.Limit+1)
 	all, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Campaign])
 	return page.Cut(all, request.Limit, func(c Campaign) string { return c.Name }), err

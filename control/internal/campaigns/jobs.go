@@ -12,7 +12,6 @@ import (
 	"pipit/control/internal/destination"
 	"pipit/control/internal/plumbing/page"
 	"pipit/control/internal/plumbing/problem"
-	"pipit/control/internal/postgres"
 	"pipit/control/internal/safety"
 )
 
@@ -40,15 +39,6 @@ type Job struct {
 }
 
 const jobColumns = `id, campaign, request, author, state, error, total, done, changed, created_at, finished_at`
-
-func oneJob(ctx context.Context, db postgres.Querier, none error, sql string, args ...any) (Job, error) {
-	rows, _ := db.Query(ctx, sql, args...)
-	found, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Job])
-	if err != nil || len(found) == 0 {
-		return Job{}, cmp.Or(err, none)
-	}
-	return found[0], nil
-}
 
 func (s *Service) check(ctx context.Context, actor access.Actor, o *Order) error {
 	switch o.Action {
@@ -85,9 +75,10 @@ func (s *Service) Start(ctx context.Context, actor access.Actor, name string, or
 		return job, err
 	}
 	err = s.DB.Tx(ctx, func(tx pgx.Tx) error {
-		if job, err = oneJob(ctx, tx, problem.Conflict("", "the campaign has a running job; wait for it, or cancel it"), `
+		job, err = one[Job](ctx, tx, problem.Conflict("", "the campaign has a running job; wait for it, or cancel it"), `
 			INSERT INTO campaign_jobs (workspace_id, campaign, request, author, total) VALUES ($1, $2, $3, $4, $5)
-			ON CONFLICT DO NOTHING RETURNING `+jobColumns, actor.Workspace, name, order, actor.Name, c.Links); err != nil {
+			ON CONFLICT DO NOTHING RETURNING `+jobColumns, actor.Workspace, name, order, actor.Name, c.Links)
+		if err != nil {
 			return err
 		}
 		if order.EndsAt != nil {
@@ -105,12 +96,15 @@ func (s *Service) Job(ctx context.Context, actor access.Actor, name string, id i
 	if _, err := s.find(ctx, actor, name); err != nil {
 		return Job{}, err
 	}
-	return oneJob(ctx, s.DB, problem.NotFound("there is no such job"),
-		`SELECT `+jobColumns+` FROM campaign_jobs WHERE id = $1 AND workspace_id = $2 AND campaign = $3`, id, actor.Workspace, name)
+	return one[Job](ctx, s.DB, problem.NotFound("there is no such job"),
+		`SELECT `+jobColumns+` FROM campaign_jobs WHERE id = $1 AND workspace_id = $2 AND campaign = $3`,
+		id, actor.Workspace, name)
 }
 
 // Jobs lists a campaign's jobs, newest first.
-func (s *Service) Jobs(ctx context.Context, actor access.Actor, name string, request page.Request) (page.Of[Job], error) {
+func (s *Service) Jobs(
+	ctx context.Context, actor access.Actor, name string, request page.Request,
+) (page.Of[Job], error) {
 	before, err := page.Decode(request.Cursor, int64(math.MaxInt64))
 	if err == nil {
 		_, err = s.find(ctx, actor, name)
@@ -118,8 +112,8 @@ func (s *Service) Jobs(ctx context.Context, actor access.Actor, name string, req
 	if err != nil {
 		return page.Of[Job]{}, err
 	}
-	rows, _ := s.DB.Query(ctx, `SELECT `+jobColumns+` FROM campaign_jobs WHERE workspace_id = $1 AND campaign = $2 AND id < $3 ORDER BY id DESC LIMIT $4`,
-		actor.Workspace, name, before, request.Limit+1)
+	rows, _ := s.DB.Query(ctx, `SELECT `+jobColumns+` FROM campaign_jobs WHERE workspace_id = $1 AND campaign = $2
+		AND id < $3 ORDER BY id DESC LIMIT $4`, actor.Workspace, name, before, request.Limit+1)
 	jobs, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Job])
 	return page.Cut(jobs, request.Limit, func(j Job) int64 { return j.ID }), err
 }
@@ -127,12 +121,15 @@ func (s *Service) Jobs(ctx context.Context, actor access.Actor, name string, req
 // Cancel stops a job where it is. The links that it has changed stay so, and it changes no more.
 func (s *Service) Cancel(ctx context.Context, actor access.Actor, name string, id int64) (Job, error) {
 	job, err := s.Job(ctx, actor, name, id)
-	if err = cmp.Or(actor.Need(access.Editor), err); err != nil {
+	err = cmp.Or(actor.Need(access.Editor), err)
+	if err != nil {
 		return job, err
 	}
 	err = s.DB.Tx(ctx, func(tx pgx.Tx) error {
-		if job, err = oneJob(ctx, tx, problem.Conflict("", "the job has ended already"),
-			`UPDATE campaign_jobs SET state = 'cancelled', finished_at = now() WHERE id = $1 AND state = 'running' RETURNING `+jobColumns, id); err != nil {
+		job, err = one[Job](ctx, tx, problem.Conflict("", "the job has ended already"), `
+			UPDATE campaign_jobs SET state = 'cancelled', finished_at = now()
+			WHERE id = $1 AND state = 'running' RETURNING `+jobColumns, id)
+		if err != nil {
 			return err
 		}
 		return actor.Record(ctx, tx, "campaign.job_cancelled", name, job.Order.Action)

@@ -43,7 +43,8 @@ func (s *Service) Work(ctx context.Context) error {
 	var publishing sync.WaitGroup
 	defer publishing.Wait()
 	for {
-		rows, _ := s.DB.Query(ctx, `SELECT id, workspace_id, campaign, request, author, place FROM campaign_jobs WHERE state = 'running'`)
+		rows, _ := s.DB.Query(ctx, `SELECT id, workspace_id, campaign, request, author, place FROM campaign_jobs
+			WHERE state = 'running'`)
 		jobs, err := pgx.CollectRows(rows, pgx.RowToStructByPos[running])
 		if err != nil || len(jobs) == 0 {
 			return err
@@ -116,7 +117,8 @@ func (o *Order) apply(l *links.Link) error {
 	case "delete":
 		l.Tombstone(true)
 	case "extend":
-		if expiry := o.EndsAt.Add(links.CampaignGrace).UTC().Truncate(time.Microsecond); l.ExpiresAt != nil && expiry.After(*l.ExpiresAt) {
+		expiry := o.EndsAt.Add(links.CampaignGrace).UTC().Truncate(time.Microsecond)
+		if l.ExpiresAt != nil && expiry.After(*l.ExpiresAt) {
 			l.ExpiresAt = &expiry
 		}
 	case "retarget":

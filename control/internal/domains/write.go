@@ -10,6 +10,7 @@ import (
 
 	"pipit/control/internal/access"
 	"pipit/control/internal/feed"
+	"pipit/control/internal/links/linkdb"
 	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/postgres"
 	"pipit/shared/wire"
@@ -186,9 +187,11 @@ func (r *Registry) Delete(ctx context.Context, actor access.Actor, name string) 
 			return nil, err
 		}
 		gone, err := r.returning(ctx, tx, `
-			UPDATE domains SET deleted = true, settings = '{}', version = version + 1
-			WHERE id = $1 AND NOT EXISTS (SELECT 1 FROM links WHERE domain_id = $1 AND NOT deleted)`, d.ID)
-		if err != nil || len(gone) == 0 {
+			UPDATE domains SET deleted = true, settings = '{}', version = version + 1 WHERE id = $1`, d.ID)
+		if err != nil {
+			return nil, err
+		}
+		if used, err := linkdb.AnyOnDomain(ctx, tx, d.ID); used || err != nil {
 			return nil, cmp.Or(err, problem.Conflict("", "%s still has links; delete them first", d.Name))
 		}
 		if _, err := tx.Exec(ctx, `DELETE FROM cutover_codes WHERE domain_id = $1`, d.ID); err != nil {

@@ -24,7 +24,8 @@ func (s *Snapshots) Check(ctx context.Context, stored Stored) error {
 		return damage
 	}
 	slog.Error("a stored snapshot is damaged; replacing it", "position", stored.Position, "error", damage)
-	if _, err := s.DB.Exec(ctx, `WITH parts AS (DELETE FROM snapshot_parts WHERE snapshot_id = $1) DELETE FROM snapshots WHERE id = $1`, stored.ID); err != nil {
+	if _, err := s.DB.Exec(ctx, `WITH parts AS (DELETE FROM snapshot_parts WHERE snapshot_id = $1)
+		DELETE FROM snapshots WHERE id = $1`, stored.ID); err != nil {
 		return err
 	}
 	return ErrNoSnapshot

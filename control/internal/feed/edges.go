@@ -42,7 +42,8 @@ func RecordEdge(ctx context.Context, db *postgres.DB, status *wire.EdgeStatus) e
 
 // Edges lists the edges that have reported within a day.
 func Edges(ctx context.Context, db *postgres.DB) ([]Edge, error) {
-	rows, _ := db.Query(ctx, `SELECT status, behind, lag_ms, seen_at, seen_at > now() - interval '5 seconds' FROM edges ORDER BY id`)
+	rows, _ := db.Query(ctx, `SELECT status, behind, lag_ms, seen_at, seen_at > now() - interval '5 seconds' FROM edges
+		ORDER BY id`)
 	edges, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (e Edge, err error) {
 		var s wire.EdgeStatus
 		err = row.Scan(&s, &e.Lag, &e.LagMS, &e.SeenAt, &e.Connected)

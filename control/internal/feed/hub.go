@@ -120,7 +120,9 @@ func (h *Hub) publish(cursor wire.Cursor, event *wire.Event) {
 // Stream sends the events after from, then the head as the primary had it after
 // the call began. With follow it goes on with each new event until ctx ends.
 // send is told when no frame is waiting, so that it can flush.
-func (h *Hub) Stream(ctx context.Context, from wire.Cursor, follow bool, send func(frame wire.Frame, idle bool) error) error {
+func (h *Hub) Stream(
+	ctx context.Context, from wire.Cursor, follow bool, send func(frame wire.Frame, idle bool) error,
+) error {
 	seen := h.last.Load()
 	catchUp := func() (err error) {
 		from, err = Replay(ctx, h.db, from, func(e *wire.Event) error { return send(wire.Frame{Event: e}, false) })
@@ -143,7 +145,8 @@ func (h *Hub) Stream(ctx context.Context, from wire.Cursor, follow bool, send fu
 			// From the database, so that an instance that has lost it drops its edges and they try another.
 			err = catchUp()
 		case <-seen.ready:
-			switch seen = seen.next; {
+			seen = seen.next
+			switch {
 			case seen.event != nil && seen.event.Follows(from):
 				from = seen.cursor
 				err = send(wire.Frame{Event: seen.event}, seen == h.last.Load())

@@ -14,7 +14,8 @@ import (
 // Append logs a transaction's changes and returns the new head. Commit right after it.
 func Append(ctx context.Context, tx pgx.Tx, changes *wire.Changes) (head wire.Cursor, err error) {
 	var batch pgx.Batch
-	if err = Queue(&batch, changes, &head); err == nil {
+	err = Queue(&batch, changes, &head)
+	if err == nil {
 		err = tx.SendBatch(ctx, &batch).Close()
 	}
 	return head, err
@@ -57,10 +58,12 @@ func Head(ctx context.Context, db postgres.Querier) (head wire.Cursor, err error
 const pageSize = 200
 
 func readEvents(ctx context.Context, db postgres.Querier, after, through int64) ([]wire.Event, error) {
-	// The subqueries hide the bounds from the planner, which would else plan each call afresh, at five times the query's cost.
+	// The subqueries hide the bounds from the planner, which would else plan each call afresh, at five times
+	// the query's cost.
 	rows, _ := db.Query(ctx, `
 		SELECT epoch, position, hash, issued, previous, payload FROM feed_events
-		WHERE position > (SELECT $1::bigint) AND position <= (SELECT $2::bigint) ORDER BY position`, after, min(through, after+pageSize))
+		WHERE position > (SELECT $1::bigint) AND position <= (SELECT $2::bigint) ORDER BY position`,
+		after, min(through, after+pageSize))
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (e wire.Event, err error) {
 		c := &e.Cursor
 		err = row.Scan(&c.Epoch, &c.Position, &c.Hash, &c.Issued, &e.Previous, &e.Payload)

@@ -19,7 +19,9 @@ var ErrBroken = errors.New("the feed does not continue from this cursor")
 
 // Replay reads the head on the primary, visits every event from the cursor up to
 // it, and returns it. A cursor that proves lost commits starts a new epoch.
-func Replay(ctx context.Context, db *postgres.DB, from wire.Cursor, visit func(*wire.Event) error) (wire.Cursor, error) {
+func Replay(
+	ctx context.Context, db *postgres.DB, from wire.Cursor, visit func(*wire.Event) error,
+) (wire.Cursor, error) {
 	head, err := Head(ctx, db)
 	if err != nil {
 		return head, err
@@ -60,7 +62,8 @@ func checkOtherEpoch(ctx context.Context, db *postgres.DB, from, head wire.Curso
 		return ErrBroken
 	}
 	var known bool
-	if err := db.QueryRow(ctx, `SELECT EXISTS (SELECT FROM feed_past_epochs WHERE epoch = $1)`, from.Epoch).Scan(&known); err != nil {
+	if err := db.QueryRow(ctx, `SELECT EXISTS (SELECT FROM feed_past_epochs WHERE epoch = $1)`,
+		from.Epoch).Scan(&known); err != nil {
 		return err
 	}
 	// A late witness may have seen more IDs than the jump allowed for.
@@ -102,7 +105,8 @@ func startEpoch(ctx context.Context, db *postgres.DB, witness wire.Cursor, endin
 		if err != nil || changed.RowsAffected() == 0 {
 			return err
 		}
-		if _, err := tx.Exec(ctx, `INSERT INTO feed_past_epochs (epoch) VALUES ($1), ($2) ON CONFLICT DO NOTHING`, ending, witness.Epoch); err != nil {
+		if _, err := tx.Exec(ctx, `INSERT INTO feed_past_epochs (epoch) VALUES ($1), ($2) ON CONFLICT DO NOTHING`,
+			ending, witness.Epoch); err != nil {
 			return err
 		}
 		if err := codes.Jump(ctx, tx, witness.Issued); err != nil {

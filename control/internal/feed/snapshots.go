@@ -13,6 +13,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"pipit/control/internal/links/linkdb"
 	"pipit/control/internal/postgres"
 	"pipit/shared/linkkey"
 	"pipit/shared/snapshot"
@@ -66,7 +67,8 @@ func (s *Snapshots) Open(ctx context.Context, stored Stored) io.Reader {
 			if part == stored.Parts {
 				return 0, io.EOF
 			}
-			if err := s.DB.QueryRow(ctx, `SELECT data FROM snapshot_parts WHERE snapshot_id = $1 AND part = $2`, stored.ID, part).Scan(&data); err != nil {
+			if err := s.DB.QueryRow(ctx, `SELECT data FROM snapshot_parts WHERE snapshot_id = $1 AND part = $2`,
+				stored.ID, part).Scan(&data); err != nil {
 				return 0, err
 			}
 			part++
@@ -80,7 +82,8 @@ func (s *Snapshots) Open(ctx context.Context, stored Stored) io.Reader {
 // Refresh stores a new snapshot if the newest is missing, nearly full or far behind.
 func (s *Snapshots) Refresh(ctx context.Context) error {
 	var epoch, position, codes int64
-	if err := s.DB.QueryRow(ctx, `SELECT epoch, position, codes FROM feed_head WHERE one`).Scan(&epoch, &position, &codes); err != nil {
+	err := s.DB.QueryRow(ctx, `SELECT epoch, position, codes FROM feed_head WHERE one`).Scan(&epoch, &position, &codes)
+	if err != nil {
 		return err
 	}
 	last, err := s.Newest(ctx, epoch, 0)
@@ -93,7 +96,8 @@ func (s *Snapshots) Refresh(ctx context.Context) error {
 		if !nearlyFull && !s.due(last, position, codes) {
 			return nil
 		}
-		if next, err = s.advance(ctx, last); postgres.IsOutage(err) {
+		next, err = s.advance(ctx, last)
+		if postgres.IsOutage(err) {
 			return err
 		} else if err != nil {
 			slog.Warn("cannot continue the last snapshot; building one from the links", "error", err)
@@ -108,7 +112,8 @@ func (s *Snapshots) Refresh(ctx context.Context) error {
 	}
 	if nearlyFull || next.Filter == nil {
 		next.Filter = nil // let the old one go first
-		if next.Filter, err = s.scan(ctx, max(s.MinCapacity, snapshot.CapacityFor(codes))); err != nil {
+		next.Filter, err = s.scan(ctx, max(s.MinCapacity, snapshot.CapacityFor(codes)))
+		if err != nil {
 			return err
 		}
 	}
@@ -142,16 +147,7 @@ func (s *Snapshots) scan(ctx context.Context, capacity int64) (*snapshot.Filter,
 		return nil, err
 	}
 	filter := snapshot.NewFilter(capacity)
-	for key := (linkkey.Key{}); ; {
-		rows, _ := s.DB.Query(ctx, `SELECT code, domain_id FROM links WHERE (code, domain_id) > ($1, $2) ORDER BY code, domain_id LIMIT 50000`, key.Code, key.Domain)
-		read, err := pgx.ForEachRow(rows, []any{&key.Code, &key.Domain}, func() error {
-			filter.Add(key.Hash())
-			return nil
-		})
-		if err != nil || read.RowsAffected() == 0 {
-			return filter, err
-		}
-	}
+	return filter, linkdb.EachKey(ctx, s.DB, func(key linkkey.Key) { filter.Add(key.Hash()) })
 }
 
 func (s *Snapshots) store(ctx context.Context, next *snapshot.Snapshot, codes int64) error {
@@ -164,7 +160,8 @@ func (s *Snapshots) store(ctx context.Context, next *snapshot.Snapshot, codes in
 	if err := errors.Join(next.Encode(out), out.Flush()); err != nil {
 		return err
 	}
-	_, err := s.DB.Exec(ctx, `INSERT INTO snapshots (id, epoch, position, codes, capacity, parts) VALUES ($1, $2, $3, $4, $5, $6)`,
+	_, err := s.DB.Exec(ctx, `INSERT INTO snapshots (id, epoch, position, codes, capacity, parts)
+		VALUES ($1, $2, $3, $4, $5, $6)`,
 		id, next.Cursor.Epoch, next.Cursor.Position, codes, next.Filter.Capacity(), parts)
 	return err
 }
@@ -173,7 +170,8 @@ func (s *Snapshots) store(ctx context.Context, next *snapshot.Snapshot, codes in
 // older, and the events that are younger than the retention or than either of them.
 func (s *Snapshots) Prune(ctx context.Context) error {
 	if _, err := s.DB.Exec(ctx, `
-		WITH old AS (DELETE FROM snapshots WHERE id NOT IN (SELECT id FROM snapshots ORDER BY created_at DESC LIMIT 2) RETURNING id)
+		WITH old AS (DELETE FROM snapshots WHERE id NOT IN (SELECT id FROM snapshots ORDER BY created_at DESC LIMIT 2)
+			RETURNING id)
 		DELETE FROM snapshot_parts WHERE snapshot_id IN (SELECT id FROM old)
 			OR created_at < now() - interval '1 day' AND snapshot_id NOT IN (SELECT id FROM snapshots)`); err != nil {
 		return err

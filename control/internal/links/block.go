@@ -20,7 +20,8 @@ const blockFormat = 1
 
 // Neither fails without options that are wrong.
 var (
-	packer, _   = zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedBetterCompression), zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1<<17), zstd.WithLowerEncoderMem(true))
+	packer, _ = zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedBetterCompression),
+		zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1<<17), zstd.WithLowerEncoderMem(true))
 	unpacker, _ = zstd.NewReader(nil, zstd.WithDecoderMaxMemory(1<<20))
 )
 
@@ -37,7 +38,8 @@ func (l *Link) Body() Body { return Body{l.Key, l.URL, l.Title, optionsJSON(&l.O
 func PackBlock(bodies []Body) []byte {
 	var plain []byte
 	for _, b := range bodies {
-		plain = wire.AppendText(wire.AppendText(wire.AppendText(wire.AppendKey(plain, b.Key), b.URL), b.Title), b.Options)
+		plain = wire.AppendKey(plain, b.Key)
+		plain = wire.AppendText(wire.AppendText(wire.AppendText(plain, b.URL), b.Title), b.Options)
 	}
 	return packer.EncodeAll(plain, []byte{blockFormat})
 }
@@ -45,7 +47,8 @@ func PackBlock(bodies []Body) []byte {
 // UnpackBlock reads what PackBlock wrote.
 func UnpackBlock(block []byte) (bodies []Body, err error) {
 	outer := wire.NewReader(block)
-	if outer.Format(blockFormat); outer.Err() != nil {
+	outer.Format(blockFormat)
+	if outer.Err() != nil {
 		return nil, outer.Err()
 	}
 	plain, err := unpacker.DecodeAll(block[1:], nil)
@@ -85,7 +88,9 @@ func loadBodies(ctx context.Context, db postgres.Querier, links []*Link) error {
 		bodies, err := UnpackBlock(block)
 		for _, b := range bodies {
 			for _, l := range waiting[id][b.Key] {
-				if l.URL, l.Title, left = b.URL, b.Title, left-1; b.Options != "" && err == nil {
+				l.URL, l.Title = b.URL, b.Title
+				left--
+				if b.Options != "" && err == nil {
 					err = json.Unmarshal([]byte(b.Options), &l.Options)
 				}
 			}

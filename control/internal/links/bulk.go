@@ -120,7 +120,8 @@ func (p *drafter) readRows(ctx context.Context, options BulkOptions, next func()
 		if options.IdempotencyKey != "" {
 			key = options.IdempotencyKey + "\x00" + strconv.Itoa(row.Line)
 		}
-		if err = row.Err; err == nil {
+		err = row.Err
+		if err == nil {
 			c, err = p.start(ctx, &row.Draft, key, true)
 		}
 		if err != nil {
@@ -140,7 +141,8 @@ func (s *Service) checkDestinations(ctx context.Context, actor access.Actor, chu
 	}
 	refusals, err := s.safety.CheckEach(ctx, actor.Workspace, uses)
 	for _, c := range chunk {
-		if c.err = cmp.Or(c.err, err); err == nil {
+		c.err = cmp.Or(c.err, err)
+		if err == nil {
 			c.err, refusals = cmp.Or(c.err, cmp.Or(refusals[:len(c.uses)]...)), refusals[len(c.uses):]
 		}
 		if c.err == nil {

@@ -1,7 +1,6 @@
 package links
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"maps"
@@ -13,7 +12,6 @@ import (
 
 	"pipit/control/internal/access"
 	"pipit/control/internal/links/wordindex"
-	"pipit/control/internal/safety"
 	"pipit/shared/linkkey"
 	"pipit/shared/wire"
 )
@@ -61,7 +59,8 @@ func (s *Service) applyTogether(ctx context.Context, changes []*Change) (links [
 		}
 	}
 	err = s.db.Tx(ctx, func(tx pgx.Tx) error {
-		if links, err = Lock(ctx, tx, slices.Collect(maps.Keys(changeOf))); err != nil {
+		links, err = Lock(ctx, tx, slices.Collect(maps.Keys(changeOf)))
+		if err != nil {
 			return err
 		}
 		w = rewrite{changedBy: map[*Change][]*Link{}, details: map[*Change]string{}}
@@ -105,7 +104,7 @@ type rewrite struct {
 	changed    []*Link
 	replaced   []*Link // earlier versions, for the history
 	deleted    []*Link
-	redirected map[*Link][]safety.Use
+	redirected []*Link
 	reworded   []wordindex.Entry
 	changedBy  map[*Change][]*Link
 	details    map[*Change]string // for the audit log, from the first link of each
@@ -118,12 +117,14 @@ func (w *rewrite) add(change *Change, l *Link) error {
 			return err
 		}
 	}
-	edited := l.Deleted != before.Deleted || l.PasswordHash != before.PasswordHash || !reflect.DeepEqual(&l.Settings, &before.Settings)
+	edited := l.Deleted != before.Deleted || l.PasswordHash != before.PasswordHash ||
+		!reflect.DeepEqual(&l.Settings, &before.Settings)
 	if !edited && l.Blocked == before.Blocked && !change.Touch {
 		return nil
 	}
 	l.Version++
-	l.archive, w.changed, w.changedBy[change] = 0, append(w.changed, l), append(w.changedBy[change], l)
+	l.archive = 0
+	w.changed, w.changedBy[change] = append(w.changed, l), append(w.changedBy[change], l)
 	if !edited {
 		return nil
 	}
@@ -134,15 +135,14 @@ func (w *rewrite) add(change *Change, l *Link) error {
 	}
 	w.replaced = append(w.replaced, &before)
 	if _, known := w.details[change]; !known {
-		w.details[change] = changedFields(&before, l)
+		w.details[change] = strings.Join(changedFields(&before, l), ", ")
 	}
-	if l.URL != before.URL || l.ForwardPath != before.ForwardPath || l.FallbackURL != before.FallbackURL || len(l.Rules) > 0 {
-		if w.redirected == nil {
-			w.redirected = map[*Link][]safety.Use{}
-		}
-		w.redirected[l] = l.Destinations()
+	if l.URL != before.URL || l.ForwardPath != before.ForwardPath || l.FallbackURL != before.FallbackURL ||
+		len(l.Rules) > 0 {
+		w.redirected = append(w.redirected, l)
 	}
-	if l.URL != before.URL || l.Title != before.Title || l.Campaign != before.Campaign || !slices.Equal(l.Tags, before.Tags) {
+	if l.URL != before.URL || l.Title != before.Title || l.Campaign != before.Campaign ||
+		!slices.Equal(l.Tags, before.Tags) {
 		w.reworded = append(w.reworded, l.forIndex(true))
 	}
 	return nil
@@ -152,8 +152,8 @@ func (s *Service) rewrite(ctx context.Context, tx pgx.Tx, batch *pgx.Batch, w *r
 	if _, err := tx.Exec(ctx, updateLinks(tx), updateArguments(w.changed)...); err != nil {
 		return err
 	}
-	for l, uses := range w.redirected {
-		if err := s.checkLoop(ctx, tx, l, uses); err != nil {
+	for _, l := range w.redirected {
+		if err := s.checkLoop(ctx, tx, l, l.Destinations()); err != nil {
 			return err
 		}
 	}
@@ -163,9 +163,10 @@ func (s *Service) rewrite(ctx context.Context, tx pgx.Tx, batch *pgx.Batch, w *r
 	return nil
 }
 
-func changedFields(before, after *Link) string {
+func changedFields(before, after *Link) []string {
 	var old, current map[string]json.RawMessage
-	_ = cmp.Or(json.Unmarshal(mustJSON(&before.Settings), &old), json.Unmarshal(mustJSON(&after.Settings), &current)) // objects both
+	_ = json.Unmarshal(mustJSON(&before.Settings), &old) // objects both
+	_ = json.Unmarshal(mustJSON(&after.Settings), &current)
 	differs := map[string]bool{"password": before.PasswordHash != after.PasswordHash}
 	for _, side := range []map[string]json.RawMessage{old, current} {
 		for name := range side {
@@ -173,5 +174,5 @@ func changedFields(before, after *Link) string {
 		}
 	}
 	maps.DeleteFunc(differs, func(_ string, changed bool) bool { return !changed })
-	return strings.Join(slices.Sorted(maps.Keys(differs)), ", ")
+	return slices.Sorted(maps.Keys(differs))
 }

@@ -85,7 +85,8 @@ func (l *Link) checkLabels() error {
 		if problem.CheckName("tags", tag) != nil {
 			return cmp.Or(problem.CheckText("tags", tag, 100), problem.Invalid("tags", "has an empty tag"))
 		}
-		if tag = strings.TrimSpace(tag); !slices.Contains(tags, tag) {
+		tag = strings.TrimSpace(tag)
+		if !slices.Contains(tags, tag) {
 			tags = append(tags, tag)
 		}
 	}
@@ -107,7 +108,8 @@ func (l *Link) checkNumbers() error {
 	}
 	if r := l.RateLimit; r != nil {
 		r.Seconds = cmp.Or(r.Seconds, 1)
-		if err := cmp.Or(problem.CheckRange("rate_limit.requests", r.Requests, 1, 1e9), problem.CheckRange("rate_limit.seconds", r.Seconds, 1, 86400)); err != nil {
+		if err := cmp.Or(problem.CheckRange("rate_limit.requests", r.Requests, 1, 1e9),
+			problem.CheckRange("rate_limit.seconds", r.Seconds, 1, 86400)); err != nil {
 			return err
 		}
 	}
@@ -158,7 +160,8 @@ func (l *Link) checkRules() error {
 		}
 		for j, v := range rule.Split {
 			at := fmt.Sprintf("%s.split[%d]", at, j)
-			err = cmp.Or(err, problem.CheckText(at+".name", v.Name, 60), problem.CheckRange(at+".weight", int64(cmp.Or(v.Weight, 1)), 1, 1e6))
+			err = cmp.Or(err, problem.CheckText(at+".name", v.Name, 60),
+				problem.CheckRange(at+".weight", int64(cmp.Or(v.Weight, 1)), 1, 1e6))
 		}
 		if err != nil {
 			return err
@@ -187,7 +190,8 @@ func (l *Link) checkTogether() error {
 		{"rules", len(l.Rules) > 0}, {"rate_limit", l.RateLimit != nil}, {"confirm_page", l.ConfirmPage},
 	} {
 		if other.set {
-			return problem.Invalid("redirect_status", "%d is permanent, so browsers would skip %s; use 302 or 307", l.RedirectStatus, other.field)
+			return problem.Invalid("redirect_status", "%d is permanent, so browsers would skip %s; use 302 or 307",
+				l.RedirectStatus, other.field)
 		}
 	}
 	return nil

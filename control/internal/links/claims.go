@@ -40,7 +40,8 @@ func codeOf(c *creation) string        { return c.link.Code }
 func linkOf(c *creation) *Link         { return c.link }
 
 const (
-	insertKeys  = `INSERT INTO idempotency_keys (digest, fingerprint, code, domain_id) SELECT * FROM unnest($1::uuid[], $2::uuid[], $3::text[], $4::integer[])`
+	insertKeys = `INSERT INTO idempotency_keys (digest, fingerprint, code, domain_id)
+		SELECT * FROM unnest($1::uuid[], $2::uuid[], $3::text[], $4::integer[])`
 	insertReuse = `INSERT INTO link_reuse (digest, code) SELECT * FROM unnest($1::uuid[], $2::text[])`
 )
 
@@ -78,7 +79,9 @@ func (a *attempt) claimants(of func(*creation) digest) (first []*creation, dupli
 }
 
 // claim runs an insert that returns the digests that it stored, and splits the claimants by that.
-func (a *attempt) claim(ctx context.Context, claimants []*creation, of func(*creation) digest, insert string, args []any) (won, lost []*creation, err error) {
+func (a *attempt) claim(
+	ctx context.Context, claimants []*creation, of func(*creation) digest, insert string, args []any,
+) (won, lost []*creation, err error) {
 	var (
 		stored = make(map[digest]bool, len(claimants))
 		d      pgtype.UUID
@@ -102,7 +105,8 @@ var errOtherRequest = problem.Invalid("Idempotency-Key", "was used for a differe
 
 func (a *attempt) claimKeys(ctx context.Context) (err error) {
 	var claimants, lost []*creation
-	if claimants, a.keyDuplicates = a.claimants(idempotencyOf); len(claimants) == 0 {
+	claimants, a.keyDuplicates = a.claimants(idempotencyOf)
+	if len(claimants) == 0 {
 		return nil
 	}
 	a.claimed, lost, err = a.claim(ctx, claimants, idempotencyOf, insertKeys, keyArguments(claimants))
@@ -116,7 +120,8 @@ func (a *attempt) claimKeys(ctx context.Context) (err error) {
 	}
 	rows, _ := a.tx.Query(ctx, `
 		SELECT fingerprint, domain_id, code, reused FROM unnest($1::uuid[]) WITH ORDINALITY AS k(digest, n)
-		JOIN idempotency_keys i USING (digest) WHERE true`+postgres.DialectOf(a.tx).Prune("i.digest", "$1")+`ORDER BY n`, uuids(lost, idempotencyOf))
+		JOIN idempotency_keys i USING (digest) WHERE true`+postgres.DialectOf(a.tx).Prune("i.digest", "$1")+`ORDER BY n`,
+		uuids(lost, idempotencyOf))
 	held, err := pgx.CollectRows(rows, pgx.RowToStructByPos[earlier])
 	if err != nil {
 		return err
@@ -165,7 +170,8 @@ func (a *attempt) renewKeys(ctx context.Context, successors []*creation, former 
 
 func (a *attempt) claimReuse(ctx context.Context) error {
 	var claimants []*creation
-	if claimants, a.reuseDuplicates = a.claimants(reuseOf); len(claimants) == 0 {
+	claimants, a.reuseDuplicates = a.claimants(reuseOf)
+	if len(claimants) == 0 {
 		return nil
 	}
 	_, lost, err := a.claim(ctx, claimants, reuseOf, insertReuse, reuseArguments(claimants))
@@ -221,7 +227,8 @@ func (a *attempt) finishClaims(batch *pgx.Batch) {
 		c.outcome = outcome{original.result, true, original.err}
 	}
 	for c, original := range a.keyDuplicates {
-		if c.outcome = original.outcome; c.fingerprint != original.fingerprint {
+		c.outcome = original.outcome
+		if c.fingerprint != original.fingerprint {
 			c.outcome = outcome{err: errOtherRequest}
 		}
 	}
@@ -237,7 +244,8 @@ func (a *attempt) finishClaims(batch *pgx.Batch) {
 		batch.Queue(`DELETE FROM idempotency_keys WHERE digest = ANY($1)`, uuids(failed, idempotencyOf))
 	}
 	if len(reused) > 0 {
-		batch.Queue(`UPDATE idempotency_keys i SET code = k.code, reused = true FROM unnest($1::uuid[], $2::text[]) AS k(digest, code) WHERE i.digest = k.digest`,
+		batch.Queue(`UPDATE idempotency_keys i SET code = k.code, reused = true
+			FROM unnest($1::uuid[], $2::text[]) AS k(digest, code) WHERE i.digest = k.digest`,
 			uuids(reused, idempotencyOf), column(reused, func(c *creation) string { return c.result.Code }))
 	}
 }
@@ -246,7 +254,8 @@ func (a *attempt) finishClaims(batch *pgx.Batch) {
 func (s *Service) ForgetKeys(ctx context.Context) error {
 	for {
 		deleted, err := s.db.Exec(ctx, `
-			DELETE FROM idempotency_keys WHERE digest = ANY(ARRAY(SELECT digest FROM idempotency_keys WHERE created_at < now() - interval '24 hours' LIMIT 5000))`)
+			DELETE FROM idempotency_keys WHERE digest = ANY(ARRAY(
+				SELECT digest FROM idempotency_keys WHERE created_at < now() - interval '24 hours' LIMIT 5000))`)
 		if err != nil || deleted.RowsAffected() == 0 {
 			return err
 		}

@@ -26,8 +26,10 @@ const maxCollisions = 100
 // commit gives each creation its outcome. The caller publishes, before it tells anyone.
 func (s *Service) commit(ctx context.Context, all []*creation, dryRun bool) (publish func()) {
 	publish = func() {}
-	for collisions, optimistic := 0, !dryRun && s.mayInsertOptimistically(all); len(all) > 0; optimistic = false {
+	collisions, optimistic := 0, !dryRun && s.mayInsertOptimistically(all)
+	for len(all) > 0 {
 		attempt := &attempt{Service: s, all: all, dryRun: dryRun, optimistic: optimistic}
+		optimistic = false // only the first attempt
 		err := s.db.Tx(ctx, func(tx pgx.Tx) error { return attempt.run(ctx, tx) })
 		switch {
 		case err == nil:
@@ -35,7 +37,7 @@ func (s *Service) commit(ctx context.Context, all []*creation, dryRun bool) (pub
 				s.conflicts.note()
 			}
 			return func() { s.Publish(ctx, attempt.head, attempt.written) }
-		case optimistic && postgres.Code(err) == postgres.UniqueViolation:
+		case attempt.optimistic && postgres.Code(err) == postgres.UniqueViolation:
 			s.conflicts.note()
 			continue
 		case errors.Is(err, errDryRun):
@@ -44,9 +46,13 @@ func (s *Service) commit(ctx context.Context, all []*creation, dryRun bool) (pub
 			all = slices.DeleteFunc(slices.Clone(all), func(c *creation) bool { return attempt.refused[c] })
 			continue
 		case errors.Is(err, errAgain):
-			if collisions++; collisions > maxCollisions {
+			collisions++
+			if collisions > maxCollisions {
 				err = problem.Unavailable(nil, "found no free code; the operator should lower --code-density")
-			} else if err = attempt.replaceCodes(ctx); err == nil {
+				break
+			}
+			err = attempt.replaceCodes(ctx)
+			if err == nil {
 				continue
 			}
 		case len(all) > 1 && postgres.Code(err) != "" && !postgres.IsOutage(err):
@@ -115,7 +121,8 @@ func (a *attempt) storeWithClaims(ctx context.Context, batch *pgx.Batch) error {
 			return err
 		}
 	}
-	if a.finishClaims(batch); a.dryRun {
+	a.finishClaims(batch)
+	if a.dryRun {
 		return errDryRun
 	}
 	return nil

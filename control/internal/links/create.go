@@ -3,6 +3,7 @@ package links
 import (
 	"cmp"
 	"context"
+	"reflect"
 	"strconv"
 	"time"
 
@@ -114,18 +115,20 @@ func (p *drafter) start(ctx context.Context, draft *Draft, idempotencyKey string
 
 // bare reports a link that is a URL and nothing else.
 func (l *Link) bare() bool {
-	return l.Title == "" && len(l.Tags) == 0 && l.Campaign == "" && l.ExternalID == "" && !l.Disabled && l.behaviour().Plain()
+	rest := l.Settings // checked, so nothing in it is empty without being nil
+	rest.URL = ""
+	return l.PasswordHash == "" && reflect.ValueOf(&rest).Elem().IsZero()
 }
 
 func (s *Service) generate(ctx context.Context, c *creation) (err error) {
 	for {
 		if c.random {
 			c.link.Code = s.codes.Random(c.domain.CaseInsensitive)
-		} else if c.link.Code, err = s.codes.Next(ctx, c.domain.CaseInsensitive); err != nil {
-			return err
+		} else {
+			c.link.Code, err = s.codes.Next(ctx, c.domain.CaseInsensitive)
 		}
-		if !s.words.Taints(c.link.Code) {
-			return nil
+		if err != nil || !s.words.Taints(c.link.Code) {
+			return err
 		}
 	}
 }
@@ -137,7 +140,8 @@ func (s *Service) describe(ctx context.Context, all []*creation, results []Resul
 		at  []int
 	)
 	for i, c := range all {
-		switch results[i].Line, results[i].Err = c.line, c.err; {
+		results[i].Line, results[i].Err = c.line, c.err
+		switch {
 		case c.err != nil:
 		case c.result != c.link:
 			results[i].Differs, results[i].Err = c.checkMatch(ctx)
@@ -145,7 +149,8 @@ func (s *Service) describe(ctx context.Context, all []*creation, results []Resul
 				old, at = append(old, c.result), append(at, i)
 			}
 		default:
-			if results[i].View, err = s.uncounted(ctx, c.link); err != nil {
+			results[i].View, err = s.uncounted(ctx, c.link)
+			if err != nil {
 				return err
 			}
 		}

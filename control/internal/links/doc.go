@@ -1,4 +1,4 @@
-// Package links has a link's rules, its use cases and its SQL.
+// Package links has a link's rules, its writes and its SQL.
 //
 //	Create ─► queue ─┐
 //	Bulk ────────────┴► commit: claims ─► links ─┐

@@ -72,7 +72,9 @@ func RefuseZeroLimit(text []byte) error {
 	var given struct {
 		MaxClicks *int64 `json:"max_clicks"`
 	}
-	if bytes.Contains(text, []byte("max_clicks")) && json.Unmarshal(text, &given) == nil && given.MaxClicks != nil && *given.MaxClicks == 0 {
+	read := bytes.Contains(text, []byte("max_clicks")) && json.Unmarshal(text, &given) == nil
+	if read && given.MaxClicks != nil &&
+		*given.MaxClicks == 0 {
 		return problem.Invalid("max_clicks", "must be 1 or more; null means no limit")
 	}
 	return nil
@@ -81,7 +83,9 @@ func RefuseZeroLimit(text []byte) error {
 func (u *UTM) addTo(destination string) (string, error) {
 	head, fragment, hasFragment := strings.Cut(strings.TrimSpace(destination), "#")
 	_, query, _ := strings.Cut(head, "?")
-	for _, p := range [...][2]string{{"source", u.Source}, {"medium", u.Medium}, {"campaign", u.Campaign}, {"term", u.Term}, {"content", u.Content}} {
+	for _, p := range [...][2]string{
+		{"source", u.Source}, {"medium", u.Medium}, {"campaign", u.Campaign}, {"term", u.Term}, {"content", u.Content},
+	} {
 		if p[1] == "" {
 			continue
 		}
@@ -111,23 +115,27 @@ type drafter struct {
 // prepare checks a draft. The link has no code yet, unless the draft has one.
 func (p *drafter) prepare(ctx context.Context, draft *Draft) (c *creation, err error) {
 	c = &creation{actor: p.actor, random: draft.CodeStyle == "random", generated: draft.Code == ""}
-	if c.domain, err = p.domains.Find(ctx, p.actor, draft.Domain); problem.Is(err, problem.KindNotFound) {
+	c.domain, err = p.domains.Find(ctx, p.actor, draft.Domain)
+	if problem.Is(err, problem.KindNotFound) {
 		return nil, problem.Invalid("domain", "%.100q is not one of this workspace's domains", draft.Domain)
 	} else if err != nil {
 		return nil, err
 	}
-	l := &Link{Workspace: p.actor.Workspace, Version: 1, Settings: draft.Settings, CreatedBy: p.actor.Name, CreatedAt: now()}
+	l := &Link{Workspace: p.actor.Workspace, Version: 1, Settings: draft.Settings, CreatedBy: p.actor.Name,
+		CreatedAt: now()}
 	l.Domain, c.link = c.domain.ID, l
 	if err := cmp.Or(p.setCode(c, draft), p.setPast(l, draft), p.setLifetime(ctx, l, draft.Lifetime)); err != nil {
 		return nil, err
 	}
 	if draft.UTM != nil && l.URL != "" {
-		if l.URL, err = draft.UTM.addTo(l.URL); err != nil {
+		l.URL, err = draft.UTM.addTo(l.URL)
+		if err != nil {
 			return nil, err
 		}
 	}
 	if draft.Password != "" {
-		if l.PasswordHash, err = password.Hash(ctx, draft.Password); err != nil {
+		l.PasswordHash, err = password.Hash(ctx, draft.Password)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -150,14 +158,16 @@ func (p *drafter) setCode(c *creation, draft *Draft) error {
 		return problem.Invalid("code_style", "cannot be random when a code is given")
 	}
 	spelling := norm.NFC.String(draft.Code)
-	if c.link.Code = linkkey.Fold(spelling, c.domain.CaseInsensitive); c.link.Code != spelling {
+	c.link.Code = linkkey.Fold(spelling, c.domain.CaseInsensitive)
+	if c.link.Code != spelling {
 		c.link.Spelling = spelling
 	}
 	if err := cmp.Or(checkCode(spelling), checkCode(c.link.Code)); err != nil {
 		return err
 	}
 	// A code with a past is in print already, and refusing it would break it.
-	if word, ok := p.words.Refuses(spelling); ok && (draft.CreatedAt == nil && draft.Clicks == 0 || !c.domain.ManagedBy(p.actor)) {
+	inPrint := (draft.CreatedAt != nil || draft.Clicks != 0) && c.domain.ManagedBy(p.actor)
+	if word, refused := p.words.Refuses(spelling); refused && !inPrint {
 		return problem.Invalid("code", "has %q, which is on the list of reserved and offensive words", word)
 	}
 	return nil
@@ -183,7 +193,8 @@ func (p *drafter) setPast(l *Link, draft *Draft) error {
 		l.CreatedBy = cmp.Or(past.CreatedBy, l.CreatedBy)
 	}
 	l.CreatedAt, l.UpdatedAt = *cmp.Or(past.CreatedAt, &l.CreatedAt), past.UpdatedAt
-	l.Imported, l.Spent, l.PasswordHash, l.Deleted, l.Blocked = past.Clicks, past.Spent, past.PasswordHash, past.Deleted, past.Blocked
+	l.Imported, l.Spent = past.Clicks, past.Spent
+	l.PasswordHash, l.Deleted, l.Blocked = past.PasswordHash, past.Deleted, past.Blocked
 	return nil
 }
 
@@ -215,7 +226,8 @@ func (p *drafter) campaignEnd(ctx context.Context, name string) (*time.Time, err
 	if err := problem.CheckText("campaign", name, 100); known || err != nil {
 		return end, err
 	}
-	err := p.db.QueryRow(ctx, `SELECT ends_at FROM campaigns WHERE workspace_id = $1 AND name = $2`, p.actor.Workspace, name).Scan(&end)
+	err := p.db.QueryRow(ctx, `SELECT ends_at FROM campaigns WHERE workspace_id = $1 AND name = $2`,
+		p.actor.Workspace, name).Scan(&end)
 	if err != nil && !errors.Is(err, pgx.ErrNoRows) {
 		return nil, err
 	}

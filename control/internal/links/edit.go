@@ -39,7 +39,9 @@ func (s *Service) Edit(ctx context.Context, actor access.Actor, ref Ref, edit Ed
 
 // edit runs apply more than once: first to check the new destinations, which can take a
 // call to another service, then on the locked row.
-func (s *Service) edit(ctx context.Context, actor access.Actor, ref Ref, action string, apply func(*Link) error) (View, error) {
+func (s *Service) edit(
+	ctx context.Context, actor access.Actor, ref Ref, action string, apply func(*Link) error,
+) (View, error) {
 	l, err := s.Living(ctx, actor, ref)
 	if err != nil {
 		return View{}, err
@@ -80,10 +82,11 @@ func (s *Service) Delete(ctx context.Context, actor access.Actor, ref Ref, keepF
 	if err != nil {
 		return err
 	}
-	_, err = s.Apply(ctx, Change{Actor: actor, Action: "link.deleted", Keys: []linkkey.Key{l.Key}, Edit: func(l *Link) error {
+	tombstone := func(l *Link) error {
 		l.Tombstone(keepFallback)
 		return nil
-	}})
+	}
+	_, err = s.Apply(ctx, Change{Actor: actor, Action: "link.deleted", Keys: []linkkey.Key{l.Key}, Edit: tombstone})
 	return err
 }
 

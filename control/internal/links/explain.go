@@ -44,7 +44,9 @@ type Explanation struct {
 }
 
 // Explain says which rule a visitor would meet, by the code that the edge runs.
-func (s *Service) Explain(ctx context.Context, actor access.Actor, ref Ref, visit Visit, places *geo.DB) (e Explanation, err error) {
+func (s *Service) Explain(
+	ctx context.Context, actor access.Actor, ref Ref, visit Visit, places *geo.DB,
+) (e Explanation, err error) {
 	l, err := s.Living(ctx, actor, ref)
 	if err != nil {
 		return e, err
@@ -54,17 +56,19 @@ func (s *Service) Explain(ctx context.Context, actor access.Actor, ref Ref, visi
 		return e, problem.Invalid("address", "is not an IP address")
 	}
 	v := behaviour.Visitor{
-		Now: *cmp.Or(visit.At, new(time.Now())), Addr: addr.Unmap(), Country: []byte(cmp.Or(strings.ToUpper(visit.Country), places.Lookup(addr.Unmap()).Country)),
-		UserAgent: []byte(visit.UserAgent), AcceptLanguage: []byte(visit.Language), Query: []byte(strings.TrimPrefix(visit.Query, "?")),
+		Now: *cmp.Or(visit.At, new(time.Now())), Addr: addr.Unmap(),
+		Country:   []byte(cmp.Or(strings.ToUpper(visit.Country), places.Lookup(addr.Unmap()).Country)),
+		UserAgent: []byte(visit.UserAgent), AcceptLanguage: []byte(visit.Language),
+		Query: []byte(strings.TrimPrefix(visit.Query, "?")),
 	}
-	var note string
 	if visit.At != nil && visit.At.Before(time.Now()) {
-		if note, err = s.rewind(ctx, l, *visit.At); err != nil {
+		e.Note, err = s.rewind(ctx, l, *visit.At)
+		if err != nil {
 			return e, err
 		}
 	}
-	e = Explanation{LinkStatus: l.Status(v.Now), Country: cmp.Or(string(v.Country), agent.Unknown), Language: cmp.Or(string(agent.Language(v.AcceptLanguage)), agent.Unknown)}
-	e.Note = note
+	e.LinkStatus, e.Country = l.Status(v.Now), cmp.Or(string(v.Country), agent.Unknown)
+	e.Language = cmp.Or(string(agent.Language(v.AcceptLanguage)), agent.Unknown)
 	e.Device, e.OS = agent.Platform(v.UserAgent)
 	switch {
 	case e.LinkStatus == StatusBlocked:
@@ -84,7 +88,8 @@ func (s *Service) Explain(ctx context.Context, actor access.Actor, ref Ref, visi
 		if outcome := router.Route(&v, l.Hash()); outcome != nil {
 			e.Rule, e.RuleName, target = &outcome.Rule, string(outcome.Label), outcome.URL
 		}
-		if e.Status = http.StatusForbidden; target != "" {
+		e.Status = http.StatusForbidden
+		if target != "" {
 			e.Status, e.URL = l.Options.Status(), string(l.AppendLocation(nil, target, "", v.Query))
 		}
 	}

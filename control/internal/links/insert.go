@@ -47,14 +47,16 @@ func (a *attempt) insert(ctx context.Context) error {
 		if l := holders[c.link.Key]; c.adopt && l != nil && l.Workspace == c.link.Workspace && l.URL == c.link.URL {
 			c.result, c.reused = l, true
 		} else {
-			c.err = problem.Conflict("code", "%s is taken on %s; a code stays taken even after its link is deleted", c.link.Spelled(), c.domain.Name)
+			c.err = problem.Conflict("code", "%s is taken on %s; a code stays taken even after its link is deleted",
+				c.link.Spelled(), c.domain.Name)
 		}
 	}
 	return err
 }
 
 func inKeyOrder(all []*creation) []*creation {
-	return slices.SortedStableFunc(slices.Values(all), func(x, y *creation) int { return linkkey.Compare(x.link.Key, y.link.Key) })
+	return slices.SortedStableFunc(slices.Values(all),
+		func(x, y *creation) int { return linkkey.Compare(x.link.Key, y.link.Key) })
 }
 
 func (a *attempt) insertOnLiveDomains(ctx context.Context, sorted []*creation) (map[linkkey.Key]bool, error) {
@@ -64,7 +66,8 @@ func (a *attempt) insertOnLiveDomains(ctx context.Context, sorted []*creation) (
 		inserted = make(map[linkkey.Key]bool, len(sorted))
 	)
 	a.queueDomainGuard(&batch, sorted)
-	batch.Queue(insertLinks+` ON CONFLICT DO NOTHING RETURNING code, domain_id`, insertArguments(column(sorted, linkOf))...).Query(func(rows pgx.Rows) error {
+	const insert = insertLinks + ` ON CONFLICT DO NOTHING RETURNING code, domain_id`
+	batch.Queue(insert, insertArguments(column(sorted, linkOf))...).Query(func(rows pgx.Rows) error {
 		_, err := pgx.ForEachRow(rows, []any{&key.Code, &key.Domain}, func() error {
 			inserted[key] = true
 			return nil

@@ -95,7 +95,8 @@ func (l *Link) ForEdge(stamp wire.Stamp) wire.Link {
 	case l.Blocked != "" && !l.Deleted:
 		out.State, b = wire.Blocked, ended
 	case l.Deleted || l.Disabled || l.UsedUp():
-		if out.State, b = wire.Gone, ended; l.Blocked == "" {
+		out.State, b = wire.Gone, ended
+		if l.Blocked == "" {
 			b.FallbackURL = l.FallbackURL
 		}
 	default:

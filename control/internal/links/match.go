@@ -76,5 +76,5 @@ func (c *creation) differences(ctx context.Context) ([]string, error) {
 	if got.PasswordHash == wanted.PasswordHash && reflect.DeepEqual(got.Settings, wanted.Settings) {
 		return nil, nil
 	}
-	return strings.Fields(strings.ReplaceAll(changedFields(&got, &wanted), ",", "")), nil
+	return changedFields(&got, &wanted), nil
 }

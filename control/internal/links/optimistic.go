@@ -16,7 +16,8 @@ import (
 // piece, with inserts that fail on a duplicate: that saves the round trips that ask what was taken,
 // and a descent of each unique index. If one does fail, the group runs again with claims.
 
-// conflictBackoff is how long a conflict keeps groups from being sent optimistically, since each failure costs a transaction and a line in Postgres's log.
+// conflictBackoff is how long a conflict keeps groups from being sent optimistically, since each failure
+// costs a transaction and a line in Postgres's log.
 const conflictBackoff = 10 * time.Second
 
 // conflicts remembers when a group last met something taken.
@@ -29,14 +30,16 @@ func (c *conflicts) recent() bool {
 	return last != nil && time.Since(*last) < conflictBackoff
 }
 
-// mayInsertOptimistically is false where the check for loops must see the rows first, and for a lone create, which has little to gain.
+// mayInsertOptimistically is false where the check for loops must see the rows first, and for a lone create,
+// which has little to gain.
 func (s *Service) mayInsertOptimistically(all []*creation) bool {
 	leadsHere := func(use safety.Use) bool { return s.domains.Serving(use.URL) != nil }
 	return len(all) > 1 && !s.conflicts.recent() && !postgres.DialectOf(s.db).Sharded &&
 		!slices.ContainsFunc(all, func(c *creation) bool { return slices.ContainsFunc(c.uses, leadsHere) })
 }
 
-// queueOptimistically adds every row of the group to the transaction's last batch, in the order in which claims lock them.
+// queueOptimistically adds every row of the group to the transaction's last batch, in the order in which
+// claims lock them.
 func (a *attempt) queueOptimistically(ctx context.Context, batch *pgx.Batch) error {
 	var guard pgx.Batch
 	if a.queueDomainGuard(&guard, a.all); guard.Len() > 0 {

@@ -14,17 +14,18 @@ import (
 	"pipit/shared/wire"
 )
 
-const columns = `l.code, l.domain_id, l.spelling, l.workspace_id, l.version, l.url, l.title, l.tags, l.campaign, l.external_id, l.disabled,
-		l.starts_at, l.expires_at, l.max_clicks, l.options, l.password, l.deleted, l.blocked, l.spent, l.imported,
-		l.created_by, l.created_at, l.updated_by, l.updated_at, l.archive_id`
+const columns = `l.code, l.domain_id, l.spelling, l.workspace_id, l.version, l.url, l.title, l.tags,
+		l.campaign, l.external_id, l.disabled, l.starts_at, l.expires_at, l.max_clicks, l.options, l.password,
+		l.deleted, l.blocked, l.spent, l.imported, l.created_by, l.created_at, l.updated_by, l.updated_at, l.archive_id`
 
 // ByKeys is a FROM clause for links l. It takes linkkey.Columns as $1 and $2.
 func ByKeys(db postgres.Querier) string {
-	return ` FROM unnest($1::text[], $2::integer[]) AS k(code, domain_id) JOIN links l ON l.code = k.code AND l.domain_id = k.domain_id` +
-		postgres.DialectOf(db).Prune("l.code", "$1")
+	return ` FROM unnest($1::text[], $2::integer[]) AS k(code, domain_id)
+		JOIN links l ON l.code = k.code AND l.domain_id = k.domain_id` + postgres.DialectOf(db).Prune("l.code", "$1")
 }
 
-// matching is ByKeys with its arguments. A lone key goes without arrays, for which Postgres would plan each query afresh.
+// matching is ByKeys with its arguments. A lone key goes without arrays, for which Postgres would plan each
+// query afresh.
 func matching(db postgres.Querier, keys []linkkey.Key) (from string, args []any) {
 	if len(keys) == 1 {
 		return ` FROM links l WHERE l.code = $1 AND l.domain_id = $2 `, []any{keys[0].Code, int32(keys[0].Domain)}
@@ -41,7 +42,8 @@ func Lock(ctx context.Context, tx pgx.Tx, keys []linkkey.Key) ([]*Link, error) {
 		return query(ctx, tx, from+`FOR NO KEY UPDATE OF l`, args...)
 	}
 	// Citus locks rows of several shards only by writing them.
-	return collect(ctx, tx, `UPDATE links l SET version = l.version FROM unnest($1::text[], $2::integer[]) AS k(code, domain_id)
+	return collect(ctx, tx, `UPDATE links l SET version = l.version
+		FROM unnest($1::text[], $2::integer[]) AS k(code, domain_id)
 		WHERE l.code = k.code AND l.domain_id = k.domain_id AND l.code = ANY($1) RETURNING `+columns, args...)
 }
 
@@ -59,8 +61,9 @@ func scanLink(row pgx.CollectableRow) (*Link, error) {
 		l       Link
 		options []byte
 	)
-	err := row.Scan(&l.Code, &l.Domain, (*text)(&l.Spelling), &l.Workspace, &l.Version, (*text)(&l.URL), (*text)(&l.Title), &l.Tags,
-		(*text)(&l.Campaign), (*text)(&l.ExternalID), &l.Disabled, &l.StartsAt, &l.ExpiresAt, (*number)(&l.MaxClicks), &options,
+	err := row.Scan(&l.Code, &l.Domain, (*text)(&l.Spelling), &l.Workspace, &l.Version, (*text)(&l.URL),
+		(*text)(&l.Title), &l.Tags, (*text)(&l.Campaign), (*text)(&l.ExternalID), &l.Disabled,
+		&l.StartsAt, &l.ExpiresAt, (*number)(&l.MaxClicks), &options,
 		(*text)(&l.PasswordHash), &l.Deleted, (*text)(&l.Blocked), (*number)(&l.Spent), (*number)(&l.Imported),
 		&l.CreatedBy, &l.CreatedAt, (*text)(&l.UpdatedBy), &l.UpdatedAt, (*number)(&l.archive))
 	if err == nil && options != nil {
@@ -120,22 +123,25 @@ func ReadStamped(ctx context.Context, db *postgres.DB, keys []linkkey.Key) ([]wi
 	)
 	codes, domains := linkkey.Columns(keys)
 	rows, _ := db.Query(ctx, `
-		SELECT h.epoch, h.position, l.n, l.workspace_id, l.version, coalesce(l.disabled, false), l.url, l.starts_at, l.expires_at, l.max_clicks, l.spent,
-			l.options, l.password, l.blocked, l.archive_id, coalesce(l.deleted, false)
+		SELECT h.epoch, h.position, l.n, l.workspace_id, l.version, coalesce(l.disabled, false), l.url,
+			l.starts_at, l.expires_at, l.max_clicks, l.spent, l.options, l.password, l.blocked, l.archive_id,
+			coalesce(l.deleted, false)
 		FROM feed_head h LEFT JOIN (
 			SELECT k.n, l.* FROM unnest($1::text[], $2::integer[]) WITH ORDINALITY AS k(code, domain_id, n)
 			JOIN links l ON l.code = k.code AND l.domain_id = k.domain_id) l ON true
 		WHERE h.one`, codes, domains)
 	_, err := pgx.ForEachRow(rows, []any{
-		&stamp.Epoch, &stamp.Position, &n, &owner, &version, &l.Disabled, (*text)(&l.URL), &l.StartsAt, &l.ExpiresAt, (*number)(&l.MaxClicks), (*number)(&l.Spent),
-		&options, (*text)(&l.PasswordHash), (*text)(&l.Blocked), (*number)(&l.archive), &l.Deleted,
+		&stamp.Epoch, &stamp.Position, &n, &owner, &version, &l.Disabled, (*text)(&l.URL), &l.StartsAt, &l.ExpiresAt,
+		(*number)(&l.MaxClicks), (*number)(&l.Spent), &options, (*text)(&l.PasswordHash), (*text)(&l.Blocked),
+		(*number)(&l.archive), &l.Deleted,
 	}, func() error {
 		if n == 0 {
 			return nil
 		}
 		row := l
 		row.Key, row.Workspace, row.Version = keys[n-1], int32(owner), uint32(version)
-		if found[n-1] = &row; row.archive != 0 {
+		found[n-1] = &row
+		if row.archive != 0 {
 			archived = append(archived, &row)
 		}
 		if options == nil {

@@ -37,7 +37,8 @@ func (s Selection) AndIfSet(condition, value string) Selection {
 
 // Beyond keeps the links whose position compares so with p.
 func (s Selection) Beyond(operator string, p Position) Selection {
-	return s.And(`l.created_at `+operator[:1]+`= ? AND (l.created_at, l.code, l.domain_id) `+operator+` (?, ?, ?)`, p.At, p.At, p.Code, p.Domain)
+	return s.And(`l.created_at `+operator[:1]+`= ? AND (l.created_at, l.code, l.domain_id) `+operator+` (?, ?, ?)`,
+		p.At, p.At, p.Code, p.Domain)
 }
 
 // arguments has Postgres plan the query for its values, since the best index depends on them.

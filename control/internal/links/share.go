@@ -80,7 +80,8 @@ func (s *Service) editGroup(ctx context.Context, queued []*queuedEdit) {
 
 // mayBeOneLinksFault reports an error after which the transaction is surely rolled back, and the database still there.
 func mayBeOneLinksFault(err error) bool {
-	return postgres.Code(err) == postgres.LockNotAvailable || !postgres.IsOutage(err) && !problem.Is(err, problem.KindUnavailable)
+	return postgres.Code(err) == postgres.LockNotAvailable ||
+		!postgres.IsOutage(err) && !problem.Is(err, problem.KindUnavailable)
 }
 
 func closed(c <-chan struct{}) bool {

@@ -82,7 +82,8 @@ func (s *Service) viewsWith(ctx context.Context, links []*Link, totals []analyti
 	}
 	views := make([]View, len(links))
 	for i, l := range links {
-		if views[i], err = s.uncounted(ctx, l); err != nil {
+		views[i], err = s.uncounted(ctx, l)
+		if err != nil {
 			return nil, err
 		}
 		views[i].Clicks, views[i].Bots = nil, nil
@@ -120,8 +121,9 @@ func (s *Service) uncounted(ctx context.Context, l *Link) (View, error) {
 	return View{
 		Code: l.Spelled(), Domain: d.Name, ShortURL: d.ShortURL(l.Spelled()),
 		URL: l.URL, Title: l.Title, Tags: append([]string{}, l.Tags...), Campaign: l.Campaign, ExternalID: l.ExternalID,
-		Status: l.Status(time.Now()), Disabled: l.Disabled, StartsAt: l.StartsAt, ExpiresAt: l.ExpiresAt, FallbackURL: l.FallbackURL,
-		MaxClicks: postgres.Null(l.MaxClicks), Spent: l.Spent, Protected: l.PasswordHash != "", ConfirmPage: l.ConfirmPage,
+		Status: l.Status(time.Now()), Disabled: l.Disabled, StartsAt: l.StartsAt, ExpiresAt: l.ExpiresAt,
+		MaxClicks: postgres.Null(l.MaxClicks), Spent: l.Spent, Protected: l.PasswordHash != "",
+		FallbackURL: l.FallbackURL, ConfirmPage: l.ConfirmPage,
 		RedirectStatus: l.Options.Status(), ForwardQuery: l.ForwardQuery, ForwardPath: l.ForwardPath,
 		Rules: append([]behaviour.Rule{}, l.Rules...), RateLimit: l.RateLimit, Blocked: l.Blocked, Archived: l.archive != 0,
 		Clicks: new(l.Imported), Bots: new(int64), Version: l.Version,

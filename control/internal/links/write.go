@@ -27,12 +27,14 @@ const (
 	editedNames = `version, disabled, deleted, url, title, tags, campaign,
 		external_id, options, password, blocked, updated_by, updated_at, starts_at, expires_at, max_clicks, spent`
 	writtenNames = `code, domain_id, ` + editedNames
-	editedValues = `r.version, r.disabled, r.deleted, nullif(r.url, ''), nullif(r.title, ''), string_to_array(nullif(r.tags, ''), chr(10)), nullif(r.campaign, ''),
+	editedValues = `r.version, r.disabled, r.deleted, nullif(r.url, ''), nullif(r.title, ''),
+	string_to_array(nullif(r.tags, ''), chr(10)), nullif(r.campaign, ''),
 		nullif(r.external_id, ''), nullif(r.options, '')::jsonb, nullif(r.password, ''), nullif(r.blocked, ''), nullif(r.updated_by, ''),
 		r.updated_at, r.starts_at, r.expires_at, nullif(r.max_clicks, 0), nullif(r.spent, 0)`
 
 	insertLinks = `INSERT INTO links (` + writtenNames + `, workspace_id, spelling, created_by, created_at, imported)
-		SELECT r.code, r.domain_id, ` + editedValues + `, r.workspace_id, nullif(r.spelling, ''), r.created_by, r.created_at, nullif(r.imported, 0)
+		SELECT r.code, r.domain_id, ` + editedValues + `,
+		r.workspace_id, nullif(r.spelling, ''), r.created_by, r.created_at, nullif(r.imported, 0)
 		FROM ` + writtenRows + `, $20::integer[], $21::text[], $22::text[], $23::timestamptz[], $24::bigint[])
 		AS r(` + writtenNames + `, workspace_id, spelling, created_by, created_at, imported)`
 )
@@ -40,7 +42,8 @@ const (
 // updateLinks takes updateArguments.
 func updateLinks(tx pgx.Tx) string {
 	return `UPDATE links l SET (` + editedNames + `) = (` + editedValues + `), archive_id = NULL
-		FROM ` + writtenRows + `) AS r(` + writtenNames + `) WHERE l.code = r.code AND l.domain_id = r.domain_id` + postgres.DialectOf(tx).Prune("l.code", "$1")
+		FROM ` + writtenRows + `) AS r(` + writtenNames + `)
+		WHERE l.code = r.code AND l.domain_id = r.domain_id` + postgres.DialectOf(tx).Prune("l.code", "$1")
 }
 
 // column takes one field of each item, in the form that pgx encodes without reflection.
@@ -110,7 +113,9 @@ func mustJSON[T any](value T) []byte {
 }
 
 // queueAudit records that the actor wrote the links.
-func (s *Service) queueAudit(ctx context.Context, batch *pgx.Batch, actor access.Actor, action, detail string, links []*Link) {
+func (s *Service) queueAudit(
+	ctx context.Context, batch *pgx.Batch, actor access.Actor, action, detail string, links []*Link,
+) {
 	actor.QueueRecord(batch, action, detail, len(links), func(i int) string {
 		if d, err := s.domains.ByID(ctx, links[i].Domain); err == nil {
 			return d.Name + "/" + links[i].Spelled()

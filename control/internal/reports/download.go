@@ -15,14 +15,16 @@ import (
 )
 
 // Download checks a question, and returns a function that writes all of its single clicks as CSV or NDJSON.
-func (s *Service) Download(ctx context.Context, actor access.Actor, asked Question, asCSV bool) (func(io.Writer) error, error) {
+func (s *Service) Download(
+	ctx context.Context, actor access.Actor, asked Question, asCSV bool,
+) (func(io.Writer) error, error) {
 	list, err := s.SingleClicks(ctx, actor, asked, page.Request{Limit: analytics.MaxPage})
 	return func(w io.Writer) error {
 		write := writeNDJSON
 		if asCSV {
 			write = writeCSV
-			header := csv.NewWriter(w)
-			if err := header.WriteAll([][]string{append([]string{"time", "domain", "code", "external_id", "bot"}, analytics.Dimensions[:]...)}); err != nil {
+			header := append([]string{"time", "domain", "code", "external_id", "bot"}, analytics.Dimensions[:]...)
+			if err := csv.NewWriter(w).WriteAll([][]string{header}); err != nil {
 				return err
 			}
 		}
@@ -30,7 +32,8 @@ func (s *Service) Download(ctx context.Context, actor access.Actor, asked Questi
 			if err := write(w, list.Items); err != nil || list.NextCursor == nil {
 				return err
 			}
-			if list, err = s.SingleClicks(ctx, actor, asked, page.Request{Cursor: *list.NextCursor, Limit: analytics.MaxPage}); err != nil {
+			list, err = s.SingleClicks(ctx, actor, asked, page.Request{Cursor: *list.NextCursor, Limit: analytics.MaxPage})
+			if err != nil {
 				return err
 			}
 		}
@@ -51,7 +54,8 @@ func writeCSV(w io.Writer, clicks []LinkClick) error {
 	out := csv.NewWriter(w)
 	for _, c := range clicks {
 		values := c.Values()
-		record := append([]string{c.Time.UTC().Format(time.RFC3339Nano), c.Domain, c.Code, c.ExternalID, strconv.FormatBool(c.Bot)}, values[:]...)
+		record := []string{c.Time.UTC().Format(time.RFC3339Nano), c.Domain, c.Code, c.ExternalID, strconv.FormatBool(c.Bot)}
+		record = append(record, values[:]...)
 		for i := range record {
 			record[i] = table.Defuse(record[i])
 		}

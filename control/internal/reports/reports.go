@@ -1,5 +1,3 @@
-// Package reports puts a caller's questions to analytics, within their workspace,
-// and names the links in the answers.
 package reports
 
 import (
@@ -59,10 +57,15 @@ type Question struct {
 	ExternalID string
 }
 
-func (s *Service) query(ctx context.Context, actor access.Actor, asked Question) (q analytics.Query, l *links.Link, err error) {
-	q = analytics.Query{Scope: analytics.Scope{Workspace: actor.Workspace, Campaign: asked.Campaign, Tag: asked.Tag}, TZ: asked.TZ, Filters: map[string]string{}}
+func (s *Service) query(
+	ctx context.Context, actor access.Actor, asked Question,
+) (q analytics.Query, l *links.Link, err error) {
+	q = analytics.Query{Scope: analytics.Scope{Workspace: actor.Workspace, Campaign: asked.Campaign, Tag: asked.Tag},
+		TZ: asked.TZ, Filters: map[string]string{}}
 	r := asked.Range
-	for i, value := range [...]string{r.Country, r.Region, r.City, r.Device, r.OS, r.Browser, r.Language, r.Referrer, r.Channel, r.Rule} {
+	for i, value := range [...]string{
+		r.Country, r.Region, r.City, r.Device, r.OS, r.Browser, r.Language, r.Referrer, r.Channel, r.Rule,
+	} {
 		if value != "" {
 			q.Filters[analytics.Dimensions[i]] = value
 		}
@@ -71,18 +74,22 @@ func (s *Service) query(ctx context.Context, actor access.Actor, asked Question)
 	if err != nil {
 		return q, nil, problem.Invalid("tz", "%v", err)
 	}
-	if q.From, err = parseTime("from", asked.From, location, 0); err != nil {
+	q.From, err = parseTime("from", asked.From, location, 0)
+	if err != nil {
 		return q, nil, err
 	}
-	if q.To, err = parseTime("to", asked.To, location, 1); err != nil {
+	q.To, err = parseTime("to", asked.To, location, 1)
+	if err != nil {
 		return q, nil, err
 	}
-	if err := cmp.Or(problem.CheckText("campaign", asked.Campaign, 100), problem.CheckText("tag", asked.Tag, 100)); err != nil {
+	if err := cmp.Or(problem.CheckText("campaign", asked.Campaign, 100),
+		problem.CheckText("tag", asked.Tag, 100)); err != nil {
 		return q, nil, err
 	}
 	switch {
 	case asked.Code != "":
-		if l, err = s.Links.Find(ctx, actor, links.Ref{Domain: asked.Domain, Code: asked.Code}); err == nil {
+		l, err = s.Links.Find(ctx, actor, links.Ref{Domain: asked.Domain, Code: asked.Code})
+		if err == nil {
 			q.Link = &l.Key
 		}
 	case asked.Domain != "":
@@ -130,7 +137,8 @@ func (s *Service) Stats(ctx context.Context, actor access.Actor, asked Question,
 	report := Report{Stats: *stats}
 	if l != nil && l.Imported > 0 && asked.Range == (Range{TZ: asked.TZ}) {
 		report.Imported, report.Clicks = l.Imported, report.Clicks+l.Imported
-		report.Notes = append(report.Notes, fmt.Sprintf("%d of the clicks came with an import, and have no time or dimensions.", l.Imported))
+		report.Notes = append(report.Notes,
+			fmt.Sprintf("%d of the clicks came with an import, and have no time or dimensions.", l.Imported))
 	}
 	return report, nil
 }
@@ -176,7 +184,9 @@ type LinkClick struct {
 }
 
 // SingleClicks returns a page of the single clicks that are still kept, oldest first.
-func (s *Service) SingleClicks(ctx context.Context, actor access.Actor, asked Question, request page.Request) (list page.Of[LinkClick], err error) {
+func (s *Service) SingleClicks(
+	ctx context.Context, actor access.Actor, asked Question, request page.Request,
+) (list page.Of[LinkClick], err error) {
 	q, _, err := s.query(ctx, actor, asked)
 	if err != nil {
 		return list, err

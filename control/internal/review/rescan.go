@@ -42,7 +42,8 @@ func (s *Service) Rescan(ctx context.Context, period time.Duration, cursor strin
 	}
 	var batch []*links.Link
 	if checks.Fingerprint() != "" || len(policy.BlockedHosts) > 0 {
-		if batch, err = s.Search.Walk(ctx, actor, search.Filter{}, at.After, 1000); err != nil {
+		batch, err = s.Search.Walk(ctx, actor, search.Filter{}, at.After, 1000)
+		if err != nil {
 			return "", err
 		}
 	}
@@ -120,7 +121,8 @@ func (s *Service) released(ctx context.Context, keys []linkkey.Key) (map[linkkey
 		locations []string
 	)
 	codes, domains := linkkey.Columns(keys)
-	rows, _ := s.DB.Query(ctx, `SELECT code, domain_id, released FROM unnest($1::text[], $2::integer[]) AS k(code, domain_id) JOIN reviews USING (code, domain_id)`, codes, domains)
+	rows, _ := s.DB.Query(ctx, `SELECT code, domain_id, released
+		FROM unnest($1::text[], $2::integer[]) AS k(code, domain_id) JOIN reviews USING (code, domain_id)`, codes, domains)
 	_, err := pgx.ForEachRow(rows, []any{&key.Code, &key.Domain, &locations}, func() error {
 		all[key] = slices.Clone(locations)
 		return nil
@@ -142,7 +144,8 @@ func (s *Service) block(ctx context.Context, actor access.Actor, findings map[li
 			for _, l := range blocked {
 				batch.Queue(`
 					INSERT INTO reviews (workspace_id, domain_id, code, state, reason) VALUES ($1, $2, $3, 'blocked', $4)
-					ON CONFLICT (code, domain_id) DO UPDATE SET state = 'blocked', reason = $4, updated_at = now()`, l.Workspace, l.Domain, l.Code, l.Blocked)
+					ON CONFLICT (code, domain_id) DO UPDATE SET state = 'blocked', reason = $4, updated_at = now()`,
+					l.Workspace, l.Domain, l.Code, l.Blocked)
 			}
 		},
 	})

@@ -1,5 +1,3 @@
-// Package review blocks stored links that turn out harmful, takes visitors'
-// reports, and lets an admin decide on both.
 package review
 
 import (
@@ -14,6 +12,7 @@ import (
 	"pipit/control/internal/access"
 	"pipit/control/internal/domains"
 	"pipit/control/internal/links"
+	"pipit/control/internal/links/linkdb"
 	"pipit/control/internal/links/search"
 	"pipit/control/internal/plumbing/page"
 	"pipit/control/internal/plumbing/problem"
@@ -46,33 +45,44 @@ type Item struct {
 // Report puts a visitor's complaint on the list.
 func (s *Service) Report(ctx context.Context, r *wire.Report) error {
 	reason := strings.TrimSuffix(r.Reason+": "+strings.Join(strings.Fields(r.Detail), " "), ": ")
-	if err := cmp.Or(problem.CheckText("detail", reason, 600), problem.CheckText("code", r.Code, linkkey.MaxCodeRunes)); err != nil {
+	if err := cmp.Or(problem.CheckText("detail", reason, 600),
+		problem.CheckText("code", r.Code, linkkey.MaxCodeRunes)); err != nil {
 		return err
 	}
-	_, err := s.DB.Exec(ctx, `
-		INSERT INTO reviews AS r (workspace_id, domain_id, code, state, reason, reports)
-		SELECT workspace_id, domain_id, code, 'reported', $3, 1 FROM links WHERE code = $1 AND domain_id = $2
+	workspace, err := linkdb.Owner(ctx, s.DB, linkkey.Key{Domain: r.Domain, Code: r.Code})
+	if err != nil || workspace == 0 {
+		return err
+	}
+	_, err = s.DB.Exec(ctx, `
+		INSERT INTO reviews AS r (code, domain_id, reason, workspace_id, state, reports)
+		VALUES ($1, $2, $3, $4, 'reported', 1)
 		ON CONFLICT (code, domain_id) DO UPDATE SET reports = r.reports + 1, updated_at = now(),
-			state = CASE r.state WHEN 'blocked' THEN r.state ELSE 'reported' END, reason = CASE r.state WHEN 'blocked' THEN r.reason ELSE $3 END`,
-		r.Code, r.Domain, reason)
+			state = CASE r.state WHEN 'blocked' THEN r.state ELSE 'reported' END,
+			reason = CASE r.state WHEN 'blocked' THEN r.reason ELSE $3 END`,
+		r.Code, r.Domain, reason, workspace)
 	return err
 }
 
 // List returns the items in a state, or else all that await a decision, newest
 // first. The operator sees those of every workspace.
-func (s *Service) List(ctx context.Context, actor access.Actor, state string, request page.Request) (list page.Of[Item], err error) {
+func (s *Service) List(
+	ctx context.Context, actor access.Actor, state string, request page.Request,
+) (list page.Of[Item], err error) {
 	before, err := page.Decode(request.Cursor, int64(math.MaxInt64))
-	if err = cmp.Or(actor.Need(access.Admin), err); err != nil {
+	err = cmp.Or(actor.Need(access.Admin), err)
+	if err != nil {
 		return list, err
 	}
 	var keys []linkkey.Key
 	rows, _ := s.DB.Query(ctx, `
 		SELECT id, workspace_id, state, reason, reports, updated_at, domain_id, code FROM reviews
-		WHERE (workspace_id = $1 OR $2) AND id < $3 AND (state = $4 OR $4 = '' AND state <> 'released') ORDER BY id DESC LIMIT $5`,
+		WHERE (workspace_id = $1 OR $2) AND id < $3 AND (state = $4 OR $4 = '' AND state <> 'released')
+		ORDER BY id DESC LIMIT $5`,
 		pgx.QueryExecModeCacheDescribe, actor.Workspace, actor.Has(access.Operator), before, state, request.Limit+1)
 	items, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (item Item, err error) {
 		var key linkkey.Key
-		err = row.Scan(&item.ID, &item.WorkspaceID, &item.State, &item.Reason, &item.Reports, &item.UpdatedAt, &key.Domain, &key.Code)
+		err = row.Scan(&item.ID, &item.WorkspaceID, &item.State, &item.Reason, &item.Reports, &item.UpdatedAt,
+			&key.Domain, &key.Code)
 		keys = append(keys, key)
 		return item, err
 	})
@@ -140,7 +150,8 @@ func (s *Service) release(ctx context.Context, actor access.Actor, l *links.Link
 		Also: func(batch *pgx.Batch, _ []*links.Link) {
 			batch.Queue(`
 				INSERT INTO reviews (workspace_id, domain_id, code, state, reason, released) VALUES ($1, $2, $3, 'released', '', $4)
-				ON CONFLICT (code, domain_id) DO UPDATE SET state = 'released', released = $4, updated_at = now()`, l.Workspace, l.Domain, l.Code, released)
+				ON CONFLICT (code, domain_id) DO UPDATE SET state = 'released', released = $4, updated_at = now()`,
+				l.Workspace, l.Domain, l.Code, released)
 		},
 	})
 	return err

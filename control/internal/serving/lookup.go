@@ -25,7 +25,8 @@ func (s *Service) Lookup(ctx context.Context, keys []linkkey.Key, newest bool) (
 		asking, cancel := context.WithTimeout(ctx, replicaTimeout)
 		defer cancel()
 		if answers, err := links.ReadStamped(asking, replica.DB, keys); err == nil {
-			if replica.Lookups.Add(1); replica.KeepsUp() {
+			replica.Lookups.Add(1)
+			if replica.KeepsUp() {
 				go links.PutInCache(ctx, s.cache, keys, answers)
 			}
 			return answers, nil
@@ -69,7 +70,8 @@ func (s *Service) stampedFromShards(ctx context.Context, keys []linkkey.Key) ([]
 	}
 	seen := make(map[linkkey.Key]uint32, len(keys))
 	for _, key := range keys {
-		if seen[key] = 0; found[key] != nil {
+		seen[key] = 0 // for a link that is missing
+		if found[key] != nil {
 			seen[key] = found[key].Version
 		}
 	}

@@ -44,7 +44,8 @@ func (s *Service) Repair(ctx context.Context) error {
 	}
 	head, err := feed.Replay(ctx, s.db, from, func(e *wire.Event) error {
 		changes, err := e.Changes()
-		if pending = append(pending, changes.Links...); err != nil || len(pending) < links.MaxRows {
+		pending = append(pending, changes.Links...)
+		if err != nil || len(pending) < links.MaxRows {
 			return err
 		}
 		return flush(e.Cursor)

@@ -53,7 +53,8 @@ func (s *Service) Store(ctx context.Context, cold []*links.Link) error {
 			b := cold[len(bodies)].Body()
 			bodies, size = append(bodies, b), size+len(b.Key.Code)+len(b.URL)+len(b.Title)+len(b.Options)
 		}
-		moved := slices.SortedFunc(slices.Values(cold[:len(bodies)]), func(a, b *links.Link) int { return linkkey.Compare(a.Key, b.Key) })
+		moved := slices.Clone(cold[:len(bodies)])
+		slices.SortFunc(moved, func(a, b *links.Link) int { return linkkey.Compare(a.Key, b.Key) })
 		codes, domains := linkkey.Columns(links.Keys(moved))
 		versions := make([]int32, len(moved))
 		for i, l := range moved {

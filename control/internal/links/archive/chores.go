@@ -23,7 +23,8 @@ func (s *Service) StoreIdle(ctx context.Context, idle time.Duration, cursor stri
 		return "", nil //nolint:nilerr // a cursor that cannot be read ends the round, and the next starts afresh
 	}
 	cutoff := time.Now().Add(-idle)
-	old := links.Selection{}.And(`l.workspace_id = ? AND l.created_at < ?`, at.Workspace, cutoff).Beyond(">", at.Position)
+	old := links.Selection{}.And(`l.workspace_id = ? AND l.created_at < ?`, at.Workspace, cutoff).
+		Beyond(">", at.Position)
 	// The step is bounded by links looked at, not by links found.
 	positions, err := old.Positions(ctx, s.db, links.OldestFirst+` LIMIT 2000`)
 	if err != nil {
@@ -31,13 +32,16 @@ func (s *Service) StoreIdle(ctx context.Context, idle time.Duration, cursor stri
 	}
 	if len(positions) == 0 {
 		var workspace *int32
-		if err := s.db.QueryRow(ctx, `SELECT min(id) FROM workspaces WHERE id > $1`, at.Workspace).Scan(&workspace); err != nil || workspace == nil {
+		err := s.db.QueryRow(ctx, `SELECT min(id) FROM workspaces WHERE id > $1`, at.Workspace).Scan(&workspace)
+		if err != nil || workspace == nil {
 			return "", err
 		}
 		return page.Encode(progress{Workspace: *workspace}), nil
 	}
 	at.Position = positions[len(positions)-1]
-	unedited, err := old.Beyond("<=", at.Position).And(`l.archive_id IS NULL AND NOT l.deleted AND (l.updated_at >= ?) IS NOT TRUE`, cutoff).Links(ctx, s.db, links.OldestFirst, len(positions))
+	where := old.Beyond("<=", at.Position).
+		And(`l.archive_id IS NULL AND NOT l.deleted AND (l.updated_at >= ?) IS NOT TRUE`, cutoff)
+	unedited, err := where.Links(ctx, s.db, links.OldestFirst, len(positions))
 	if err != nil || len(unedited) == 0 {
 		return page.Encode(at), err
 	}
@@ -81,10 +85,18 @@ func (s *Service) TombstoneExpired(ctx context.Context, retention time.Duration)
 		Workspace int32
 		linkkey.Key
 	}
-	for cutoff := time.Now().Add(-retention); ; {
+	cutoff := time.Now().Add(-retention)
+	tombstone := func(l *links.Link) error {
+		if l.Expired(cutoff) {
+			l.Tombstone(true)
+		}
+		return nil
+	}
+	for {
 		// A link that was made or edited since then gets the full time too.
 		rows, _ := s.db.Query(ctx, `
-			SELECT workspace_id, domain_id, code FROM links WHERE expires_at < $1 AND coalesce(updated_at, created_at) < $1 ORDER BY expires_at LIMIT 1000`, cutoff)
+			SELECT workspace_id, domain_id, code FROM links WHERE expires_at < $1 AND coalesce(updated_at, created_at) < $1
+			ORDER BY expires_at LIMIT 1000`, cutoff)
 		found, err := pgx.CollectRows(rows, pgx.RowToStructByPos[expired])
 		if err != nil || len(found) == 0 {
 			return err
@@ -94,12 +106,8 @@ func (s *Service) TombstoneExpired(ctx context.Context, retention time.Duration)
 			byWorkspace[e.Workspace] = append(byWorkspace[e.Workspace], e.Key)
 		}
 		for workspace, keys := range byWorkspace {
-			if _, err := s.links.Apply(ctx, links.Change{Actor: access.System(workspace), Action: "link.cleaned_up", Keys: keys, Edit: func(l *links.Link) error {
-				if l.Expired(cutoff) {
-					l.Tombstone(true)
-				}
-				return nil
-			}}); err != nil {
+			change := links.Change{Actor: access.System(workspace), Action: "link.cleaned_up", Keys: keys, Edit: tombstone}
+			if _, err := s.links.Apply(ctx, change); err != nil {
 				return err
 			}
 		}

@@ -11,7 +11,8 @@ import (
 
 // Count returns how many links the workspace has, without the deleted ones. It reads them all.
 func (s *Service) Count(ctx context.Context, actor access.Actor) (n int, err error) {
-	err = s.db.QueryRow(ctx, `SELECT count(*) FROM links WHERE workspace_id = $1 AND NOT deleted`, actor.Workspace).Scan(&n)
+	err = s.db.QueryRow(ctx, `SELECT count(*) FROM links WHERE workspace_id = $1 AND NOT deleted`,
+		actor.Workspace).Scan(&n)
 	return n, err
 }
 
@@ -27,7 +28,9 @@ func (s *Service) Tags(ctx context.Context, actor access.Actor, part string, lim
 		return nil, err
 	}
 	rows, _ := s.db.Query(ctx, `
-		SELECT tag, count(*) FROM (SELECT unnest(tags) COLLATE "C" AS tag FROM links WHERE workspace_id = $1 AND NOT deleted) t
-		WHERE strpos(lower(tag COLLATE "default"), lower($2)) > 0 GROUP BY tag ORDER BY tag LIMIT $3`, actor.Workspace, part, limit)
+		SELECT tag, count(*) FROM (
+			SELECT unnest(tags) COLLATE "C" AS tag FROM links WHERE workspace_id = $1 AND NOT deleted) t
+		WHERE strpos(lower(tag COLLATE "default"), lower($2)) > 0 GROUP BY tag ORDER BY tag LIMIT $3`,
+		actor.Workspace, part, limit)
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[TagCount])
 }

@@ -49,13 +49,16 @@ type plan struct {
 }
 
 func (s *Service) plan(ctx context.Context, actor access.Actor, f Filter) (p plan, err error) {
-	for _, given := range [...][2]string{{"q", f.Q}, {"tag", f.Tag}, {"campaign", f.Campaign}, {"created_by", f.CreatedBy}, {"external_id", f.ExternalID}} {
+	for _, given := range [...][2]string{
+		{"q", f.Q}, {"tag", f.Tag}, {"campaign", f.Campaign}, {"created_by", f.CreatedBy}, {"external_id", f.ExternalID},
+	} {
 		if err := problem.CheckText(given[0], given[1], 500); err != nil {
 			return p, err
 		}
 	}
 	p.workspace = actor.Workspace
-	p.indexed = links.Selection{}.And(`l.workspace_id = ?`, actor.Workspace).AndIfSet(`l.campaign = ?`, f.Campaign).AndIfSet(`l.external_id = ?`, f.ExternalID)
+	p.indexed = links.Selection{}.And(`l.workspace_id = ?`, actor.Workspace).
+		AndIfSet(`l.campaign = ?`, f.Campaign).AndIfSet(`l.external_id = ?`, f.ExternalID)
 	if f.Status != "" {
 		if statuses[f.Status] == "" {
 			return p, problem.Invalid("status", "must be active, scheduled, expired, used_up, disabled, blocked or archived")
@@ -80,7 +83,9 @@ func (s *Service) plan(ctx context.Context, actor access.Actor, f Filter) (p pla
 
 // Walk returns the workspace's next links after a position, oldest first, with
 // the deleted ones. It takes no search words.
-func (s *Service) Walk(ctx context.Context, actor access.Actor, f Filter, after links.Position, limit int) ([]*links.Link, error) {
+func (s *Service) Walk(
+	ctx context.Context, actor access.Actor, f Filter, after links.Position, limit int,
+) ([]*links.Link, error) {
 	p, err := s.plan(ctx, actor, f)
 	if err != nil {
 		return nil, err
@@ -89,7 +94,9 @@ func (s *Service) Walk(ctx context.Context, actor access.Actor, f Filter, after 
 }
 
 // WalkKeys is Walk for a caller that needs no more than where the links are.
-func (s *Service) WalkKeys(ctx context.Context, actor access.Actor, f Filter, after links.Position, limit int) ([]links.Position, error) {
+func (s *Service) WalkKeys(
+	ctx context.Context, actor access.Actor, f Filter, after links.Position, limit int,
+) ([]links.Position, error) {
 	p, err := s.plan(ctx, actor, f)
 	if err != nil {
 		return nil, err

@@ -28,6 +28,8 @@ import (
 // a word. Older ones it finds by the word index, which knows beginnings of words.
 const RecentLinks = 10_000
 
+var farFuture = time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)
+
 // Service is safe for concurrent use.
 type Service struct {
 	db      *postgres.DB
@@ -41,9 +43,13 @@ func New(db *postgres.DB, hosts *domains.Registry, all *links.Service) *Service 
 }
 
 // List returns the workspace's links that pass a filter, newest first.
-func (s *Service) List(ctx context.Context, actor access.Actor, f Filter, request page.Request) (list page.Of[links.View], err error) {
-	before, err := page.Decode(request.Cursor, links.Position{At: time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)})
-	if err = cmp.Or(err, problem.CheckText("cursor", before.Code, linkkey.MaxCodeRunes), problem.CheckRange("cursor", int64(before.Domain), 0, math.MaxInt32)); err != nil {
+func (s *Service) List(
+	ctx context.Context, actor access.Actor, f Filter, request page.Request,
+) (list page.Of[links.View], err error) {
+	before, err := page.Decode(request.Cursor, links.Position{At: farFuture})
+	err = cmp.Or(err, problem.CheckText("cursor", before.Code, linkkey.MaxCodeRunes),
+		problem.CheckRange("cursor", int64(before.Domain), 0, math.MaxInt32))
+	if err != nil {
 		return list, err
 	}
 	s = New(s.db.Reader(ctx), s.domains, s.links) // on the replica, if that has every write so far
@@ -52,7 +58,8 @@ func (s *Service) List(ctx context.Context, actor access.Actor, f Filter, reques
 		return list, err
 	}
 	p.indexed, p.all = p.indexed.Beyond("<", before), p.all.Beyond("<", before).And(`NOT l.deleted`)
-	search := search{Service: s, plan: p, want: request.Limit + 1, terms: strings.Fields(wordindex.Fold(f.Q)), campaign: f.Campaign}
+	search := search{Service: s, plan: p, want: request.Limit + 1, terms: strings.Fields(wordindex.Fold(f.Q)),
+		campaign: f.Campaign}
 	if len(search.terms)+len(p.facets) == 0 {
 		search.found, err = p.all.Links(ctx, s.db, links.NewestFirst, search.want)
 	} else {
@@ -103,7 +110,8 @@ func (s *search) byTerms(ctx context.Context) error {
 	for _, term := range s.terms {
 		wordindex.EachWord(term, func(word string) {
 			if len(word) == utf8.RuneCountInString(word) && where.Len() < 30 {
-				where = where.And(`(l.archive_id IS NOT NULL OR strpos(lower(concat_ws(' ', l.code, l.title, l.tags, l.url) COLLATE "C"), ?) > 0)`, word)
+				where = where.And(`(l.archive_id IS NOT NULL
+					OR strpos(lower(concat_ws(' ', l.code, l.title, l.tags, l.url) COLLATE "C"), ?) > 0)`, word)
 			}
 		})
 	}
@@ -129,7 +137,8 @@ func (s *search) byName(ctx context.Context, q string) error {
 		}
 		if l != nil {
 			named, err := s.all.And(`l.code = ? AND l.domain_id = ?`, l.Code, l.Domain).Links(ctx, s.db, "", 1)
-			if s.keep(named); err != nil {
+			s.keep(named)
+			if err != nil {
 				return err
 			}
 		}
@@ -144,17 +153,19 @@ func (s *search) byName(ctx context.Context, q string) error {
 
 // scan reads the selected links in order, and reports whether nothing older can change the result.
 func (s *search) scan(ctx context.Context, where links.Selection) (done bool, err error) {
-	for from, size := where, s.want; ; size = min(4*size, 2000) {
+	from, size := where, s.want
+	for {
 		some, err := from.Links(ctx, s.db, links.NewestFirst, size)
 		if err != nil || len(some) == 0 {
 			return false, err
 		}
 		last, read := some[len(some)-1].Position(), len(some)
 		s.keep(slices.DeleteFunc(some, s.misses))
-		if done = len(s.found) == s.want && s.found[s.want-1].Position().Compare(last) >= 0; done || read < size {
+		done = len(s.found) == s.want && s.found[s.want-1].Position().Compare(last) >= 0
+		if done || read < size {
 			return done, nil
 		}
-		from = where.Beyond("<", last)
+		from, size = where.Beyond("<", last), min(4*size, 2000)
 	}
 }
 
@@ -166,10 +177,12 @@ func (s *search) byWords(ctx context.Context, where links.Selection, newest time
 		Keys   []byte
 	}
 	words := wordindex.Query(s.workspace, s.facets, s.terms, s.campaign)
-	for after, size := (block{Newest: time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)}), 64; words != ""; size = min(4*size, 4096) {
+	after, size := block{Newest: farFuture}, 64
+	for words != "" {
 		rows, _ := s.db.Query(ctx, `
 			SELECT id, newest, keys FROM link_words WHERE id = ANY(ARRAY(
-				SELECT id FROM link_words WHERE words @@ $1::text::tsquery AND oldest <= $2 AND (newest, id) < ($3, $4) ORDER BY newest DESC, id DESC LIMIT $5))
+				SELECT id FROM link_words WHERE words @@ $1::text::tsquery AND oldest <= $2 AND (newest, id) < ($3, $4)
+				ORDER BY newest DESC, id DESC LIMIT $5))
 			ORDER BY newest DESC, id DESC`, words, newest, after.Newest, after.ID, size)
 		blocks, err := pgx.CollectRows(rows, pgx.RowToStructByPos[block])
 		if err != nil {
@@ -182,19 +195,21 @@ func (s *search) byWords(ctx context.Context, where links.Selection, newest time
 			var keys []linkkey.Key
 			for _, b := range some {
 				own, err := wire.DecodeKeys(b.Keys)
-				if keys = append(keys, own...); err != nil {
+				keys = append(keys, own...)
+				if err != nil {
 					return err
 				}
 			}
 			candidates, err := where.Among(ctx, s.db, keys)
-			if s.keep(slices.DeleteFunc(candidates, s.misses)); err != nil {
+			s.keep(slices.DeleteFunc(candidates, s.misses))
+			if err != nil {
 				return err
 			}
 		}
 		if len(blocks) < size {
 			break
 		}
-		after = blocks[size-1]
+		after, size = blocks[size-1], min(4*size, 4096)
 	}
 	return nil
 }

@@ -85,7 +85,8 @@ func queueBlock(batch *pgx.Batch, block []Entry) {
 	for f := range facets {
 		lexemes = append(lexemes, lexeme(workspace, Facet(f[0], f[1])))
 	}
-	batch.Queue(`INSERT INTO link_words (workspace_id, oldest, newest, size, keys, words) VALUES ($1, $2, $3, $4, $5, array_to_tsvector($6))`,
+	batch.Queue(`INSERT INTO link_words (workspace_id, oldest, newest, size, keys, words)
+		VALUES ($1, $2, $3, $4, $5, array_to_tsvector($6))`,
 		workspace, block[0].CreatedAt, block[len(block)-1].CreatedAt, len(block),
 		wire.AppendKeys(nil, keys), lexemes)
 }

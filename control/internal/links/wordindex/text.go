@@ -48,7 +48,8 @@ func eachIndexWord(text string, visit func(string)) {
 func EachWord(text string, visit func(string)) {
 	start := 0
 	for i, r := range text + " " {
-		alone := r > 0x0dff && r != unicode.ReplacementChar && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai, unicode.So)
+		alone := r > 0x0dff && r != unicode.ReplacementChar &&
+			unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai, unicode.So)
 		if !alone && (unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.IsMark(r)) {
 			if start < 0 {
 				start = i
@@ -58,7 +59,8 @@ func EachWord(text string, visit func(string)) {
 		if start >= 0 && start < i {
 			visit(strings.ToValidUTF8(text[start:min(i, start+maxWordBytes)], ""))
 		}
-		if start = -1; alone {
+		start = -1
+		if alone {
 			visit(string(r))
 		}
 	}
