@@ -36,7 +36,7 @@ func TestWorkThatIsDoneCommitsEvenIfItsCallerLeft(t *testing.T) {
 	db := pgtest.New(t)
 	ctx, leave := context.WithCancel(t.Context())
 	err := db.Tx(ctx, func(tx pgx.Tx) error {
-		defer release()
+		defer leave()
 		return exec(t, tx, write)
 	})
 	if err != nil || count(t, db, "workspaces") != 2 {

@@ -36,7 +36,7 @@ func serve(t *testing.T, handler http.HandlerFunc) (url string) {
 
 // newSender returns a service with no database.
 func newSender(allowed []netip.Prefix) *Service {
-	return New(nil, nil, Config{AllowedNetworks: allowed, Timeout: time.Minute, Retention: time.Hour, QueueSize: 1000}, prometheus.NewRegistry())
+	return New(nil, nil, nil, Config{AllowedNetworks: allowed, Timeout: time.Minute, Retention: time.Hour, QueueSize: 1000}, prometheus.NewRegistry())
 }
 
 // fixture is a service with one webhook.
