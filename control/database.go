@@ -27,12 +27,12 @@ func openDatabase(ctx context.Context, config *Config) (*postgres.DB, error) {
 	return db, nil
 }
 
-// startPatience is how long control waits for a database that is starting with it.
-const startPatience = 20 * time.Second
+// startTimeout is how long control waits for a database that is starting with it.
+const startTimeout = 20 * time.Second
 
 func (p *parts) prepareDatabase(ctx context.Context) error {
 	trouble := pace.Trouble{What: "connecting to Postgres"}
-	for deadline := time.Now().Add(startPatience); ; {
+	for deadline := time.Now().Add(startTimeout); ; {
 		err := p.DB.Ping(ctx)
 		if err == nil {
 			break

@@ -47,7 +47,7 @@ func (p *parts) workers() []func(context.Context) {
 	}))
 	chore("keeping hot links in Redis", time.Hour, chores.Whole(p.Serving.Warm))
 	chore("tidying", 10*time.Minute, chores.Whole(func(ctx context.Context) error {
-		return errors.Join(p.Links.ForgetKeys(ctx), feed.ForgetEdges(ctx, p.DB), p.Domains.TrimSent(ctx), p.Members.Tidy(ctx))
+		return errors.Join(p.Links.ForgetKeys(ctx), feed.ForgetEdges(ctx, p.DB), p.Domains.TrimSent(ctx), p.Members.DeleteExpired(ctx))
 	}))
 	if idle := p.config.CleanUp.ArchiveAfter; idle > 0 {
 		chore("archiving links", within(idle, 24*time.Hour), func(ctx context.Context, place string) (string, error) {

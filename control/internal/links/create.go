@@ -127,7 +127,7 @@ func (s *Service) generate(ctx context.Context, c *creation) (err error) {
 		} else {
 			c.link.Code, err = s.codes.Next(ctx, c.domain.CaseInsensitive)
 		}
-		if err != nil || !s.words.Taints(c.link.Code) {
+		if err != nil || !s.words.RefusesGenerated(c.link.Code) {
 			return err
 		}
 	}

@@ -156,5 +156,5 @@ func TestSessionsAndInvitationsEnd(t *testing.T) {
 	f.must(err)
 	f.ended(token)
 	f.refuses(f.join(invitation, "late@example.com"), problem.KindNotFound)
-	f.must(f.Tidy(ctx))
+	f.must(f.DeleteExpired(ctx))
 }

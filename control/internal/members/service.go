@@ -68,8 +68,8 @@ func New(db *postgres.DB, limiter *ratelimit.Limiter, config Config, failuresAMi
 	return s
 }
 
-// Tidy drops the sessions and invitations that have expired.
-func (s *Service) Tidy(ctx context.Context) error {
+// DeleteExpired drops the sessions and invitations that have expired.
+func (s *Service) DeleteExpired(ctx context.Context) error {
 	_, err := s.db.Exec(ctx, `WITH s AS (DELETE FROM sessions WHERE expires_at < now())
 	DELETE FROM invitations WHERE expires_at < now()`)
 	return err

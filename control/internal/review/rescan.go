@@ -56,7 +56,7 @@ func (s *Service) Rescan(ctx context.Context, period time.Duration, cursor strin
 	}
 	at.After = batch[len(batch)-1].Position()
 	uses, owners := destinations(batch)
-	reasons, err := checks.Harm(ctx, at.Workspace, uses)
+	reasons, err := checks.BlockReasons(ctx, at.Workspace, uses)
 	if err != nil {
 		return "", err
 	}

@@ -158,8 +158,8 @@ func (s *Service) CheckEach(ctx context.Context, workspace int32, uses []Use) ([
 	return refusals, nil
 }
 
-// Harm says, for each use that a stored link makes, why the policies or the lists block it, or "".
-func (s *Service) Harm(ctx context.Context, workspace int32, uses []Use) ([]string, error) {
+// BlockReasons says, for each use that a stored link makes, why the policies or the lists block it, or "".
+func (s *Service) BlockReasons(ctx context.Context, workspace int32, uses []Use) ([]string, error) {
 	own, err := s.loadPolicy(ctx, workspace)
 	if err != nil {
 		return nil, err

@@ -39,9 +39,9 @@ func (l *List) Refuses(code string) (word string, ok bool) {
 	return "", false
 }
 
-// Taints reports whether a generated code, which is ASCII, is a reserved word or has
+// RefusesGenerated reports whether a generated code, which is ASCII, is a reserved word or has
 // an offensive one anywhere in it. It does not allocate.
-func (l *List) Taints(code string) bool {
+func (l *List) RefusesGenerated(code string) bool {
 	for rest := code; len(rest) >= minWordBytes; rest = rest[1:] {
 		for _, word := range l.offensive[bucket(rest)] {
 			if startsWith(rest, word) {

@@ -37,11 +37,11 @@ func TestGeneratedCodesAreTaintedBySubstrings(t *testing.T) {
 	for code, want := range map[string]bool{
 		"xFuCkx9": true, "abc5H17": true, "s1utQQQ": true, "SuPPort": true, "supporx": false, "shltQQQ": false, "": false,
 	} {
-		if list.Taints(code) != want {
-			t.Errorf("Taints(%q) = %t", code, !want)
+		if list.RefusesGenerated(code) != want {
+			t.Errorf("RefusesGenerated(%q) = %t", code, !want)
 		}
 	}
-	if n := testing.AllocsPerRun(100, func() { list.Taints("aB3xY7z") }); n != 0 {
+	if n := testing.AllocsPerRun(100, func() { list.RefusesGenerated("aB3xY7z") }); n != 0 {
 		t.Errorf("%g allocations", n)
 	}
 }
@@ -54,7 +54,7 @@ func TestFewRandomCodesAreTainted(t *testing.T) {
 		for i := range code {
 			code[i] = alphabet[random.IntN(len(alphabet))]
 		}
-		if list.Taints(string(code[:])) {
+		if list.RefusesGenerated(string(code[:])) {
 			tainted++
 		}
 	}

@@ -50,7 +50,7 @@ func FuzzParse(f *testing.F) {
 		}
 		for _, words := range list.offensive {
 			for _, word := range words {
-				if !list.Taints("x" + word + code) {
+				if !list.RefusesGenerated("x" + word + code) {
 					t.Errorf("%q does not taint", word)
 				}
 			}
