@@ -65,7 +65,8 @@ func (o *Options) Check() error {
 	case o.FilterCapacity < 100 || o.FilterCapacity > 1<<35:
 		return errors.New("--filter-capacity: must be from 100 to 34 billion")
 	}
-	return cmp.Or(o.Codes.Validate(), o.Limits.Validate(), o.SignIn.Validate(), o.Analytics.Validate(), o.CleanUp.Validate(), o.Webhooks.Validate(), o.Kafka.Validate())
+	return cmp.Or(o.Codes.Validate(), o.Limits.Validate(), o.SignIn.Validate(), o.Analytics.Validate(),
+		o.CleanUp.Validate(), o.Webhooks.Validate(), o.Kafka.Validate())
 }
 
 func (c *Config) check() error {
@@ -82,5 +83,6 @@ func (c *Config) check() error {
 	if err := cli.CheckSecret("--previous-edge-token", c.PreviousEdgeToken); err != nil && c.PreviousEdgeToken != "" {
 		return err
 	}
-	return cmp.Or(cli.CheckSecret("--admin-key", c.AdminKey), cli.CheckSecret("--edge-token", c.EdgeToken), cli.CheckSecret("--code-secret", c.CodeSecret), c.Check())
+	return cmp.Or(cli.CheckSecret("--admin-key", c.AdminKey), cli.CheckSecret("--edge-token", c.EdgeToken),
+		cli.CheckSecret("--code-secret", c.CodeSecret), c.Check())
 }

@@ -40,7 +40,8 @@ func (p *parts) prepareDatabase(ctx context.Context) error {
 		if !postgres.IsOutage(err) || time.Now().After(deadline) {
 			return fmt.Errorf("--database-url: %w", err)
 		}
-		if trouble.Note(err); !pace.Wait(ctx, 100*time.Millisecond) {
+		trouble.Note(err)
+		if !pace.Wait(ctx, 100*time.Millisecond) {
 			return nil
 		}
 	}

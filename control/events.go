@@ -18,7 +18,8 @@ func (p *parts) wireEvents() (err error) {
 	if len(p.config.Kafka.Brokers) == 0 {
 		return nil
 	}
-	if p.outbox, err = kafka.New(p.DB, p.Domains, p.config.Kafka, p.registry); err != nil {
+	p.outbox, err = kafka.New(p.DB, p.Domains, p.config.Kafka, p.registry)
+	if err != nil {
 		return fmt.Errorf("--kafka-brokers: %w", err)
 	}
 	p.Clicks.OnApplied(p.outbox.Queue)

@@ -19,7 +19,8 @@ func (p *parts) listen(ctx context.Context, flag, address string) (net.Listener,
 	if flag == "--internal-listen" {
 		name, dir = "internal", p.config.InternalTLSDir
 	}
-	if listener, err = certs.Serve(ctx, listener, dir, name, p.registry); err != nil {
+	listener, err = certs.Serve(ctx, listener, dir, name, p.registry)
+	if err != nil {
 		return nil, fmt.Errorf("--%s-tls-dir: %w", name, err)
 	}
 	return listener, nil

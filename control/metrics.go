@@ -3,30 +3,32 @@ package control
 import (
 	"context"
 	"math"
-	"sync/atomic"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/promauto"
-
 	"pipit/control/internal/feed"
+	"pipit/shared/ops"
 )
 
-// exposeForAlerts adds what the rules in deploy/prometheus need beyond each part's own metrics.
-func (p *parts) exposeForAlerts() {
+// exposeMetrics adds the series of the parts that register none themselves. The rules in deploy/prometheus use them.
+func (p *parts) exposeMetrics() {
 	p.registry.MustRegister(p.DB.QueryTimes())
-	with := promauto.With(p.registry)
-	with.NewCounterFunc(prometheus.CounterOpts{Name: "pipit_id_lease_failures_total", Help: "Leases of code IDs that failed."},
-		func() float64 { return float64(p.segments.Failures.Load()) })
-	with.NewGaugeFunc(prometheus.GaugeOpts{Name: "pipit_feed_lag_seconds", Help: "Age of the oldest change that a connected edge had not applied at its last report."},
-		p.feedLag)
+	m := ops.Metrics{Registerer: p.registry}
+	m.Amount("pipit_database_connections_busy", "Connections to Postgres that are in use.",
+		func() int64 { return int64(p.DB.Stat().AcquiredConns()) })
+	m.Amount("pipit_id_supply", "Code IDs that this instance has leased and not used.", p.segments.Supply)
+	m.Count("pipit_id_lease_failures_total", "Leases of code IDs that failed.", p.segments.Failures.Load)
+	m.Amount("pipit_feed_position", "How far this instance has read the change feed.",
+		func() int64 { return p.hub.Cursor().Position })
+	m.Gauge("pipit_feed_lag_seconds",
+		"Age of the oldest change that a connected edge had not applied at its last report.", p.feedLag)
+	if p.config.Role == "all" { // an ingest instance never connects
+		m.Flag("pipit_redis_up", "1 while Redis answers.", p.redis.Up)
+	}
 	if replica := p.DB.Replica; replica != nil {
-		with.NewGaugeFunc(prometheus.GaugeOpts{Name: "pipit_replica_keeps_up", Help: "1 while the replica is at most a moment behind."},
-			func() float64 { return map[bool]float64{true: 1}[replica.KeepsUp()] })
-		for kind, reads := range map[string]*atomic.Uint64{"lookup": &replica.Lookups, "query": &replica.Queries} {
-			with.NewCounterFunc(prometheus.CounterOpts{Name: "pipit_replica_reads_total", Help: "Batches of misses, and lists and stats, that the replica took.",
-				ConstLabels: prometheus.Labels{"kind": kind}}, func() float64 { return float64(reads.Load()) })
-		}
+		m.Flag("pipit_replica_keeps_up", "1 while the replica is at most a moment behind.", replica.KeepsUp)
+		const reads = "Batches of misses, and lists and stats, that the replica took."
+		m.Count("pipit_replica_reads_total", reads, replica.Lookups.Load, "kind", "lookup")
+		m.Count("pipit_replica_reads_total", reads, replica.Queries.Load, "kind", "query")
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	"pipit/control/internal/web/gate"
 	"pipit/control/internal/web/shlink"
 	"pipit/control/internal/web/yourls"
+	"pipit/shared/ratelimit"
 )
 
 // public is all that the API's listener serves.
@@ -62,7 +63,7 @@ func (p *parts) public() http.Handler {
 }
 
 // newMembers takes the listener's own address for the dashboard's, unless that is set.
-func newMembers(p *parts, config *Config) *members.Service {
+func newMembers(db *postgres.DB, limiter *ratelimit.Limiter, config *Config) *members.Service {
 	signIn, failures := config.SignIn, config.Limits.FailedSignIns
 	host, port, _ := net.SplitHostPort(config.Listen)
 	if host == "" || net.ParseIP(host).IsUnspecified() {
@@ -76,5 +77,5 @@ func newMembers(p *parts, config *Config) *members.Service {
 	if config.Limits.PerKey == 0 { // which turns off every limit
 		failures = 0
 	}
-	return members.New(p.DB, p.Limiter, signIn, failures)
+	return members.New(db, limiter, signIn, failures)
 }

@@ -1,4 +1,3 @@
-// Package control is the control plane: it owns Postgres, serves the API, and feeds the edges.
 package control
 
 import (
@@ -29,10 +28,6 @@ func Run(ctx context.Context, config Config, ready func()) error {
 		return err
 	}
 	defer p.DB.Close()
-	addresses := map[string]string{"--internal-listen": config.InternalListen}
-	if config.Role == "all" {
-		addresses["--listen"] = config.Listen
-	}
 	if err := p.prepareDatabase(ctx); err != nil || ctx.Err() != nil {
 		return err
 	}
@@ -45,32 +40,42 @@ func Run(ctx context.Context, config Config, ready func()) error {
 		workers.Go(func() { work(working) })
 	}
 
-	p.exposeForAlerts()
+	p.exposeMetrics()
 	servers, ctx := errgroup.WithContext(ctx)
-	internal := ops.NewMux(p.registry, p.ready, config.Profiles)
-	edges := &edgeapi.Server{
-		Serving: p.Serving, Clicks: p.Clicks, Domains: p.Domains, Review: p.Review, Operations: p.Operations,
-		Installation: p.Installation,
-		Hub:          p.hub, Snapshots: p.snapshots, Stopping: ctx,
-		Token: config.EdgeToken, PreviousToken: config.PreviousEdgeToken,
+	addresses := map[string]string{"--internal-listen": config.InternalListen}
+	if config.Role == "all" {
+		addresses["--listen"] = config.Listen
 	}
-	edges.Mount(internal, config.Role == "ingest", p.registry)
-	handlers := map[string]http.Handler{"--internal-listen": internal, "--listen": p.public()}
+	handlers := map[string]http.Handler{"--internal-listen": p.internal(ctx), "--listen": p.public()}
 	// Every address is open before any is served, since /readyz on one speaks for both.
 	listeners := map[string]net.Listener{}
 	for flag, address := range addresses {
-		if listeners[flag], err = p.listen(ctx, flag, address); err != nil {
+		listeners[flag], err = p.listen(ctx, flag, address)
+		if err != nil {
 			return err
 		}
 	}
 	for flag, listener := range listeners {
 		servers.Go(func() error { return ops.Serve(ctx, listener, handlers[flag]) })
 	}
-	slog.Info("control is serving", "version", cli.Version(), "role", config.Role, "api", addresses["--listen"], "internal", config.InternalListen)
+	slog.Info("control is serving", "version", cli.Version(), "role", config.Role,
+		"api", addresses["--listen"], "internal", config.InternalListen)
 	if ready != nil {
 		ready()
 	}
 	return servers.Wait()
+}
+
+// internal is what --internal-listen serves: health, metrics and the edges' calls. Their streams end with ctx.
+func (p *parts) internal(ctx context.Context) http.Handler {
+	mux := ops.NewMux(p.registry, p.ready, p.config.Profiles)
+	edges := &edgeapi.Server{
+		Serving: p.Serving, Clicks: p.Clicks, Domains: p.Domains, Review: p.Review, Operations: p.Operations,
+		Installation: p.Installation, Hub: p.hub, Snapshots: p.snapshots, Stopping: ctx,
+		Token: p.config.EdgeToken, PreviousToken: p.config.PreviousEdgeToken,
+	}
+	edges.Mount(mux, p.config.Role == "ingest", p.registry)
+	return mux
 }
 
 func (p *parts) ready(ctx context.Context) error {

@@ -35,8 +35,8 @@ func (p *parts) workers() []func(context.Context) {
 	chore("trimming webhook deliveries", time.Minute, chores.Whole(p.Webhooks.Trim))
 	chore("forgetting attempts", time.Minute, chores.Whole(p.Serving.ForgetAttempts))
 	chore("campaign jobs", 250*time.Millisecond, chores.Whole(p.Campaigns.Work))
-	chore("rescanning links", time.Second, func(ctx context.Context, place string) (string, error) {
-		return p.Review.Rescan(ctx, p.config.RescanEvery, place)
+	chore("rescanning links", time.Second, func(ctx context.Context, cursor string) (string, error) {
+		return p.Review.Rescan(ctx, p.config.RescanEvery, cursor)
 	})
 	if p.Safety.AsksGoogle() {
 		chore("asking Google about links", p.config.RescanEvery, p.Review.Recheck)
@@ -47,11 +47,12 @@ func (p *parts) workers() []func(context.Context) {
 	}))
 	chore("keeping hot links in Redis", time.Hour, chores.Whole(p.Serving.Warm))
 	chore("tidying", 10*time.Minute, chores.Whole(func(ctx context.Context) error {
-		return errors.Join(p.Links.ForgetKeys(ctx), feed.ForgetEdges(ctx, p.DB), p.Domains.TrimSent(ctx), p.Members.DeleteExpired(ctx))
+		return errors.Join(p.Links.ForgetKeys(ctx), feed.ForgetEdges(ctx, p.DB),
+			p.Domains.TrimSent(ctx), p.Members.DeleteExpired(ctx))
 	}))
 	if idle := p.config.CleanUp.ArchiveAfter; idle > 0 {
-		chore("archiving links", within(idle, 24*time.Hour), func(ctx context.Context, place string) (string, error) {
-			return p.archive.StoreIdle(ctx, idle, place)
+		chore("archiving links", within(idle, 24*time.Hour), func(ctx context.Context, cursor string) (string, error) {
+			return p.archive.StoreIdle(ctx, idle, cursor)
 		})
 		chore("sweeping the archive", within(idle, 24*time.Hour), p.archive.Sweep)
 	}
@@ -86,7 +87,8 @@ func (p *parts) repair(ctx context.Context) error {
 func (p *parts) watchPlaces(ctx context.Context) {
 	trouble := pace.Trouble{What: "reading --geoip-db"}
 	p.Places.Watch(ctx, time.Second, func(err error) {
-		if trouble.Note(err); err == nil {
+		trouble.Note(err)
+		if err == nil {
 			slog.Info("read the changed --geoip-db")
 		}
 	})

@@ -40,7 +40,8 @@ func (c *moveClicksCommand) Run(ctx context.Context) error {
 	var total int64
 	var logged time.Time
 	err = clicks.MoveHistory(ctx, func(table string, rows int64) {
-		if total += rows; time.Since(logged) >= 5*time.Second {
+		total += rows
+		if time.Since(logged) >= 5*time.Second {
 			slog.Info("moving clicks", "table", table, "rows_so_far", total)
 			logged = time.Now()
 		}

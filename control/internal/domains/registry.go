@@ -44,12 +44,11 @@ func (d *Domain) openTo(actor access.Actor) bool {
 
 // Registry holds all domains in memory. It is safe for concurrent use.
 type Registry struct {
-	db     *postgres.DB
-	safety *safety.Service
-	base   *url.URL
-	// OnCommit is called after each write, whose event is then in the feed.
-	OnCommit func()
-	Fleet    *feed.Fleet
+	db       *postgres.DB
+	safety   *safety.Service
+	base     *url.URL
+	fleet    *feed.Fleet
+	onCommit func()
 
 	loading sync.Mutex
 	table   atomic.Pointer[table]
@@ -63,8 +62,9 @@ type table struct {
 	defaultDomain *Domain
 }
 
-// New checks the base URL. Call Start before anything else.
-func New(db *postgres.DB, checks *safety.Service, baseURL string) (*Registry, error) {
+// New checks the base URL. onCommit follows each write, whose event is then in the feed. Call Start first.
+func New(db *postgres.DB, checks *safety.Service, fleet *feed.Fleet, onCommit func(),
+	baseURL string) (*Registry, error) {
 	base, err := url.Parse(strings.TrimSuffix(baseURL, "/"))
 	if err != nil || base.Scheme != "http" && base.Scheme != "https" || base.Host == "" ||
 		base.User != nil || base.Path+base.RawQuery+base.Fragment != "" {
@@ -77,7 +77,7 @@ func New(db *postgres.DB, checks *safety.Service, baseURL string) (*Registry, er
 		}
 		base.Host = strings.TrimSuffix(name+":"+base.Port(), ":")
 	}
-	r := &Registry{db: db, safety: checks, base: base, OnCommit: func() {}}
+	r := &Registry{db: db, safety: checks, base: base, fleet: fleet, onCommit: onCommit}
 	r.table.Store(&table{})
 	return r, nil
 }

@@ -33,7 +33,7 @@ func (r *Registry) write(ctx context.Context, work func(pgx.Tx) ([]*Domain, erro
 		var changes wire.Changes
 		for _, d := range written {
 			before := cmp.Or(r.table.Load().byID[d.ID], &Domain{})
-			if err := r.Fleet.Allow(before.UsedSettings, d.UsedSettings); err != nil {
+			if err := r.fleet.Allow(before.UsedSettings, d.UsedSettings); err != nil {
 				return err
 			}
 			changes.Domains = append(changes.Domains, d.Domain)
@@ -44,7 +44,7 @@ func (r *Registry) write(ctx context.Context, work func(pgx.Tx) ([]*Domain, erro
 	if err != nil {
 		return err
 	}
-	r.OnCommit()
+	r.onCommit()
 	return r.Reload(ctx)
 }
 

@@ -39,7 +39,7 @@ func serviceOn(t *testing.T, db *postgres.DB) *Service {
 	registry := prometheus.NewRegistry()
 	checks, err := safety.New(db, safety.Config{AllowedSchemes: []string{"https"}, BlocklistRefresh: 1e9}, registry)
 	must(t, err)
-	all, err := domains.New(db, checks, "https://s.example")
+	all, err := domains.New(db, checks, nil, func() {}, "https://s.example")
 	must(t, err)
 	must(t, all.Start(t.Context()))
 	reserved, err := words.Load("")

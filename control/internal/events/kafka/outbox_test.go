@@ -50,7 +50,7 @@ func fakeCluster(t *testing.T, options ...kfake.Opt) (*kfake.Cluster, Config) {
 func newFixture(t *testing.T, config Config) fixture {
 	must(t, config.Validate())
 	db, registry := pgtest.New(t), prometheus.NewRegistry()
-	names, err := domains.New(db, nil, "https://go.example.com")
+	names, err := domains.New(db, nil, nil, func() {}, "https://go.example.com")
 	must(t, err)
 	must(t, names.Start(t.Context()))
 	outbox, err := New(db, names, config, registry)
