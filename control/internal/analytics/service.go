@@ -63,6 +63,3 @@ func (s *Service) Maintain(ctx context.Context) error {
 	}
 	return s.store.Maintain(ctx, s.Now().UnixMilli(), s.config.ClickRetention)
 }
-
-// Store is the former name of Service.
-type Store = Service

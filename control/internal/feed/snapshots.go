@@ -143,7 +143,7 @@ func (s *Snapshots) advance(ctx context.Context, last Stored) (*snapshot.Snapsho
 // scan fills a filter from the links, in short queries. It sees every code that
 // was created before it began; later ones reach the filter through the feed.
 func (s *Snapshots) scan(ctx context.Context, capacity int64) (*snapshot.Filter, error) {
-	if err := s.DB.Settle(ctx); err != nil {
+	if err := s.DB.WaitForCommits(ctx); err != nil {
 		return nil, err
 	}
 	filter := snapshot.NewFilter(capacity)

@@ -42,7 +42,7 @@ func (s *Visible) Cursor(ctx context.Context, db *postgres.DB) (wire.Cursor, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, visibleTimeout)
 	defer cancel()
-	if err := db.Settle(ctx); err != nil && usable {
+	if err := db.WaitForCommits(ctx); err != nil && usable {
 		return known, nil
 	} else if err != nil {
 		return head, err

@@ -27,7 +27,7 @@ type Parts struct {
 	Words   *words.List
 	Safety  *safety.Service
 	Cache   *linkcache.Cache
-	Clicks  *analytics.Store
+	Clicks  *analytics.Service
 	Fleet   *feed.Fleet
 	// OnCommit is called after each write, whose event is then in the feed.
 	OnCommit func()
@@ -41,7 +41,7 @@ type Service struct {
 	words    *words.List
 	safety   *safety.Service
 	cache    *linkcache.Cache
-	clicks   *analytics.Store
+	clicks   *analytics.Service
 	fleet    *feed.Fleet
 	onCommit func()
 

@@ -94,9 +94,9 @@ func checkCluster(ctx context.Context, tx pgx.Tx) error {
 	return nil
 }
 
-// Settle returns once every transaction that had committed before the call is visible everywhere.
+// WaitForCommits returns once every transaction that had committed before the call is visible everywhere.
 // Citus commits on the coordinator first, and on the workers a moment later; after a crash, much later.
-func (db *DB) Settle(ctx context.Context) error {
+func (db *DB) WaitForCommits(ctx context.Context) error {
 	if !db.sharded.Load() {
 		return nil
 	}

@@ -21,7 +21,7 @@ import (
 type Service struct {
 	Links   *links.Service
 	Domains *domains.Registry
-	Clicks  *analytics.Store
+	Clicks  *analytics.Service
 }
 
 // Range says which clicks of a scope count.

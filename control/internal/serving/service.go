@@ -20,7 +20,7 @@ type Service struct {
 	db      *postgres.DB
 	links   *links.Service
 	cache   *linkcache.Cache
-	clicks  *analytics.Store
+	clicks  *analytics.Service
 	guesses *password.Checker
 	spends  chan *spend
 	visible feed.Visible
@@ -28,7 +28,7 @@ type Service struct {
 
 // New returns the service.
 func New(
-	db *postgres.DB, all *links.Service, cache *linkcache.Cache, clicks *analytics.Store, limiter *ratelimit.Limiter,
+	db *postgres.DB, all *links.Service, cache *linkcache.Cache, clicks *analytics.Service, limiter *ratelimit.Limiter,
 ) *Service {
 	return &Service{
 		db: db, links: all, cache: cache, clicks: clicks,

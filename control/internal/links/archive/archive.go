@@ -33,11 +33,11 @@ func (c Config) Validate() error {
 type Service struct {
 	db     *postgres.DB
 	links  *links.Service
-	clicks *analytics.Store
+	clicks *analytics.Service
 }
 
 // New returns the service.
-func New(db *postgres.DB, all *links.Service, clicks *analytics.Store) *Service {
+func New(db *postgres.DB, all *links.Service, clicks *analytics.Service) *Service {
 	return &Service{db, all, clicks}
 }
 

@@ -37,7 +37,7 @@ type UseCases struct {
 	Search     *search.Service
 	Campaigns  *campaigns.Service
 	Reports    *reports.Service
-	Clicks     *analytics.Store
+	Clicks     *analytics.Service
 	Safety     *safety.Service
 	Review     *review.Service
 	Webhooks   *webhooks.Service

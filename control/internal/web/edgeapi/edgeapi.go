@@ -34,7 +34,7 @@ const (
 // Server has what the routes need.
 type Server struct {
 	Serving      *serving.Service
-	Clicks       *analytics.Store
+	Clicks       *analytics.Service
 	Domains      *domains.Registry
 	Review       *review.Service
 	Operations   *operations.Service

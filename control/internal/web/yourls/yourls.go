@@ -28,7 +28,7 @@ type Adapter struct {
 	Links   *links.Service
 	Search  *search.Service
 	Reports *reports.Service
-	Clicks  *analytics.Store
+	Clicks  *analytics.Service
 }
 
 // call is one request on its way.
