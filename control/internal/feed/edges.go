@@ -33,9 +33,11 @@ func RecordEdge(ctx context.Context, db *postgres.DB, status *wire.EdgeStatus) e
 	_, err := db.Exec(ctx, `
 		INSERT INTO edges (id, status, behind, lag_ms, seen_at)
 		SELECT $1, $2, greatest(0, position - $3),
-			coalesce((SELECT 1000 * extract(epoch FROM clock_timestamp() - at) FROM feed_events WHERE position > $3 ORDER BY position LIMIT 1), 0), now()
+			coalesce((SELECT 1000 * extract(epoch FROM clock_timestamp() - at) FROM feed_events
+				WHERE position > $3 ORDER BY position LIMIT 1), 0), now()
 		FROM feed_head WHERE one
-		ON CONFLICT (id) DO UPDATE SET status = excluded.status, behind = excluded.behind, lag_ms = excluded.lag_ms, seen_at = excluded.seen_at`,
+		ON CONFLICT (id) DO UPDATE
+		SET status = excluded.status, behind = excluded.behind, lag_ms = excluded.lag_ms, seen_at = excluded.seen_at`,
 		status.ID, status, status.Cursor.Position)
 	return err
 }
@@ -57,7 +59,8 @@ func Edges(ctx context.Context, db *postgres.DB) ([]Edge, error) {
 		if e := &edges[i]; !e.Connected {
 			err = db.QueryRow(ctx, `
 				SELECT greatest(0, position - $1),
-					coalesce((SELECT 1000 * extract(epoch FROM now() - at) FROM feed_events WHERE position > $1 ORDER BY position LIMIT 1), 0)
+					coalesce((SELECT 1000 * extract(epoch FROM now() - at) FROM feed_events
+						WHERE position > $1 ORDER BY position LIMIT 1), 0)
 				FROM feed_head WHERE one`, e.Position).Scan(&e.Lag, &e.LagMS)
 		}
 	}

@@ -22,14 +22,15 @@ import (
 
 // Links go to Postgres as a set of arrays, in which a zero value stands for NULL.
 const (
-	writtenRows = `unnest($1::text[], $2::integer[], $3::integer[], $4::boolean[], $5::boolean[], $6::text[], $7::text[], $8::text[], $9::text[],
-		$10::text[], $11::text[], $12::text[], $13::text[], $14::text[], $15::timestamptz[], $16::timestamptz[], $17::timestamptz[], $18::bigint[], $19::bigint[]`
+	writtenRows = `unnest($1::text[], $2::integer[], $3::integer[], $4::boolean[], $5::boolean[], $6::text[],
+		$7::text[], $8::text[], $9::text[], $10::text[], $11::text[], $12::text[], $13::text[], $14::text[],
+		$15::timestamptz[], $16::timestamptz[], $17::timestamptz[], $18::bigint[], $19::bigint[]`
 	editedNames = `version, disabled, deleted, url, title, tags, campaign,
 		external_id, options, password, blocked, updated_by, updated_at, starts_at, expires_at, max_clicks, spent`
 	writtenNames = `code, domain_id, ` + editedNames
 	editedValues = `r.version, r.disabled, r.deleted, nullif(r.url, ''), nullif(r.title, ''),
-	string_to_array(nullif(r.tags, ''), chr(10)), nullif(r.campaign, ''),
-		nullif(r.external_id, ''), nullif(r.options, '')::jsonb, nullif(r.password, ''), nullif(r.blocked, ''), nullif(r.updated_by, ''),
+		string_to_array(nullif(r.tags, ''), chr(10)), nullif(r.campaign, ''), nullif(r.external_id, ''),
+		nullif(r.options, '')::jsonb, nullif(r.password, ''), nullif(r.blocked, ''), nullif(r.updated_by, ''),
 		r.updated_at, r.starts_at, r.expires_at, nullif(r.max_clicks, 0), nullif(r.spent, 0)`
 
 	insertLinks = `INSERT INTO links (` + writtenNames + `, workspace_id, spelling, created_by, created_at, imported)

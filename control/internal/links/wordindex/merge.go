@@ -56,7 +56,8 @@ func merge(ctx context.Context, db postgres.Querier, blocks []int64, keys []link
 	_, err := db.Exec(ctx, `
 		WITH old AS (DELETE FROM link_words WHERE id = ANY($1) RETURNING *)
 		INSERT INTO link_words (workspace_id, oldest, newest, size, keys, words)
-		SELECT workspace_id, min(oldest), max(newest), $2, $3, array_to_tsvector(ARRAY(SELECT DISTINCT unnest(tsvector_to_array(words)) FROM old))
+		SELECT workspace_id, min(oldest), max(newest), $2, $3,
+			array_to_tsvector(ARRAY(SELECT DISTINCT unnest(tsvector_to_array(words)) FROM old))
 		FROM old GROUP BY workspace_id`, blocks, len(keys), wire.AppendKeys(nil, keys))
 	return err
 }
