@@ -20,7 +20,6 @@ type settingSchema struct {
 	Ref        string `json:"$ref"`
 	Items      *settingSchema
 	Properties map[string]settingSchema
-	WriteOnly  bool
 }
 
 // pickySettings has the values that a field's type alone does not give.
@@ -55,9 +54,7 @@ func (f settingSchema) sample(t *testing.T, name string, all map[string]settingS
 	}
 	object := st.Object{}
 	for name, field := range f.Properties {
-		if !field.WriteOnly {
-			object[name] = field.sample(t, name, all)
-		}
+		object[name] = field.sample(t, name, all)
 	}
 	return object
 }
@@ -75,7 +72,10 @@ func TestEverySettingSurvives(t *testing.T) {
 	schemas := st.Call[struct {
 		Components struct{ Schemas map[string]settingSchema }
 	}](t, api, "GET", "/openapi.json", nil).Components.Schemas
-	want := asObject(t, schemas["LinkEditable"].sample(t, "LinkEditable", schemas))
+	want := asObject(t, schemas["Revision"].sample(t, "Revision", schemas))
+	for _, name := range []string{"version", "at", "author", "current"} { // all else in a revision is a setting
+		delete(want, name)
+	}
 	survives := func(where string, got st.Object) {
 		t.Helper()
 		for name, value := range want {

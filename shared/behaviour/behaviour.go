@@ -2,6 +2,7 @@ package behaviour
 
 import (
 	"net/http"
+	"reflect"
 	"time"
 )
 
@@ -12,7 +13,8 @@ type Limits struct {
 	MaxClicks int64      `json:"max_clicks,omitempty" minimum:"1" maximum:"1000000000000" doc:"How many people may pass. 1 makes a one-time link."`
 }
 
-// Options change how a live link answers.
+// Options change how a live link answers. A field added here, with omitempty, is in the API, the database, the wire,
+// history and exports with no further line.
 type Options struct {
 	FallbackURL    string     `json:"fallback_url,omitempty" doc:"Where visitors go once the link is expired, used up, disabled or deleted."`
 	ConfirmPage    bool       `json:"confirm_page,omitempty" doc:"Ask for a button press before a click is spent, which holds off mail scanners."`
@@ -36,10 +38,16 @@ type Behaviour struct {
 	Protected bool `json:"protected,omitempty"` // by a password, which only control can check
 }
 
-// Plain reports whether the link just redirects.
+// Plain reports whether the link just redirects: every setting is at its default.
 func (b *Behaviour) Plain() bool {
-	return b.Limits == Limits{} && !b.Protected && b.FallbackURL == "" && !b.ConfirmPage &&
-		b.Status() == http.StatusFound && !b.ForwardQuery && !b.ForwardPath && b.RateLimit == nil && len(b.Rules) == 0
+	rest := *b
+	if rest.RedirectStatus == http.StatusFound {
+		rest.RedirectStatus = 0
+	}
+	if len(rest.Rules) == 0 {
+		rest.Rules = nil
+	}
+	return reflect.ValueOf(&rest).Elem().IsZero()
 }
 
 // Guarded reports whether control must admit each visitor.

@@ -47,6 +47,8 @@ type View struct {
 	Reused         bool                 `json:"reused,omitempty" doc:"In the answer to a create: the link was there already."`
 	// Differs is set by creates alone.
 	Differs []string `json:"differs,omitempty" doc:"Where a link that was there already is not as the create asks."`
+	// Options brings in each option that has no field above. Those above hide theirs, to show their defaults too.
+	behaviour.Options
 }
 
 // Views describes links, with their clicks unless ClickHouse is down.
@@ -126,7 +128,7 @@ func (s *Service) uncounted(ctx context.Context, l *Link) (View, error) {
 		FallbackURL: l.FallbackURL, ConfirmPage: l.ConfirmPage,
 		RedirectStatus: l.Options.Status(), ForwardQuery: l.ForwardQuery, ForwardPath: l.ForwardPath,
 		Rules: append([]behaviour.Rule{}, l.Rules...), RateLimit: l.RateLimit, Blocked: l.Blocked, Archived: l.archive != 0,
-		Clicks: new(l.Imported), Bots: new(int64), Version: l.Version,
+		Options: l.Options, Clicks: new(l.Imported), Bots: new(int64), Version: l.Version,
 		CreatedBy: l.CreatedBy, CreatedAt: l.CreatedAt, UpdatedAt: *cmp.Or(l.UpdatedAt, &l.CreatedAt),
 	}, nil
 }
