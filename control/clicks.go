@@ -12,7 +12,7 @@ import (
 
 // newClicks wires the store of clicks, and connects to nothing.
 func (p *parts) newClicks() (*analytics.Service, error) {
-	var store analytics.Backend = pgstore.New(p.DB)
+	var store analytics.Store = pgstore.New(p.DB)
 	if url := p.config.Analytics.ClickHouseURL; url != "" {
 		var err error
 		store, err = chstore.New(p.DB, url)

@@ -30,6 +30,7 @@ var Dimensions = [NumDimensions]string{
 	"country", "region", "city", "device", "os", "browser", "language", "referrer", "channel", "rule",
 }
 
+// The values that stand for none.
 const (
 	Unknown     = agent.Unknown
 	Direct      = "direct"  // no referrer, or no channel

@@ -13,7 +13,7 @@ import (
 	"pipit/shared/wire"
 )
 
-// Visits that got 410 are bare counts, so they stay in Postgres whichever backend has the clicks.
+// Visits that got 410 are bare counts, so they stay in Postgres whichever store has the clicks.
 
 // writeGone adds the batches' 410s to their links.
 func writeGone(ctx context.Context, tx pgx.Tx, batches []*wire.Batch, now int64) error {

@@ -9,9 +9,9 @@ import (
 	"pipit/shared/linkkey"
 )
 
-// Backend holds the clicks. Links, the applied batches and the horizon are in
+// Store holds the clicks. Links, the applied batches and the horizon are in
 // Postgres whichever it is. Its arguments have been checked.
-type Backend interface {
+type Store interface {
 	// Write stores an intake if, and only if, tx commits.
 	Write(ctx context.Context, tx pgx.Tx, in *Intake) error
 	// Repair is given the error of a transaction that wrote. It returns nil if another try may succeed.

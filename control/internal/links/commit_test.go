@@ -7,6 +7,7 @@ import (
 
 	"pipit/control/internal/access"
 	"pipit/control/internal/analytics"
+	"pipit/control/internal/analytics/pgstore"
 	"pipit/control/internal/codes"
 	"pipit/control/internal/codes/words"
 	"pipit/control/internal/domains"
@@ -46,7 +47,7 @@ func serviceOn(t *testing.T, db *postgres.DB) *Service {
 	must(t, err)
 	return New(Parts{
 		DB: db, Domains: all, Codes: codes.NewGenerator(codeConfig, codes.NewSegments(db)), Words: reserved, Safety: checks,
-		Cache: linkcache.New(redistest.Start(t).Connect(t)), Clicks: analytics.New(db, nil, "secret", analytics.Config{}, registry), OnCommit: func() {},
+		Cache: linkcache.New(redistest.Start(t).Connect(t)), Clicks: analytics.New(db, pgstore.New(db), nil, "secret", analytics.Config{}, registry), OnCommit: func() {},
 	})
 }
 

@@ -79,7 +79,7 @@ func (f *fixture) restart() { f.Service = f.instance() }
 // instance returns another control instance with the same databases.
 func (f *fixture) instance() *analytics.Service {
 	f.t.Helper()
-	var store analytics.Backend = pgstore.New(f.db)
+	var store analytics.Store = pgstore.New(f.db)
 	if f.clickHouseURL != "" {
 		store = f.clickHouseStore(f.clickHouseURL)
 	}
