@@ -1,7 +1,5 @@
 package api
 
-import ()
-
 func (a *API) memberRoutes() {
 	accept(a, admin("POST /v1/invitations", "createInvitation",
 		"Make a link by which one person joins the dashboard; it is shown this once").created(), a.Members.Invite)

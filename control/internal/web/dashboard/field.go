@@ -99,7 +99,8 @@ func (r *reader) refuse(name, reason string) {
 // list splits a control at commas and line breaks.
 func (r *reader) list(name string) (items []string) {
 	for item := range strings.FieldsFuncSeq(r.form.Get(name), func(c rune) bool { return c == ',' || c == '\n' }) {
-		if item = strings.TrimSpace(item); item != "" {
+		item = strings.TrimSpace(item)
+		if item != "" {
 			items = append(items, item)
 		}
 	}

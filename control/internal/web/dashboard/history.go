@@ -1,6 +1,7 @@
 package dashboard
 
 import (
+	"bytes"
 	"encoding/json"
 	"maps"
 	"math"
@@ -36,13 +37,33 @@ func (d *Dashboard) historyPage(v *visit) error {
 		if i+1 < len(list.Items) {
 			before = settingsMembers(&list.Items[i+1].Settings)
 		}
-		entry, patch := version{Revision: revision}, differences(before, settingsMembers(&revision.Settings))
-		for _, name := range slices.Sorted(maps.Keys(patch)) {
-			entry.Changes = append(entry.Changes, change{name, v.describe(before[name]), v.describe(patch[name])})
+		entry, changed := version{Revision: revision}, differences(before, settingsMembers(&revision.Settings))
+		for _, name := range slices.Sorted(maps.Keys(changed)) {
+			entry.Changes = append(entry.Changes, change{name, v.describe(before[name]), v.describe(changed[name])})
 		}
 		p.Versions = append(p.Versions, entry)
 	}
 	return v.show(err, "history", "History of "+bare(shown.ShortURL), p)
+}
+
+// settingsMembers returns the settings as the members of their JSON object.
+func settingsMembers(s *links.Settings) (object map[string]json.RawMessage) {
+	text, _ := json.Marshal(s) // plain data
+	_ = json.Unmarshal(text, &object)
+	return object
+}
+
+// differences returns the members that have changed, with their new values.
+func differences(before, after map[string]json.RawMessage) map[string]json.RawMessage {
+	changed := map[string]json.RawMessage{}
+	for _, side := range []map[string]json.RawMessage{before, after} {
+		for name := range side {
+			if !bytes.Equal(before[name], after[name]) {
+				changed[name] = after[name] // nil for one that is gone
+			}
+		}
+	}
+	return changed
 }
 
 // describe words a setting's value.

@@ -1,8 +1,6 @@
 package dashboard
 
 import (
-	"bytes"
-	"encoding/json"
 	"net/url"
 	"reflect"
 	"strconv"
@@ -46,26 +44,6 @@ func (r *reader) settings() links.Settings {
 		s.Rules = append(s.Rules, r.rule(name))
 	}
 	return s
-}
-
-// settingsMembers returns the settings as the members of their JSON object.
-func settingsMembers(s *links.Settings) (object map[string]json.RawMessage) {
-	text, _ := json.Marshal(s) // plain data
-	_ = json.Unmarshal(text, &object)
-	return object
-}
-
-// differences returns a merge patch that turns one object into another.
-func differences(before, after map[string]json.RawMessage) map[string]json.RawMessage {
-	patch := map[string]json.RawMessage{}
-	for _, side := range []map[string]json.RawMessage{before, after} {
-		for name := range side {
-			if !bytes.Equal(before[name], after[name]) {
-				patch[name] = after[name] // nil is written as null
-			}
-		}
-	}
-	return patch
 }
 
 // formEdit sets only what was changed in the form, so that what a form

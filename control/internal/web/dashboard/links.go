@@ -79,7 +79,8 @@ func (d *Dashboard) linksPage(v *visit) (err error) {
 		Status: v.Query("status"), CreatedBy: v.Query("created_by"),
 	}
 	p := linksPage{Filtered: filter != search.Filter{}}
-	if p.names, err = d.names(v); err != nil {
+	p.names, err = d.names(v)
+	if err != nil {
 		return err
 	}
 	list, err := d.Search.List(v.ctx, v.Actor, filter, v.paging())

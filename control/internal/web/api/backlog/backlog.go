@@ -1,5 +1,3 @@
-// Package backlog is a pipe whose writer never waits for its reader. What does
-// not fit in memory waits in a temporary file.
 package backlog
 
 import (

@@ -1,4 +1,3 @@
-// Package reference arranges the OpenAPI document for reading.
 package reference
 
 import (

@@ -1,0 +1,2 @@
+// Package reference arranges the OpenAPI document for reading.
+package reference
