@@ -1,7 +1,8 @@
-// Package atomicfile replaces a file in a data directory, which one process writes at a time.
+// Package atomicfile replaces a file that one process writes at a time.
 package atomicfile
 
 import (
+	"strings"
 	"errors"
 	"io"
 	"io/fs"
@@ -13,13 +14,7 @@ import (
 
 // Replace leaves either the old file or the new one, whole, synced and readable by its owner alone.
 func Replace(path string, write func(io.Writer) error) error {
-	dir := filepath.Dir(path)
-	// Each attempt has a file with a random name, which a killed process leaves behind.
-	leftovers, _ := fs.Glob(os.DirFS(dir), "."+filepath.Base(path)+"[0-9]*")
-	for _, name := range leftovers {
-		_ = os.Remove(filepath.Join(dir, name))
-	}
-	file, err := renameio.TempFile(dir, path)
+	file, err := Create(path)
 	if err != nil {
 		return err
 	}
@@ -28,4 +23,16 @@ func Replace(path string, write func(io.Writer) error) error {
 		err = file.CloseAtomicallyReplace()
 	}
 	return errors.Join(err, file.Cleanup())
+}
+
+// Create starts the file that will replace path.
+func Create(path string) (*renameio.PendingFile, error) {
+	dir := filepath.Dir(path)
+	// Each attempt has a file with a random name, which a killed process leaves behind. Its ten or more
+	// digits tell it from a user's own.
+	leftovers, _ := fs.Glob(os.DirFS(dir), "."+filepath.Base(path)+strings.Repeat("[0-9]", 10)+"*")
+	for _, name := range leftovers {
+		_ = os.Remove(filepath.Join(dir, name))
+	}
+	return renameio.TempFile(dir, path)
 }

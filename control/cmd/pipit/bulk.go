@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"pipit/control/internal/links"
 	"pipit/control/internal/cli/client"
 	"pipit/control/internal/cli/progress"
 	"pipit/control/internal/transfer"
@@ -79,7 +80,8 @@ func (c *bulkCommand) Run(ctx context.Context) error {
 	meter := progress.New(os.Stderr)
 	job := transfer.Bulk{
 		File: input, Table: c.table(), Link: c.link(), Run: c.Label,
-		Columns: transfer.BulkColumns{Template: c.Template, URL: c.URLColumn, Code: c.CodeColumn, Title: c.TitleColumn, ID: c.IDColumn},
+		Columns: transfer.BulkColumns{Template: c.Template, URL: c.URLColumn, Code: c.CodeColumn,
+Title: c.TitleColumn, ID: c.IDColumn},
 		Out:     out, Format: format, OutColumn: c.OutColumn, Refused: refused,
 		Create: api.CreateLinks, Progress: meter.Report,
 	}
@@ -96,7 +98,7 @@ func (c *bulkCommand) Run(ctx context.Context) error {
 	return c.report(summary, out, refused)
 }
 
-func (c *bulkCommand) link() (link layout.Link) {
+func (c *bulkCommand) link() (link links.Draft) {
 	link.Domain, _ = layout.DomainName(c.Domain) // CheckDomain has read it
 	link.Campaign, link.Tags, link.CodeStyle = c.Campaign, c.Tag, c.CodeStyle
 	link.Lifetime, link.ExpiresAt, link.MaxClicks = c.Lifetime, c.ExpiresAt, int64(c.MaxClicks)
@@ -138,7 +140,8 @@ func (c *bulkCommand) report(summary transfer.BulkSummary, out, refused *disk.Ou
 			Output string `json:"output"`
 		}{summary, out.Path})
 	} else {
-		_, err = fmt.Fprintf(to, "Wrote %s for %s to %s.\n", counted(summary.Links, "link"), counted(summary.Rows, "row"), outputName(out))
+		_, err = fmt.Fprintf(to, "Wrote %s for %s to %s.\n",
+counted(summary.Links, "link"), counted(summary.Rows, "row"), outputName(out))
 		printFindings(to, summary.Refused)
 		if summary.Notes.Count > 0 {
 			fmt.Fprintf(to, "Not as asked: %s.\n", counted(summary.Notes.Count, "link"))

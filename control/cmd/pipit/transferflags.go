@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -42,7 +41,9 @@ type sourceFlags struct {
 }
 
 // open returns the source, and its file for the caller to close.
-func (f sourceFlags) open(ctx context.Context, path string, progress transfer.Progress) (transfer.Source, *disk.Input, error) {
+func (f sourceFlags) open(
+ctx context.Context, path string, progress transfer.Progress,
+) (transfer.Source, *disk.Input, error) {
 	zone, err := time.LoadLocation(f.Timezone)
 	if err != nil {
 		return transfer.Source{}, nil, fmt.Errorf("--timezone: %q is not a zone such as Europe/Berlin", f.Timezone)
@@ -57,14 +58,16 @@ func (f sourceFlags) open(ctx context.Context, path string, progress transfer.Pr
 		err = errors.New("--kutt-url needs the account's API key in PIPIT_KUTT_KEY")
 	default:
 		input, err = disk.Spool("kutt", func(out io.Writer) error {
-			return layout.Kutt{URL: f.KuttURL, Key: f.KuttKey}.Download(ctx, out, func(done, total int64) { progress("downloading", done, total) })
+			kutt := layout.Kutt{URL: f.KuttURL, Key: f.KuttKey}
+return kutt.Download(ctx, out, func(done, total int64) { progress("downloading", done, total) })
 		})
 	}
 	if err != nil {
 		return transfer.Source{}, nil, err
 	}
 	return transfer.Source{File: input, Domain: f.Domain, Options: layout.Options{
-		Table: f.table(), Dates: table.Dates{Order: table.DateOrder(f.DateOrder), Zone: zone}, URLColumn: f.URLColumn, CodeColumn: f.CodeColumn,
+		Table: f.table(), Dates: table.Dates{Order: table.DateOrder(f.DateOrder), Zone: zone},
+URLColumn: f.URLColumn, CodeColumn: f.CodeColumn,
 	}}, input, nil
 }
 
@@ -113,11 +116,7 @@ func summaryOut(outputs ...*disk.Output) io.Writer {
 	return os.Stdout
 }
 
-func printSummary[T any](out io.Writer, summary T) error {
-	encoder := json.NewEncoder(out)
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(summary)
-}
+func printSummary[T any](out io.Writer, summary T) error { return transfer.NewEncoder(out).Encode(summary) }
 
 func counted(n int64, noun string) string {
 	if n != 1 {

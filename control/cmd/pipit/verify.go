@@ -47,20 +47,24 @@ func (c *verifyCommand) Run(ctx context.Context) error {
 		Source: source, Edge: cmp.Or(c.Edge, base.Scheme+"://"+base.Host), DefaultHost: base.Hostname(),
 		Token: api.VerificationToken, Progress: meter.Report,
 		Report: func(d transfer.Difference) error {
-			if meter.Clear(); c.JSON {
+			meter.Clear()
+if c.JSON {
 				return printSummary(os.Stdout, d)
 			}
-			_, err := fmt.Println(printable(fmt.Sprintf("line %d: %s: want %s, got %s", d.Line, cmp.Or(d.Link, "no link"), d.Want, d.Got)))
+			text := fmt.Sprintf("line %d: %s: want %s, got %s", d.Line, cmp.Or(d.Link, "no link"), d.Want, d.Got)
+_, err := fmt.Println(printable(text))
 			return err
 		},
 	}.Do(ctx)
-	if meter.Clear(); err != nil {
+	meter.Clear()
+if err != nil {
 		return err
 	}
 	if c.JSON {
 		err = printSummary(os.Stdout, summary)
 	} else {
-		_, err = fmt.Printf("%s as in the file, %d different, %d skipped for having no code.\n", counted(summary.Same, "link"), summary.Different, summary.Skipped)
+		_, err = fmt.Printf("%s as in the file, %d different, %d skipped for having no code.\n",
+counted(summary.Same, "link"), summary.Different, summary.Skipped)
 	}
 	if summary.Different > 0 {
 		return fmt.Errorf("%s not served as the file says", counted(summary.Different, "link"))

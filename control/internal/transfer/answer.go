@@ -19,7 +19,7 @@ type answer struct {
 }
 
 // expect returns the answer that a link should get at a given time.
-func expect(link *layout.Link, now time.Time) answer {
+func expect(link *links.Draft, now time.Time) answer {
 	switch status := layout.Status(link, now); {
 	case status == links.StatusBlocked:
 		return answer{status: http.StatusForbidden}
@@ -35,7 +35,7 @@ func expect(link *layout.Link, now time.Time) answer {
 	return answer{status: link.Status(), location: location(link.URL)}
 }
 
-// matches also takes a link that has been guarded since, if it leads to the same place.
+// matches also takes a link that has been guarded since, if it leads to the same destination.
 func (a answer) matches(got answer) bool {
 	return a == got || a.location != "" && got == answer{status: http.StatusOK, digest: digest(a.location)}
 }

@@ -1,14 +1,17 @@
 package transfer
 
 import (
+	"slices"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 
+	"pipit/control/internal/domains"
+	"pipit/control/internal/links"
+	"pipit/control/internal/transfer/option"
 	"pipit/control/internal/transfer/layout"
 	"pipit/control/internal/transfer/table"
 )
@@ -22,7 +25,7 @@ type Bulk struct {
 	Table   table.Options
 	Columns BulkColumns
 	// Link holds what all the links share, such as the domain and the campaign.
-	Link layout.Link
+	Link links.Draft
 	// Run tells this run from others of the same file and settings, which
 	// otherwise get the same links for 24 hours.
 	Run string
@@ -46,7 +49,7 @@ type BulkSummary struct {
 }
 
 // Do writes the file to Out with a column of short URLs. A refused row stays in
-// its place, without one.
+// the output, without one.
 func (b Bulk) Do(ctx context.Context) (summary BulkSummary, err error) {
 	b.OutColumn = cmp.Or(b.OutColumn, "short_url")
 	b.File = table.Until(ctx, b.File)
@@ -112,7 +115,8 @@ func (b Bulk) open() (*table.Table, *linkMaker, error) {
 	err = maker.bind(t)
 	for i, key := range table.Keys(t.Header.Cells) {
 		if err == nil && key != "" && key == table.Key(b.OutColumn) {
-			err = fmt.Errorf("the file has a column %q already; name the new one with --out-column", t.Header.Cell(i))
+			err = option.Errorf("the file has a column %q already; name the new one with %s",
+t.Header.Cell(i), option.OutColumn)
 		}
 	}
 	if err != nil {
@@ -162,11 +166,11 @@ func (b Bulk) survey(ctx context.Context, summary *BulkSummary) (width int, err 
 func CheckDomain(ctx context.Context, registry Registry, text string) error {
 	name, err := layout.DomainName(text)
 	if err != nil {
-		return fmt.Errorf("--domain: %w", err)
+		return option.Domain.Invalid("%w", err)
 	}
-	domains, err := registry.Domains(ctx)
-	if err == nil && name != "" && !slices.ContainsFunc(domains, func(d layout.Domain) bool { return d.Name == name }) {
-		return fmt.Errorf("--domain: %s is not one of this workspace's domains; register it first", name)
+	all, err := registry.Domains(ctx)
+	if err == nil && name != "" && !slices.ContainsFunc(all, func(d domains.View) bool { return d.Name == name }) {
+		return option.Domain.Invalid("%s is not one of this workspace's domains; register it first", name)
 	}
 	return err
 }

@@ -49,10 +49,10 @@ func (m Import) Do(ctx context.Context) (summary ImportSummary, err error) {
 	summary.Info, summary.Links = found.info, found.links
 	s := sender{create: m.Create, dryRun: m.DryRun}
 	if found.codeless && !m.DryRun { // a row with a code is known again by it
-		settings := fmt.Sprintf("import %q %q", m.Options.Table, []string{
-			m.Domain, m.Options.URLColumn, m.Options.CodeColumn, string(m.Options.Dates.Order), m.Options.Dates.Zone.String(),
-		})
-		if s.key, err = runKey(table.Until(ctx, m.File), settings); err != nil {
+		settings := fmt.Sprintf("import %q %q", m.Options.Table, []string{m.Domain, m.Options.URLColumn,
+			m.Options.CodeColumn, string(m.Options.Dates.Order), m.Options.Dates.Zone.String()})
+		s.key, err = runKey(table.Until(ctx, m.File), settings)
+		if err != nil {
 			return summary, err
 		}
 	}
@@ -63,8 +63,9 @@ func (m Import) Do(ctx context.Context) (summary ImportSummary, err error) {
 	defer file.Close()
 	refused := &refusals{out: m.Refused, header: found.info.Header}
 	r := registrar{registry: m.Registry, dryRun: m.DryRun, summary: &summary, refused: refused}
-	if err = r.register(ctx, found); err == nil {
-		run := importRun{Import: m, file: file, registrar: &r, earlier: map[uint64]claim{}, seed: maphash.MakeSeed()}
+	err = r.register(ctx, found)
+if err == nil {
+		run := importRun{Import: m, file: file, registrar: &r, earlier: map[uint64]firstUse{}, seed: maphash.MakeSeed()}
 		s.next, s.done = run.next, run.done
 		err = s.run(ctx)
 	}
@@ -78,18 +79,19 @@ type importRun struct {
 	file     layout.Reader
 	finished int64
 	// earlier holds the codes that a dry run has met, which the server does not remember.
-	earlier map[uint64]claim
+	earlier map[uint64]firstUse
 	seed    maphash.Seed
 }
 
-type claim struct {
+type firstUse struct {
 	line int32
 	url  uint32
 }
 
 func (r *importRun) next() (item, error) {
 	record, err := r.file.Next()
-	it := item{row: table.Row{Line: record.Line, Cells: record.Cells, Fault: record.Fault}, link: record.Link, record: &record}
+	row := table.Row{Line: record.Line, Cells: record.Cells, Fault: record.Fault}
+	it := item{row: row, link: record.Link, record: &record}
 	if it.link != nil && r.planned[it.link.Domain] {
 		// A domain cannot be named before it is registered, so the row is checked on the default one.
 		it.link = new(*it.link)
@@ -104,7 +106,7 @@ func (r *importRun) done(it item, result Result) error {
 		r.finished++
 		r.Progress.report("importing", r.finished, r.summary.Links)
 		if r.DryRun {
-			result = r.foresee(record, result)
+			result = r.predict(record, result)
 		}
 	}
 	switch {
@@ -127,8 +129,8 @@ func (r *importRun) done(it item, result Result) error {
 	return nil
 }
 
-// foresee corrects a dry run's result for what the real run will have stored by then.
-func (r *importRun) foresee(record *layout.Record, result Result) Result {
+// predict corrects a dry run's result for what the real run will have stored by then.
+func (r *importRun) predict(record *layout.Record, result Result) Result {
 	link := record.Link
 	if r.planned[link.Domain] && (result.Reused || result.Status == http.StatusConflict) {
 		result = Result{} // a new domain has no codes
@@ -138,7 +140,7 @@ func (r *importRun) foresee(record *layout.Record, result Result) Result {
 	}
 	domain := cmp.Or(link.Domain, r.defaultDomain)
 	key := maphash.String(r.seed, domain+"/"+linkkey.Fold(link.Code, r.caseInsensitive[domain]))
-	this := claim{int32(record.Line), uint32(maphash.String(r.seed, link.URL))}
+	this := firstUse{int32(record.Line), uint32(maphash.String(r.seed, link.URL))}
 	switch first, met := r.earlier[key]; {
 	case !met:
 		r.earlier[key] = this

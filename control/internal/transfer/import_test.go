@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"pipit/control/internal/transfer/layout"
+	"pipit/control/internal/links"
 )
 
 func runImport(t *testing.T, s *server, job Import, content string) (ImportSummary, string) {
@@ -19,7 +19,7 @@ func runImport(t *testing.T, s *server, job Import, content string) (ImportSumma
 	return summary, refused.String()
 }
 
-func linkTo(url string) (link layout.Link) {
+func linkTo(url string) (link links.Draft) {
 	link.URL = url
 	return link
 }

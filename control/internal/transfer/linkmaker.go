@@ -10,6 +10,8 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"pipit/control/internal/links"
+	"pipit/control/internal/transfer/option"
 	"pipit/control/internal/destination"
 	"pipit/control/internal/transfer/layout"
 	"pipit/control/internal/transfer/table"
@@ -36,21 +38,21 @@ type linkMaker struct {
 }
 
 func newLinkMaker(names BulkColumns) (*linkMaker, error) {
-	m := &linkMaker{names: names, url: -1, code: -1, title: -1, id: -1}
+	m := &linkMaker{names: names}
 	if names.Template == "" {
 		return m, nil
 	}
 	if names.URL != "" {
-		return nil, errors.New("give --template or --url-column, not both")
+		return nil, option.Errorf("give %s or %s, not both", option.Template, option.URLColumn)
 	}
 	if len(names.Template) > destination.MaxBytes {
-		return nil, errors.New("--template: is longer than the limit of 16 KiB")
+		return nil, option.Template.Invalid("is longer than the limit of 16 KiB")
 	}
-	var err error
-	if m.template, err = urltemplate.Parse(names.Template); err != nil {
-		return nil, fmt.Errorf("--template: %w", err)
+	template, err := urltemplate.Parse(names.Template)
+	if err != nil {
+		return nil, option.Template.Invalid("%w", err)
 	}
-	m.gapNames = m.template.Names()
+	m.template, m.gapNames = template, template.Names()
 	return m, nil
 }
 
@@ -80,38 +82,35 @@ func (m *linkMaker) bind(t *table.Table) (err error) {
 	for _, name := range m.gapNames {
 		column, err := t.Column(name)
 		if err != nil {
-			return fmt.Errorf("--template: %w", err)
+			return option.Template.Invalid("%w", err)
 		}
 		m.gaps = append(m.gaps, column)
 	}
-	m.id = slices.Index(table.Keys(t.Header.Cells), "externalid")
-	for _, c := range []struct {
-		flag, name string
-		column     *int
-	}{
-		{"--url-column", m.names.URL, &m.url}, {"--code-column", m.names.Code, &m.code},
-		{"--title-column", m.names.Title, &m.title}, {"--id-column", m.names.ID, &m.id},
-	} {
-		if c.name == "" {
-			continue
-		}
-		if *c.column, err = t.Column(c.name); err != nil {
-			return fmt.Errorf("%s: %w", c.flag, err)
-		}
+	find := func(by option.Name, name string) int {
+		column, failure := layout.NamedColumn(t, by, name)
+		err = cmp.Or(err, failure)
+		return column
 	}
-	if m.template == nil && m.url < 0 {
-		if m.url, err = layout.URLColumn(t); errors.Is(err, layout.ErrNoURLColumn) {
-			return fmt.Errorf("%w, or build them with --template", err)
-		}
+	m.url, m.code = find(option.URLColumn, m.names.URL), find(option.CodeColumn, m.names.Code)
+	m.title, m.id = find(option.TitleColumn, m.names.Title), find(option.IDColumn, m.names.ID)
+	if m.id < 0 {
+		m.id = slices.Index(table.Keys(t.Header.Cells), "externalid")
+	}
+	if err == nil && m.template == nil && m.url < 0 {
+		m.url, err = layout.URLColumn(t)
+	}
+	if errors.Is(err, layout.ErrNoURLColumn) {
+		return option.Errorf("%w, or build them with %s", err, option.Template)
 	}
 	return err
 }
 
-func (m *linkMaker) link(row table.Row, shared layout.Link) (*layout.Link, error) {
+func (m *linkMaker) link(row table.Row, shared links.Draft) (*links.Draft, error) {
 	link := &shared
 	link.URL, link.Code, link.ExternalID = row.Cell(m.url), row.Cell(m.code), row.Cell(m.id)
 	link.Title = cmp.Or(row.Cell(m.title), link.Title)
-	fault := cmp.Or(checkValue("url", link.URL), checkValue("code", link.Code), checkValue("external_id", link.ExternalID))
+	fault := cmp.Or(checkValue("url", link.URL), checkValue("code", link.Code),
+checkValue("external_id", link.ExternalID))
 	if m.template != nil {
 		values := make([]string, len(m.gaps))
 		size := 0
@@ -140,7 +139,8 @@ func checkValue(name, value string) error {
 		return fmt.Errorf("%s: is the spreadsheet error %s", name, value)
 	}
 	if len(value) < 24 && roundedNumber.MatchString(value) {
-		return fmt.Errorf("%s: %s is a number that a spreadsheet has rounded; format the column as text, or use the xlsx file", name, value)
+		return fmt.Errorf("%s: %s is a number that a spreadsheet has rounded; "+
+"format the column as text, or use the xlsx file", name, value)
 	}
 	return nil
 }

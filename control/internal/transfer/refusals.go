@@ -19,7 +19,8 @@ type refusals struct {
 }
 
 func (r *refusals) refuse(row table.Row, reason string) error {
-	if r.add(row.Line, reason); r.out == nil {
+	r.add(row.Line, reason)
+if r.out == nil {
 		return nil
 	}
 	if r.csv == nil {

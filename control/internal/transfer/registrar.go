@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"reflect"
 
+	"pipit/control/internal/campaigns"
+	"pipit/control/internal/domains"
 	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/transfer/layout"
 	"pipit/control/internal/transfer/table"
@@ -38,17 +40,20 @@ func (r *registrar) domains(ctx context.Context, records []layout.Record) error 
 	if err != nil {
 		return err
 	}
-	known := map[string]layout.Domain{}
+	known := map[string]domains.View{}
 	for _, d := range list {
-		if known[d.Name], r.caseInsensitive[d.Name] = d, d.CaseInsensitive; d.Default {
+		known[d.Name], r.caseInsensitive[d.Name] = d, d.CaseInsensitive
+if d.Default {
 			r.defaultDomain = d.Name
 		}
 	}
 	for _, record := range records {
-		wanted := *record.Domain
-		wanted.Shared = wanted.Shared && !wanted.Default // a default domain is shared without anyone choosing so
-		wanted.Name, wanted.Default = cmp.Or(wanted.Name, r.defaultDomain), false
+		wanted := record.Domain.Draft
+		wanted.Shared = wanted.Shared && !record.Domain.Default // a default domain is shared without anyone choosing so
+		wanted.Name = cmp.Or(wanted.Name, r.defaultDomain)
+		wanted.AppleApps, wanted.AndroidApps = compact(wanted.AppleApps), compact(wanted.AndroidApps)
 		have, exists := known[wanted.Name]
+		var err error
 		switch {
 		case exists && record.Link == nil:
 			err = r.complete(ctx, record.Line, have, wanted)
@@ -62,7 +67,7 @@ func (r *registrar) domains(ctx context.Context, records []layout.Record) error 
 		if err == nil && !exists {
 			r.summary.Domains = append(r.summary.Domains, wanted.Name)
 		}
-		if err = r.refusal(record, "domain "+wanted.Name, err); err != nil {
+		if err := r.refusal(record, "domain "+wanted.Name, err); err != nil {
 			return err
 		}
 	}
@@ -70,38 +75,30 @@ func (r *registrar) domains(ctx context.Context, records []layout.Record) error 
 }
 
 // create keeps a shared domain to the workspace if the key may not share it.
-func (r *registrar) create(ctx context.Context, line int, domain layout.Domain) error {
+func (r *registrar) create(ctx context.Context, line int, domain domains.Draft) error {
 	err := r.registry.CreateDomain(ctx, domain)
 	if domain.Shared && problem.Is(err, problem.KindForbidden) {
 		domain.Shared = false
-		if err = r.registry.CreateDomain(ctx, domain); err == nil {
-			r.summary.Notes.add(line, fmt.Sprintf("the domain %s is not shared here, since only the operator may share one", domain.Name))
+		err = r.registry.CreateDomain(ctx, domain)
+		if err == nil {
+			r.note(line, "the domain %s is not shared here, since only the operator may share one", domain.Name)
 		}
 	}
 	return err
 }
 
 // complete gives an existing domain the file's settings where it has none of its own.
-func (r *registrar) complete(ctx context.Context, line int, have, wanted layout.Domain) error {
-	var missing layout.DomainSettings
+func (r *registrar) complete(ctx context.Context, line int, have domains.View, wanted domains.Draft) error {
 	differs := have.CaseInsensitive != wanted.CaseInsensitive
-	text := func(have, wanted string) string {
-		if differs = differs || have != "" && wanted != "" && have != wanted; have == "" {
-			return wanted
-		}
-		return ""
+	missing := domains.Settings{
+		RootURL:     ifMissing(have.RootURL, wanted.RootURL, &differs),
+		NotFoundURL: ifMissing(have.NotFoundURL, wanted.NotFoundURL, &differs),
+		CutoverURL:  ifMissing(have.CutoverURL, wanted.CutoverURL, &differs),
+		AppleApps:   ifMissing(compact(have.AppleApps), wanted.AppleApps, &differs),
+		AndroidApps: ifMissing(compact(have.AndroidApps), wanted.AndroidApps, &differs),
 	}
-	file := func(have, wanted json.RawMessage) json.RawMessage {
-		if text(compact(have), compact(wanted)) == "" {
-			return nil
-		}
-		return wanted
-	}
-	missing.RootURL, missing.NotFoundURL = text(have.RootURL, wanted.RootURL), text(have.NotFoundURL, wanted.NotFoundURL)
-	missing.CutoverURL = text(have.CutoverURL, wanted.CutoverURL)
-	missing.AppleApps, missing.AndroidApps = file(have.AppleApps, wanted.AppleApps), file(have.AndroidApps, wanted.AndroidApps)
 	if differs {
-		r.summary.Notes.add(line, fmt.Sprintf("the domain %s has other settings here than in the file, and keeps them", have.Name))
+		r.note(line, "the domain %s has other settings here than in the file, and keeps them", have.Name)
 	}
 	if r.dryRun || reflect.ValueOf(missing).IsZero() {
 		return nil
@@ -109,19 +106,30 @@ func (r *registrar) complete(ctx context.Context, line int, have, wanted layout.
 	return r.registry.SetDomain(ctx, have.Name, missing)
 }
 
-func compact(file json.RawMessage) string {
-	if text, err := json.Marshal(file); err == nil && string(text) != "null" {
-		return string(text)
+// ifMissing returns wanted if have is empty. It sets differs if both have a value, and not the same one.
+func ifMissing[T string | json.RawMessage](have, wanted T, differs *bool) (none T) {
+	if len(have) == 0 {
+		return wanted
 	}
-	return ""
+	*differs = *differs || len(wanted) > 0 && string(have) != string(wanted)
+	return none
 }
+
+func compact(file json.RawMessage) json.RawMessage {
+	if text, err := json.Marshal(file); err == nil && string(text) != "null" {
+		return text
+	}
+	return nil
+}
+
+func (r *registrar) note(line int, format, name string) { r.summary.Notes.add(line, fmt.Sprintf(format, name)) }
 
 func (r *registrar) campaigns(ctx context.Context, records []layout.Record) error {
 	list, err := r.registry.Campaigns(ctx)
 	if err != nil {
 		return err
 	}
-	known := map[string]layout.Campaign{}
+	known := map[string]campaigns.Campaign{}
 	for _, c := range list {
 		known[c.Name] = c
 	}
@@ -129,17 +137,18 @@ func (r *registrar) campaigns(ctx context.Context, records []layout.Record) erro
 		wanted := *record.Campaign
 		if have, exists := known[wanted.Name]; exists {
 			if wanted.EndsAt != nil && (have.EndsAt == nil || !have.EndsAt.Equal(*wanted.EndsAt)) {
-				r.summary.Notes.add(record.Line, fmt.Sprintf("the campaign %s has another end here than in the file, and keeps it", have.Name))
+				r.note(record.Line, "the campaign %s has another end here than in the file, and keeps it", have.Name)
 			}
 			continue
 		}
+		var err error
 		if !r.dryRun {
 			err = r.registry.CreateCampaign(ctx, wanted)
 		}
 		if err == nil {
 			r.summary.Campaigns = append(r.summary.Campaigns, wanted.Name)
 		}
-		if err = r.refusal(record, "campaign "+wanted.Name, err); err != nil {
+		if err := r.refusal(record, "campaign "+wanted.Name, err); err != nil {
 			return err
 		}
 	}

@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"pipit/control/internal/links"
 	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/transfer/layout"
 	"pipit/control/internal/transfer/table"
@@ -30,14 +31,14 @@ const (
 const (
 	firstPause = 250 * time.Millisecond
 	maxPause   = 8 * time.Second
-	// patience is how long a server may stay away before a job gives up.
-	patience = 2 * time.Minute
+	// outageTimeout is how long a server may stay away before a job gives up.
+	outageTimeout = 2 * time.Minute
 )
 
-// item is a row on its way through. One with no link only keeps its place.
+// item is a row on its way through. One with no link only keeps the rows in order.
 type item struct {
 	row    table.Row // its Fault says why it has no link
-	link   *layout.Link
+	link   *links.Draft
 	record *layout.Record // in an import
 	sent   bool
 }
@@ -91,30 +92,40 @@ func (s *sender) fill(number int) (batch, error) {
 	if s.key != "" {
 		b.Key = fmt.Sprintf("%s-%d-", s.key, number)
 	}
-	var rows bytes.Buffer
-	encoder := json.NewEncoder(&rows)
-	encoder.SetEscapeHTML(false)
-	for held := 0; len(b.items) < batchRows && held+rows.Len() < batchBytes; {
+	var line bytes.Buffer
+	encoder := NewEncoder(&line)
+	for held := 0; len(b.items) < batchRows && held < batchBytes; {
 		it, err := s.next()
 		if errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
 			return batch{}, err
 		}
-		if start := rows.Len(); it.link != nil {
-			if it.row.Fault = encoder.Encode(it.link); rows.Len()-start-1 > table.MaxRowBytes {
+		if it.link != nil {
+			line.Reset()
+			it.row.Fault = encoder.Encode(it.link) // only to measure it
+			if line.Len()-1 > table.MaxRowBytes {
 				it.row.Fault = table.ErrRowTooLong
-				rows.Truncate(start)
 			}
 			it.sent = it.row.Fault == nil
+		}
+		if it.sent {
+			b.Rows = append(b.Rows, Row{it.link, line.Len()})
+			held += line.Len()
 		}
 		for _, cell := range it.row.Cells {
 			held += len(cell) + 16 // a string's own size
 		}
 		b.items = append(b.items, it)
 	}
-	b.Rows = rows.Bytes()
 	return b, nil
+}
+
+// NewEncoder writes NDJSON as requests, exports and summaries have it.
+func NewEncoder(out io.Writer) *json.Encoder {
+	encoder := json.NewEncoder(out)
+	encoder.SetEscapeHTML(false)
+	return encoder
 }
 
 // deliver sends a batch until each row has its result. A new try sends all of
@@ -139,7 +150,8 @@ func (s *sender) deliver(ctx context.Context, b batch) error {
 	for pause, lastAnswer := firstPause, time.Now(); len(waiting) > 0; pause = min(2*pause, maxPause) {
 		seen := 0
 		err := s.create(ctx, b.Batch, func(result Result) error {
-			switch seen++; {
+			seen++
+switch {
 			case result.Status >= http.StatusInternalServerError:
 				return problem.Unavailable(nil, result.Error)
 			case seen <= answered:
@@ -164,8 +176,8 @@ func (s *sender) deliver(ctx context.Context, b batch) error {
 		case err == nil:
 			err = errors.New("the server's answer ended early")
 		}
-		if time.Since(lastAnswer) > patience {
-			return fmt.Errorf("gave up at line %d after trying for %v: %w", waiting[0].row.Line, patience, err)
+		if time.Since(lastAnswer) > outageTimeout {
+			return fmt.Errorf("gave up at line %d after trying for %v: %w", waiting[0].row.Line, outageTimeout, err)
 		}
 		slog.Warn("trying again", "line", waiting[0].row.Line, "after", pause, "cause", err)
 		select {

@@ -1,7 +1,6 @@
 package transfer
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -10,17 +9,19 @@ import (
 	"strings"
 	"testing"
 
+	"pipit/control/internal/campaigns"
+	"pipit/control/internal/domains"
+	"pipit/control/internal/links"
 	"pipit/control/internal/plumbing/problem"
-	"pipit/control/internal/transfer/layout"
 	"pipit/control/internal/transfer/table"
 )
 
 // server keeps links in memory by the rules of the bulk API.
 type server struct {
-	links      map[string]layout.Link // by short URL
+	links      map[string]links.Draft // by short URL
 	remembered map[string]string      // short URLs by idempotency key and row
-	domains    []layout.Domain
-	campaigns  []layout.Campaign
+	domains    []domains.View
+	campaigns  []campaigns.Campaign
 	forbidden  bool
 	rows       int
 	// lose is called when a row is stored. Its error takes the result's place.
@@ -29,22 +30,16 @@ type server struct {
 
 func newServer() *server {
 	return &server{
-		links: map[string]layout.Link{}, remembered: map[string]string{},
-		domains: []layout.Domain{{Name: "localhost", Default: true}},
+		links: map[string]links.Draft{}, remembered: map[string]string{},
+		domains: []domains.View{{Name: "localhost", Default: true}},
 		lose:    func(int) error { return nil },
 	}
 }
 
 func (s *server) create(_ context.Context, batch Batch, each func(Result) error) error {
-	number := 0
-	for line := range bytes.Lines(batch.Rows) {
-		var link layout.Link
-		if err := json.Unmarshal(line, &link); err != nil {
-			return err
-		}
-		number++
+	for number, row := range batch.Rows {
 		s.rows++
-		result := s.store(link, batch, fmt.Sprint(batch.Key, number))
+		result := s.store(*row.Draft, batch, fmt.Sprint(batch.Key, number))
 		if err := s.lose(s.rows); err != nil {
 			return err
 		}
@@ -55,7 +50,7 @@ func (s *server) create(_ context.Context, batch Batch, each func(Result) error)
 	return nil
 }
 
-func (s *server) store(link layout.Link, batch Batch, key string) Result {
+func (s *server) store(link links.Draft, batch Batch, key string) Result {
 	if short, found := s.remembered[key]; found && batch.Key != "" {
 		return Result{ShortURL: short, Reused: true}
 	}
@@ -66,7 +61,7 @@ func (s *server) store(link layout.Link, batch Batch, key string) Result {
 	switch old, taken := s.links[short]; {
 	case !strings.HasPrefix(link.URL, "https://"):
 		return Result{Error: "url: is not valid", Status: http.StatusUnprocessableEntity}
-	case link.Domain != "" && !slices.ContainsFunc(s.domains, func(d layout.Domain) bool { return d.Name == link.Domain }):
+	case link.Domain != "" && !slices.ContainsFunc(s.domains, func(d domains.View) bool { return d.Name == link.Domain }):
 		return Result{Error: "domain: is not registered", Status: http.StatusUnprocessableEntity}
 	case taken && old.URL != link.URL:
 		return Result{Error: "code: is taken", Status: http.StatusConflict}
@@ -78,24 +73,24 @@ func (s *server) store(link layout.Link, batch Batch, key string) Result {
 	return Result{ShortURL: short}
 }
 
-func (s *server) Domains(context.Context) ([]layout.Domain, error)     { return s.domains, nil }
-func (s *server) Campaigns(context.Context) ([]layout.Campaign, error) { return s.campaigns, nil }
+func (s *server) Domains(context.Context) ([]domains.View, error)     { return s.domains, nil }
+func (s *server) Campaigns(context.Context) ([]campaigns.Campaign, error) { return s.campaigns, nil }
 
-func (s *server) CreateDomain(_ context.Context, domain layout.Domain) error {
+func (s *server) CreateDomain(_ context.Context, domain domains.Draft) error {
 	if s.forbidden || domain.Shared {
 		return problem.Forbidden("needs an admin's key")
 	}
-	s.domains = append(s.domains, domain)
+	s.domains = append(s.domains, domains.View{Name: domain.Name, CaseInsensitive: domain.CaseInsensitive, Settings: domain.Settings})
 	return nil
 }
 
-func (s *server) SetDomain(_ context.Context, name string, settings layout.DomainSettings) error {
+func (s *server) SetDomain(_ context.Context, name string, settings domains.Settings) error {
 	patch, _ := json.Marshal(settings)
-	return json.Unmarshal(patch, &s.domains[slices.IndexFunc(s.domains, func(d layout.Domain) bool { return d.Name == name })])
+	return json.Unmarshal(patch, &s.domains[slices.IndexFunc(s.domains, func(d domains.View) bool { return d.Name == name })])
 }
 
-func (s *server) CreateCampaign(_ context.Context, campaign layout.Campaign) error {
-	s.campaigns = append(s.campaigns, campaign)
+func (s *server) CreateCampaign(_ context.Context, campaign campaigns.Draft) error {
+	s.campaigns = append(s.campaigns, campaigns.Campaign{Name: campaign.Name, EndsAt: campaign.EndsAt})
 	return nil
 }
 

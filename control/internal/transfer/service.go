@@ -4,8 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"io"
-	"time"
 
+	"pipit/control/internal/transfer/layout"
 	"pipit/control/internal/access"
 	"pipit/control/internal/campaigns"
 	"pipit/control/internal/domains"
@@ -29,29 +29,6 @@ type ExportFilter struct {
 	Tag      string `query:"tag"`
 }
 
-// The lines of an export, between {"pipit_export":1} and the end.
-type (
-	domainLine struct {
-		Type    string `json:"type"`
-		Default bool   `json:"default"`
-		domains.Draft
-	}
-	campaignLine struct {
-		Type   string     `json:"type"`
-		Name   string     `json:"name"`
-		EndsAt *time.Time `json:"ends_at,omitempty"`
-	}
-	linkLine struct {
-		Type     string `json:"type"`
-		ShortURL string `json:"short_url"`
-		links.Draft
-	}
-	endLine struct {
-		Type  string `json:"type"`
-		Links int    `json:"links"`
-	}
-)
-
 // Export checks a request, and returns a function that writes the workspace as
 // lossless NDJSON. It has password hashes, so it needs an editor.
 func (s Service) Export(ctx context.Context, actor access.Actor, only ExportFilter) (func(io.Writer) error, error) {
@@ -61,8 +38,7 @@ func (s Service) Export(ctx context.Context, actor access.Actor, only ExportFilt
 	filter := search.Filter{Domain: only.Domain, Campaign: only.Campaign, Tag: only.Tag}
 	batch, err := s.Search.Walk(ctx, actor, filter, links.Position{}, links.MaxRows)
 	return func(w io.Writer) error {
-		out := json.NewEncoder(w)
-		out.SetEscapeHTML(false)
+		out := NewEncoder(w)
 		if err := s.exportHead(ctx, actor, only, out); err != nil {
 			return err
 		}
@@ -73,24 +49,29 @@ func (s Service) Export(ctx context.Context, actor access.Actor, only ExportFilt
 				return err
 			}
 			for i, l := range batch {
-				if err := out.Encode(linkLine{"link", views[i].ShortURL, exported(l, &views[i])}); err != nil {
+				if err := out.Encode(exported(l, &views[i])); err != nil {
 					return err
 				}
 			}
 			count += len(batch)
-			if batch, err = s.Search.Walk(ctx, actor, filter, batch[len(batch)-1].Position(), links.MaxRows); err != nil {
+			batch, err = s.Search.Walk(ctx, actor, filter, batch[len(batch)-1].Position(), links.MaxRows)
+if err != nil {
 				return err
 			}
 		}
-		return out.Encode(endLine{"end", count})
+		return out.Encode(struct {
+Type string `json:"type"`
+Links int `json:"links"`
+}{"end", count})
 	}, err
 }
 
-func exported(l *links.Link, v *links.View) links.Draft {
-	return links.Draft{Settings: l.Settings, Code: v.Code, Domain: v.Domain, Past: links.Past{
+func exported(l *links.Link, v *links.View) layout.ExportLine {
+	draft := links.Draft{Settings: l.Settings, Code: v.Code, Domain: v.Domain, Past: links.Past{
 		CreatedAt: &l.CreatedAt, UpdatedAt: l.UpdatedAt, Clicks: *v.Clicks, CreatedBy: l.CreatedBy,
 		Spent: l.Spent, PasswordHash: l.PasswordHash, Deleted: l.Deleted, Blocked: l.Blocked,
 	}}
+return layout.ExportLine{Type: "link", ShortURL: v.ShortURL, Draft: draft}
 }
 
 func (s Service) exportHead(ctx context.Context, actor access.Actor, only ExportFilter, out *json.Encoder) error {
@@ -106,24 +87,28 @@ func (s Service) exportHead(ctx context.Context, actor access.Actor, only Export
 		return err
 	}
 	for _, d := range all {
-		if err := out.Encode(domainLine{"domain", d.Default, domains.Draft{Name: d.Name, CaseInsensitive: d.CaseInsensitive, Settings: d.Settings}}); err != nil {
+		draft := domains.Draft{Name: d.Name, CaseInsensitive: d.CaseInsensitive, Settings: d.Settings}
+		if err := out.Encode(layout.DomainLine{Type: "domain", Default: d.Default, Draft: draft}); err != nil {
 			return err
 		}
 	}
+	list, err := s.AllCampaigns(ctx, actor)
+	for _, c := range list {
+		if err == nil && (only.Campaign == "" || only.Campaign == c.Name) {
+			draft := campaigns.Draft{Name: c.Name, Schedule: campaigns.Schedule{EndsAt: c.EndsAt}}
+			err = out.Encode(layout.CampaignLine{Type: "campaign", Draft: draft})
+		}
+	}
+	return err
+}
+
+// AllCampaigns lists all of the workspace's campaigns.
+func (s Service) AllCampaigns(ctx context.Context, actor access.Actor) (all []campaigns.Campaign, err error) {
 	for request := (page.Request{Limit: 1000}); ; {
 		list, err := s.Campaigns.List(ctx, actor, request)
-		if err != nil {
-			return err
-		}
-		for _, c := range list.Items {
-			if only.Campaign == "" || only.Campaign == c.Name {
-				if err := out.Encode(campaignLine{"campaign", c.Name, c.EndsAt}); err != nil {
-					return err
-				}
-			}
-		}
-		if list.NextCursor == nil {
-			return nil
+		all = append(all, list.Items...)
+		if err != nil || list.NextCursor == nil {
+			return all, err
 		}
 		request.Cursor = *list.NextCursor
 	}

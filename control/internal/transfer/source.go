@@ -8,6 +8,9 @@ import (
 	"io"
 	"strings"
 
+	"pipit/control/internal/domains"
+	"pipit/control/internal/links"
+	"pipit/control/internal/transfer/option"
 	"pipit/control/internal/transfer/layout"
 	"pipit/control/internal/transfer/table"
 )
@@ -32,7 +35,7 @@ type sourceReader struct {
 func (s Source) open(ctx context.Context) (layout.Reader, error) {
 	domain, err := layout.DomainName(s.Domain)
 	if err != nil {
-		return nil, fmt.Errorf("--domain: %w", err)
+		return nil, option.Domain.Invalid("%w", err)
 	}
 	file, err := layout.Open(table.Until(ctx, s.File), s.Options)
 	if err != nil {
@@ -56,7 +59,7 @@ type contents struct {
 	info     layout.Info
 	links    int64
 	codeless bool
-	// domains has the record that defines each, or else the line of the first link that names it, with an empty Link.
+	// domains has the record that defines each, or else the line of its first link, with an empty Link.
 	domains []layout.Record
 	// campaigns has those that are defined. The server makes the others on first use.
 	campaigns []layout.Record
@@ -69,11 +72,12 @@ func (s Source) survey(ctx context.Context, progress Progress) (contents, error)
 		return found, err
 	}
 	defer file.Close()
-	domains, anyLink := map[string]bool{}, &layout.Link{}
+	seen, anyLink := map[string]bool{}, &links.Draft{}
 	for empty := true; ctx.Err() == nil; empty = false {
 		record, err := file.Next()
 		if errors.Is(err, io.EOF) {
-			if found.info = file.Info(); empty {
+			found.info = file.Info()
+			if empty {
 				return found, errors.New("the file has no links in it")
 			}
 			return found, nil
@@ -84,18 +88,20 @@ func (s Source) survey(ctx context.Context, progress Progress) (contents, error)
 			found.links++
 			found.codeless = found.codeless || link.Code == ""
 			// Only the name is kept, since the rest of a row can be large.
-			domain := &layout.Domain{Name: strings.Clone(link.Domain)}
+			domain := &layout.DomainLine{Draft: domains.Draft{Name: strings.Clone(link.Domain)}}
 			record = layout.Record{Line: record.Line, Domain: domain, Link: anyLink}
 			progress.report("reading", found.links, 0)
 		}
-		if d := record.Domain; d != nil && !domains[d.Name] {
-			domains[d.Name], found.domains = true, append(found.domains, record)
+		if d := record.Domain; d != nil && !seen[d.Name] {
+			seen[d.Name], found.domains = true, append(found.domains, record)
 		}
 		if record.Campaign != nil {
 			found.campaigns = append(found.campaigns, record)
 		}
-		if len(domains)+len(found.campaigns) > maxNamed {
-			return found, fmt.Errorf("line %d: the file names more than %d domains and campaigns; check its column of domains", record.Line, maxNamed)
+		if len(seen)+len(found.campaigns) > maxNamed {
+			return found, fmt.Errorf(
+"line %d: the file names more than %d domains and campaigns; check its column of domains",
+record.Line, maxNamed)
 		}
 	}
 	return found, context.Cause(ctx)

@@ -1,31 +1,32 @@
-// Package transfer moves links between files and a server: Bulk, Import, Export
-// and Verify. The jobs know neither HTTP clients nor terminals, so commands and
-// the dashboard can both run them.
-//
-// A job reads its file twice. The first pass finds what is wrong with the file
-// as a whole, before anything is stored. The second streams it:
-//
-//	file → rows → batches of NDJSON → CreateLinks → results in order → output, refused rows
-//
-// Memory holds a few batches, whatever the size of the file.
 package transfer
 
 import (
 	"context"
 	"strings"
 
-	"pipit/control/internal/transfer/layout"
+
+	"pipit/control/internal/campaigns"
+	"pipit/control/internal/domains"
+	"pipit/control/internal/links"
 )
 
 // CreateLinks runs a batch and calls each with one result a row, in order. An
-// error of problem.KindUnavailable has the batch sent again. A row whose key belongs to a deleted link gets a new one.
+// error of problem.KindUnavailable has the batch sent again. A row whose key belongs to a deleted link gets a
+// new one. The drafts must stay as they are, for that next try.
 type CreateLinks func(ctx context.Context, batch Batch, each func(Result) error) error
 
 // Batch is one bulk request.
 type Batch struct {
-	Rows   []byte // NDJSON
+	Rows   []Row
 	Key    string // the idempotency key, if any
 	DryRun bool
+}
+
+// Row is a link to make.
+type Row struct {
+	*links.Draft
+	// Bytes is the size of its line in a request, by which batches are cut.
+	Bytes int
 }
 
 // Result is the server's answer to a row.
@@ -45,12 +46,12 @@ func (r Result) difference() string {
 // Registry is where an import finds and registers domains and campaigns. Its
 // refusals are problem.Errors.
 type Registry interface {
-	Domains(ctx context.Context) ([]layout.Domain, error)
-	CreateDomain(ctx context.Context, domain layout.Domain) error
-	// SetDomain changes the settings that are not empty.
-	SetDomain(ctx context.Context, name string, settings layout.DomainSettings) error
-	Campaigns(ctx context.Context) ([]layout.Campaign, error)
-	CreateCampaign(ctx context.Context, campaign layout.Campaign) error
+	Domains(ctx context.Context) ([]domains.View, error)
+	CreateDomain(ctx context.Context, domain domains.Draft) error
+	// SetDomain changes the settings that are not empty, and never whether the domain is shared.
+	SetDomain(ctx context.Context, name string, settings domains.Settings) error
+	Campaigns(ctx context.Context) ([]campaigns.Campaign, error)
+	CreateCampaign(ctx context.Context, campaign campaigns.Draft) error
 }
 
 // Progress is told how far a stage has come, as often as once a row. total is
@@ -79,7 +80,8 @@ type Findings struct {
 }
 
 func (f *Findings) add(line int, reason string) {
-	if f.Count++; len(f.First) < maxFindings {
+	f.Count++
+if len(f.First) < maxFindings {
 		f.First = append(f.First, Finding{line, reason})
 	}
 }

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"pipit/control/internal/transfer/option"
 	"pipit/control/internal/transfer/layout"
 	"pipit/shared/wire"
 )
@@ -68,7 +69,8 @@ type verifier struct {
 func (v Verify) Do(ctx context.Context) (VerifySummary, error) {
 	edge, err := url.Parse(v.Edge)
 	if err != nil || edge.Host == "" || edge.Scheme != "http" && edge.Scheme != "https" || len(edge.Path) > 1 {
-		return VerifySummary{}, fmt.Errorf("--edge: %q is not a scheme and a host, such as http://localhost:8080", v.Edge)
+		return VerifySummary{}, fmt.Errorf(
+"--edge: %q is not a scheme and a host, such as http://localhost:8080", v.Edge)
 	}
 	found, err := v.survey(ctx, v.Progress)
 	if err != nil {
@@ -87,14 +89,16 @@ func (v Verify) Do(ctx context.Context) (VerifySummary, error) {
 		more, err = run.round(ctx, file)
 	}
 	if s := run.summary; err == nil && s.Same+s.Different == 0 {
-		err = errors.New("the file has no link with a code, so there is nothing to verify; name the column of codes with --code-column")
+		err = option.Errorf("the file has no link with a code, so there is nothing to verify; "+
+"name the column of codes with %s", option.CodeColumn)
 	}
 	return run.summary, err
 }
 
 func (v *verifier) round(ctx context.Context, file layout.Reader) (more bool, err error) {
 	var records []layout.Record
-	for more = true; more && len(records) < verifyRound; {
+	more = true
+for more && len(records) < verifyRound {
 		record, err := file.Next()
 		switch {
 		case errors.Is(err, io.EOF):
@@ -108,7 +112,8 @@ func (v *verifier) round(ctx context.Context, file layout.Reader) (more bool, er
 		}
 	}
 	if time.Since(v.renewed) > tokenLife {
-		if v.token, err = v.Token(ctx); err != nil {
+		v.token, err = v.Token(ctx)
+if err != nil {
 			return false, err
 		}
 		v.renewed = time.Now()
@@ -158,7 +163,8 @@ func (v *verifier) check(ctx context.Context, record layout.Record) (*Difference
 		return nil, cmp.Or(context.Cause(ctx), fmt.Errorf("the edge does not answer; check --edge: %w", err))
 	}
 	if got.status == http.StatusUnauthorized {
-		return nil, errors.New("--edge: the edge refuses the verification token; it belongs to another installation, or its clock is wrong")
+		return nil, errors.New("--edge: the edge refuses the verification token; " +
+"it belongs to another installation, or its clock is wrong")
 	}
 	want := expect(link, time.Now())
 	if want.matches(got) || expect(link, before).matches(got) {
@@ -183,5 +189,6 @@ func (v *verifier) ask(ctx context.Context, host, code string) (answer, error) {
 	}
 	defer response.Body.Close()
 	_, _ = io.CopyN(io.Discard, response.Body, 1<<20) // so that the connection is used again
-	return answer{response.StatusCode, response.Header.Get("Location"), response.Header.Get(wire.DigestHeader)}, nil
+	header := response.Header
+return answer{response.StatusCode, header.Get("Location"), header.Get(wire.DigestHeader)}, nil
 }

@@ -13,10 +13,13 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/sethvargo/go-retry"
+
+	"pipit/control/internal/campaigns"
+	"pipit/control/internal/domains"
 	"pipit/control/internal/plumbing/page"
 	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/transfer"
-	"pipit/control/internal/transfer/layout"
 )
 
 // bulkSilence is how long a bulk stream may give no result before it counts as broken.
@@ -28,13 +31,15 @@ var rowTooLarge = transfer.Result{
 
 // CreateLinks is a transfer.CreateLinks. Where a proxy refuses a batch as too large, it sends smaller pieces.
 func (c *Client) CreateLinks(ctx context.Context, batch transfer.Batch, each func(transfer.Result) error) error {
-	for rest, sent := batch.Rows, 0; len(rest) > 0; {
-		rows := firstLines(rest, int(c.maxBulkBytes.Load()))
-		count, answered := bytes.Count(rows, newline), 0
+	for sent := 0; sent < len(batch.Rows); {
 		// The server knows a row by its key and line. Blank lines keep that line, however a batch is cut.
-		piece := batch
-		piece.Rows = append(bytes.Repeat(newline, sent), rows...)
-		err := c.sendRows(ctx, piece, func(result transfer.Result) error {
+		body := bytes.NewBuffer(bytes.Repeat([]byte("\n"), sent))
+		count, err := encodeRows(body, batch.Rows[sent:], int(c.maxBulkBytes.Load()))
+		if err != nil {
+			return err
+		}
+		answered := 0
+		err = c.sendRows(ctx, batch, body.Bytes(), func(result transfer.Result) error {
 			answered++
 			return each(result)
 		})
@@ -42,7 +47,7 @@ func (c *Client) CreateLinks(ctx context.Context, batch transfer.Batch, each fun
 		tooLarge := refused && refusal.Status == http.StatusRequestEntityTooLarge
 		switch {
 		case tooLarge && count > 1:
-			c.maxBulkBytes.Store(int64(len(rows) / 2))
+			c.maxBulkBytes.Store(int64((body.Len() - sent) / 2))
 			continue
 		case tooLarge:
 			err = each(rowTooLarge)
@@ -52,28 +57,33 @@ func (c *Client) CreateLinks(ctx context.Context, batch transfer.Batch, each fun
 		if err != nil {
 			return err
 		}
-		rest, sent = rest[len(rows):], sent+count
+		sent += count
 	}
 	return nil
 }
 
-var newline = []byte("\n")
-
-// firstLines returns the lines that fit in limit, and at least one. A limit of zero is none.
-func firstLines(text []byte, limit int) []byte {
-	if limit == 0 || len(text) <= limit {
-		return text
+// encodeRows writes as NDJSON the rows that fit in limit, and at least one. A limit of zero is none.
+func encodeRows(body *bytes.Buffer, rows []transfer.Row, limit int) (count int, err error) {
+	encoder, size := transfer.NewEncoder(body), 0
+	for ; count < len(rows) && err == nil; count++ {
+		size += rows[count].Bytes
+		if limit > 0 && size > limit && count > 0 {
+			break
+		}
+		err = encoder.Encode(rows[count].Draft)
 	}
-	return text[:max(bytes.LastIndex(text[:limit], newline), bytes.Index(text, newline))+1]
+	return count, err
 }
 
-func (c *Client) sendRows(ctx context.Context, batch transfer.Batch, each func(transfer.Result) error) error {
+func (c *Client) sendRows(
+	ctx context.Context, batch transfer.Batch, body []byte, each func(transfer.Result) error,
+) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	silence := time.AfterFunc(bulkSilence, cancel)
 	defer silence.Stop()
 	query := url.Values{"brief": {"true"}, "renew": {"true"}, "dry_run": {strconv.FormatBool(batch.DryRun)}}
-	request, err := c.NewRequest(ctx, http.MethodPost, "/v1/links/bulk", query, bytes.NewReader(batch.Rows))
+	request, err := c.NewRequest(ctx, http.MethodPost, "/v1/links/bulk", query, bytes.NewReader(body))
 	if err != nil {
 		return err
 	}
@@ -108,7 +118,8 @@ func asProblem(err error) error {
 		return nil
 	}
 	kind := problem.KindUnavailable
-	if refusal, ok := errors.AsType[*Error](err); ok && refusal.Status < 500 && refusal.Status != http.StatusTooManyRequests {
+	refusal, ok := errors.AsType[*Error](err)
+	if ok && refusal.Status < 500 && refusal.Status != http.StatusTooManyRequests {
 		kind = cmp.Or(map[int]problem.Kind{
 			http.StatusUnauthorized: problem.KindUnauthenticated,
 			http.StatusForbidden:    problem.KindForbidden,
@@ -121,7 +132,8 @@ func asProblem(err error) error {
 
 // Export opens the stream of an export. Empty filters are left out.
 func (c *Client) Export(ctx context.Context, domain, campaign, tag string) (io.ReadCloser, error) {
-	request, err := c.NewRequest(ctx, http.MethodGet, "/v1/export", url.Values{"domain": {domain}, "campaign": {campaign}, "tag": {tag}}, nil)
+	query := url.Values{"domain": {domain}, "campaign": {campaign}, "tag": {tag}}
+	request, err := c.NewRequest(ctx, http.MethodGet, "/v1/export", query, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -150,39 +162,40 @@ func (c *Client) Registry() transfer.Registry { return registry{c} }
 
 type registry struct{ *Client }
 
-func (r registry) Domains(ctx context.Context) ([]layout.Domain, error) {
-	return wholeList[layout.Domain](ctx, r.Client, "/v1/domains")
+func (r registry) Domains(ctx context.Context) ([]domains.View, error) {
+	return wholeList[domains.View](ctx, r.Client, "/v1/domains")
 }
 
-func (r registry) Campaigns(ctx context.Context) ([]layout.Campaign, error) {
-	return wholeList[layout.Campaign](ctx, r.Client, "/v1/campaigns")
+func (r registry) Campaigns(ctx context.Context) ([]campaigns.Campaign, error) {
+	return wholeList[campaigns.Campaign](ctx, r.Client, "/v1/campaigns")
 }
 
-func (r registry) CreateDomain(ctx context.Context, domain layout.Domain) error {
+func (r registry) CreateDomain(ctx context.Context, domain domains.Draft) error {
 	return store(ctx, r.Client, http.MethodPost, "/v1/domains", &domain)
 }
 
-func (r registry) SetDomain(ctx context.Context, name string, settings layout.DomainSettings) error {
-	return store(ctx, r.Client, http.MethodPatch, "/v1/domains/"+url.PathEscape(name), &settings)
+func (r registry) SetDomain(ctx context.Context, name string, settings domains.Settings) error {
+	patch := struct {
+		domains.Settings
+		Shared bool `json:"shared,omitempty"` // hides the one that would be sent as false
+	}{Settings: settings}
+	return store(ctx, r.Client, http.MethodPatch, "/v1/domains/"+url.PathEscape(name), &patch)
 }
 
-func (r registry) CreateCampaign(ctx context.Context, campaign layout.Campaign) error {
+func (r registry) CreateCampaign(ctx context.Context, campaign campaigns.Draft) error {
 	return store(ctx, r.Client, http.MethodPost, "/v1/campaigns", &campaign)
 }
 
 // store waits out the API's rate limit, which a file of many campaigns can reach.
 func store[In any](ctx context.Context, c *Client, method, path string, body *In) error {
-	for try := 1; ; try++ {
+	pauses := retry.WithMaxRetries(119, retry.NewConstant(time.Second))
+	return retry.Do(ctx, pauses, func(ctx context.Context) error {
 		_, err := Call[struct{}](ctx, c, method, path, nil, body)
-		if refusal, ok := errors.AsType[*Error](err); !ok || refusal.Status != http.StatusTooManyRequests || try == 120 {
-			return asProblem(err)
+		if refusal, ok := errors.AsType[*Error](err); ok && refusal.Status == http.StatusTooManyRequests {
+			return retry.RetryableError(asProblem(err))
 		}
-		select {
-		case <-time.After(time.Second):
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
+		return asProblem(err)
+	})
 }
 
 func wholeList[Item any](ctx context.Context, c *Client, path string) ([]Item, error) {

@@ -1,4 +1,3 @@
-// Package client calls the API for the commands of the CLI.
 package client
 
 import (
@@ -48,7 +47,8 @@ func (f *Flags) Client() (*Client, error) {
 		c.key = local.AdminKey
 	}
 	if c.key == "" {
-		return nil, errors.New("no key: set PIPIT_API_KEY, or start `pipit up` on this machine (with the same --data-dir, if it has one)")
+		return nil, errors.New("no key: set PIPIT_API_KEY, or start `pipit up` on this machine " +
+"(with the same --data-dir, if it has one)")
 	}
 	return c, nil
 }
@@ -62,7 +62,9 @@ type Error struct {
 func (e *Error) Error() string { return display.Text(e.Detail) }
 
 // NewRequest prepares a call. path is escaped already.
-func (c *Client) NewRequest(ctx context.Context, method, path string, query url.Values, body io.Reader) (*http.Request, error) {
+func (c *Client) NewRequest(
+ctx context.Context, method, path string, query url.Values, body io.Reader,
+) (*http.Request, error) {
 	set := url.Values{}
 	for name, values := range query {
 		if len(values) > 0 && values[0] != "" {
@@ -92,12 +94,15 @@ func (c *Client) Do(request *http.Request) (io.ReadCloser, error) {
 	defer func() { _ = response.Body.Close() }()
 	var problem struct{ Detail string }
 	_ = json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(&problem) // a proxy's answer has no detail
-	return nil, &Error{response.StatusCode, cmp.Or(problem.Detail, c.base+" answered "+response.Status+"; is it Pipit's API?")}
+	detail := cmp.Or(problem.Detail, c.base+" answered "+response.Status+"; is it Pipit's API?")
+	return nil, &Error{response.StatusCode, detail}
 }
 
 // Call sends body as JSON, unless it is nil, and decodes the answer, if there is one.
 // Empty values of query are left out.
-func Call[Out, In any](ctx context.Context, c *Client, method, path string, query url.Values, body *In) (out Out, err error) {
+func Call[Out, In any](
+ctx context.Context, c *Client, method, path string, query url.Values, body *In,
+) (out Out, err error) {
 	var text bytes.Buffer
 	if body != nil {
 		if err := json.NewEncoder(&text).Encode(body); err != nil {

@@ -1,5 +1,3 @@
-// Package disk gives the jobs their files: inputs that can be read twice, and
-// outputs that appear only when they are whole.
 package disk
 
 import (
@@ -10,7 +8,10 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/google/renameio/v2"
+
 	"pipit/control/internal/plumbing/scratch"
+	"pipit/shared/atomicfile"
 )
 
 // Input is the content of a regular file.
@@ -79,12 +80,12 @@ func (i *Input) Is(path string) bool {
 	return err1 == nil && err2 == nil && os.SameFile(ours, theirs)
 }
 
-// Output is written as PATH.part, from the first byte on, and renamed by Keep.
+// Output is written beside its path, from the first byte on, and renamed by Keep.
 // Only its owner may read it, as it can hold phone numbers and password hashes.
 type Output struct {
-	Path string // "-" is standard output
-	file *os.File
-	part string // empty when writing straight to a device or a pipe
+	Path    string // "-" is standard output
+	file    *os.File
+	pending *renameio.PendingFile // nil when writing straight to a device or a pipe
 }
 
 // Open creates the file now, to learn early that it cannot be written.
@@ -101,10 +102,9 @@ func (o *Output) Open() (err error) {
 		o.file, err = os.OpenFile(o.Path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 		return err
 	}
-	part := o.Path + ".part"
-	_ = os.Remove(part) // left by a run that was killed
-	if o.file, err = os.OpenFile(part, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600); err == nil {
-		o.part = part
+	o.pending, err = atomicfile.Create(o.Path)
+	if err == nil {
+		o.file = o.pending.File
 	}
 	return err
 }
@@ -116,27 +116,21 @@ func (o *Output) Write(p []byte) (int, error) {
 	return o.file.Write(p)
 }
 
-// Keep puts the file in its place. If it was never opened, nothing changes.
+// Keep replaces the file at Path. If the output was never opened, nothing changes.
 func (o *Output) Keep() error {
-	file, part := o.file, o.part
-	o.file, o.part = nil, ""
-	if file == nil || file == os.Stdout {
-		return nil
-	} else if part == "" {
-		return file.Close()
+	if o.pending != nil {
+		return o.pending.CloseAtomicallyReplace()
+	} else if o.file != nil && o.file != os.Stdout {
+		return o.file.Close()
 	}
-	if err := errors.Join(file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(part, o.Path)
+	return nil
 }
 
 // Discard drops what was written, unless Keep came first.
 func (o *Output) Discard() {
-	if o.file != nil && o.file != os.Stdout {
+	if o.pending != nil {
+		_ = o.pending.Cleanup()
+	} else if o.file != nil && o.file != os.Stdout {
 		_ = o.file.Close()
-	}
-	if o.part != "" {
-		_ = os.Remove(o.part)
 	}
 }

@@ -1,11 +1,12 @@
 package layout
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
 
+	"pipit/control/internal/transfer/option"
 	"pipit/control/internal/transfer/table"
 )
 
@@ -52,17 +53,10 @@ var RefusedColumns = []string{"line", "reason"}
 
 // tableColumns also looks at the data, for a table whose URLs are under an unknown name.
 func tableColumns(t *table.Table, urlName, codeName string) (*columns, error) {
-	url, code := -1, -1
-	var err error
-	if urlName != "" {
-		if url, err = t.Column(urlName); err != nil {
-			return nil, fmt.Errorf("--url-column: %w", err)
-		}
-	}
-	if codeName != "" {
-		if code, err = t.Column(codeName); err != nil {
-			return nil, fmt.Errorf("--code-column: %w", err)
-		}
+	url, urlErr := NamedColumn(t, option.URLColumn, urlName)
+	code, codeErr := NamedColumn(t, option.CodeColumn, codeName)
+	if err := cmp.Or(urlErr, codeErr); err != nil {
+		return nil, err
 	}
 	c, err := matchColumns(t.Header.Cells, url, code)
 	if err != nil || c.at[fieldURL] >= 0 {
@@ -73,12 +67,25 @@ func tableColumns(t *table.Table, urlName, codeName string) (*columns, error) {
 	return c, err
 }
 
+// NamedColumn finds the column that an option names. With no name it returns -1.
+func NamedColumn(t *table.Table, by option.Name, name string) (int, error) {
+	if name == "" {
+		return -1, nil
+	}
+	column, err := t.Column(name)
+	if err != nil {
+		return -1, by.Invalid("%w", err)
+	}
+	return column, nil
+}
+
 // URLColumn finds a table's column of destinations, by its name or its values.
 func URLColumn(t *table.Table) (int, error) {
 	keys := table.Keys(t.Header.Cells)
 	named := -1
 	for _, key := range slices.Backward(fields[fieldURL].keys) {
-		if i := slices.Index(keys, key); i >= 0 && (slices.Contains(t.URLColumns, i) || !slices.Contains(t.URLColumns, named)) {
+		i := slices.Index(keys, key)
+if i >= 0 && (slices.Contains(t.URLColumns, i) || !slices.Contains(t.URLColumns, named)) {
 			named = i
 		}
 	}
@@ -90,7 +97,7 @@ func URLColumn(t *table.Table) (int, error) {
 }
 
 // ErrNoURLColumn is returned for a table in which nothing looks like a destination.
-var ErrNoURLColumn = errors.New("no column of destinations was found; name it with --url-column")
+var ErrNoURLColumn = option.Errorf("no column of destinations was found; name it with %s", option.URLColumn)
 
 func onlyURLColumn(t *table.Table, candidates []int) (int, error) {
 	switch len(candidates) {
@@ -99,8 +106,8 @@ func onlyURLColumn(t *table.Table, candidates []int) (int, error) {
 	case 1:
 		return candidates[0], nil
 	}
-	return 0, fmt.Errorf("columns %d and %d both hold URLs; choose the destinations with --url-column (%s)",
-		candidates[0]+1, candidates[1]+1, t.Describe())
+	return 0, option.Errorf("columns %d and %d both hold URLs; choose the destinations with %s (%s)",
+		candidates[0]+1, candidates[1]+1, option.URLColumn, t.Describe())
 }
 
 func (c *columns) name(column int) string {
@@ -122,7 +129,8 @@ func (c *columns) describe(info *Info) {
 	}
 	for i, name := range c.header {
 		const most = 100 // JSON objects can bring new keys without end
-		if table.Key(name) != "" && !slices.Contains(c.at[:], i) && !slices.Contains(info.Ignored, c.name(i)) && len(info.Ignored) < most {
+		unused := table.Key(name) != "" && !slices.Contains(c.at[:], i)
+		if unused && !slices.Contains(info.Ignored, c.name(i)) && len(info.Ignored) < most {
 			info.Ignored = append(info.Ignored, c.name(i))
 		}
 	}

@@ -10,7 +10,8 @@ import (
 
 // CSVHeader is the first row of Pipit's CSV export.
 var CSVHeader = []string{
-	"short_url", "domain", "code", "url", "title", "tags", "campaign", "external_id", "status", "created_at", "expires_at", "clicks",
+	"short_url", "domain", "code", "url", "title", "tags", "campaign", "external_id",
+"status", "created_at", "expires_at", "clicks",
 }
 
 // The statuses of live links that an import from CSV must not open to everyone.
@@ -32,13 +33,13 @@ func (l *ExportLine) CSVRow(now time.Time) []string {
 }
 
 // Status returns what the server would say of the link at the given time.
-func Status(l *Link, now time.Time) string {
+func Status(l *links.Draft, now time.Time) string {
 	stored := links.Link{Settings: l.Settings, Deleted: l.Deleted, Blocked: l.Blocked, Spent: l.Spent}
 	return stored.Status(now)
 }
 
 func (l *ExportLine) status(now time.Time) string {
-	switch status := Status(&l.Link, now); {
+	switch status := Status(&l.Draft, now); {
 	case status != links.StatusActive:
 		return status
 	case l.PasswordHash != "":

@@ -34,7 +34,8 @@ type entry struct {
 var (
 	// Comments and a Markdown fence come with JSON that was copied from a page.
 	jsonStart = regexp.MustCompile("^(?:\\s|(?://|```)[^\r\n]*)*(\\{\\s*[\"}]|\\[\\s*[{\\]])")
-	listStart = regexp.MustCompile(`^\{(?:[^\[\]{}"]|"(?:[^"\\]|\\.)*"|\{[^{}]*\}|\[[^\[\]{}]*\])*?"(?:links|data|items)"\s*:\s*(?:\{\s*"data"\s*:\s*)?\[`)
+	listStart = regexp.MustCompile(`^\{(?:[^\[\]{}"]|"(?:[^"\\]|\\.)*"|\{[^{}]*\}|\[[^\[\]{}]*\])*?` +
+`"(?:links|data|items)"\s*:\s*(?:\{\s*"data"\s*:\s*)?\[`)
 )
 
 // newEntries returns nil if the text is not JSON.
@@ -79,7 +80,8 @@ func (e *entries) next() (entry, error) {
 		b, err := e.read()
 		switch {
 		case errors.Is(err, io.EOF) && e.list:
-			return entry{}, fmt.Errorf("line %d: the file ends inside its list of links, so it was cut short or lacks a quote or bracket", e.line)
+			return entry{}, fmt.Errorf(
+"line %d: the file ends inside its list of links, so it was cut short or lacks a quote or bracket", e.line)
 		case errors.Is(err, io.EOF) && found.text != nil:
 			return found, nil
 		case err != nil:

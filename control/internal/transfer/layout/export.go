@@ -6,26 +6,32 @@ import (
 	"fmt"
 	"io"
 
+	"pipit/control/internal/links"
+	"pipit/control/internal/domains"
+	"pipit/control/internal/campaigns"
 	"pipit/control/internal/plumbing/jsonbody"
 	"pipit/control/internal/transfer/table"
 )
 
-// ExportLine is a line of Pipit's export, read for its link or its count.
+// ExportLine is a link's line in Pipit's export. The last line is read as one too, for its count.
 type ExportLine struct {
 	Type     string `json:"type"`
 	ShortURL string `json:"short_url"`
-	Links    int64  `json:"links"`
-	Link
+	Links    int64  `json:"links,omitempty"`
+	links.Draft
 }
 
-type domainLine struct {
-	Type string `json:"type"`
-	Domain
+// DomainLine is a domain's line in an export.
+type DomainLine struct {
+	Type    string `json:"type"`
+	Default bool   `json:"default"`
+	domains.Draft
 }
 
-type campaignLine struct {
+// CampaignLine is a campaign's line in an export.
+type CampaignLine struct {
 	Type string `json:"type"`
-	Campaign
+	campaigns.Draft
 }
 
 // ErrCutShort is returned for an export that lacks its last line.
@@ -65,29 +71,29 @@ func (d *exportDecoder) decode(e entry) ([]Record, error) {
 	var record Record
 	switch head.Type {
 	case "link":
-		var line ExportLine
 		d.links++
-		if line, e.fault = jsonbody.Decode[ExportLine](e.text); e.fault == nil {
-			line.Domain, e.fault = DomainName(line.Domain)
+		line, err := jsonbody.Decode[ExportLine](e.text)
+		if err == nil {
+			line.Domain, err = DomainName(line.Domain)
 		}
-		record.Link = &line.Link
+		record.Link, e.fault = &line.Draft, err
 	case "domain":
-		var line domainLine
-		if line, e.fault = jsonbody.Decode[domainLine](e.text); e.fault == nil {
-			line.Name, e.fault = DomainName(line.Name)
+		line, err := jsonbody.Decode[DomainLine](e.text)
+		if err == nil {
+			line.Name, err = DomainName(line.Name)
 		}
-		record.Domain = &line.Domain
+		record.Domain, e.fault = &line, err
 	case "campaign":
-		var line campaignLine
-		line, e.fault = jsonbody.Decode[campaignLine](e.text)
-		record.Campaign = &line.Campaign
+		line, err := jsonbody.Decode[CampaignLine](e.text)
+		record.Campaign, e.fault = &line.Draft, err
 	case "end":
 		var line ExportLine
 		err := describeJSON(json.Unmarshal(e.text, &line))
 		d.ended, d.stated = true, line.Links
 		return nil, err
 	default:
-		if d.broken++; e.fault == nil {
+		d.broken++
+		if e.fault == nil {
 			e.fault = fmt.Errorf("type: %.40q is not domain, campaign, link or end", head.Type)
 		}
 	}
@@ -102,7 +108,8 @@ func (d *exportDecoder) finish() error {
 	case !d.ended:
 		return fmt.Errorf("%w; export again", ErrCutShort)
 	case d.stated < d.links || d.stated > d.links+d.broken:
-		return fmt.Errorf("the export's last line counts %d links, but it has %d; if you edited it, correct that number", d.stated, d.links)
+		return fmt.Errorf("the export's last line counts %d links, but it has %d; if you edited it, correct that number",
+d.stated, d.links)
 	}
 	return io.EOF
 }

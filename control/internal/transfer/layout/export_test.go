@@ -65,7 +65,7 @@ func TestTheCSVExportIsSafeAndComesBack(t *testing.T) {
 			t.Fatal(err)
 		}
 		records, _, err := read(t, out.String(), Options{})
-		if err != nil || len(records) != 1 || !reflect.DeepEqual(records[0].Link, &line.Link) {
+		if err != nil || len(records) != 1 || !reflect.DeepEqual(records[0].Link, &line.Draft) {
 			t.Errorf("%s comes back as %+v (%v)", &out, records, err)
 		}
 	}

@@ -37,8 +37,8 @@ var fields = [fieldCount]struct {
 	name string
 	keys []string
 }{
-	fieldURL: {"url", strings.Fields("longurl destinationurl originalurl targeturl longlink originallink destinationlink " +
-		"url destination target link 长链接 原始链接 网址 链接")},
+	fieldURL: {"url", strings.Fields("longurl destinationurl originalurl targeturl longlink originallink " +
+		"destinationlink url destination target link 长链接 原始链接 网址 链接")},
 	fieldShortURL:    {"short_url", strings.Fields("shorturl shortlink bitlink shortenedurl link 短链接")},
 	fieldCode:        {"code", strings.Fields("shortcode slashtag slug backhalf code keyword alias key")},
 	fieldDomain:      {"domain", strings.Fields("domain shortdomain")},
@@ -47,11 +47,14 @@ var fields = [fieldCount]struct {
 	fieldTags:        {"tags", strings.Fields("tags tag labels 标签")},
 	fieldCampaign:    {"campaign", strings.Fields("campaign")},
 	fieldExternalID:  {"external_id", strings.Fields("externalid")},
-	fieldCreatedAt:   {"created_at", strings.Fields("createdat datecreated created creationdate createddate createdon timestamp date 创建时间")},
+	fieldCreatedAt:   {"created_at", strings.Fields(
+"createdat datecreated created creationdate createddate createdon timestamp date 创建时间")},
 	fieldUpdatedAt:   {"updated_at", strings.Fields("updatedat dateupdated updated modifiedat")},
 	fieldStartsAt:    {"starts_at", strings.Fields("startsat validsince")},
-	fieldExpiresAt:   {"expires_at", strings.Fields("expiresat expiration expirationdate expires expiry expirein validuntil")},
-	fieldClicks:      {"clicks", strings.Fields("clicks totalclicks visits visitscount visitcount hits engagements totalengagements 点击量")},
+	fieldExpiresAt:   {"expires_at", strings.Fields(
+"expiresat expiration expirationdate expires expiry expirein validuntil")},
+	fieldClicks:      {"clicks", strings.Fields(
+"clicks totalclicks visits visitscount visitcount hits engagements totalengagements 点击量")},
 	fieldMaxClicks:   {"max_clicks", strings.Fields("maxclicks maxvisits")},
 	fieldStatus:      {"status", strings.Fields("status")},
 	fieldDisabled:    {"disabled", strings.Fields("disabled banned")},

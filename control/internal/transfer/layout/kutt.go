@@ -1,6 +1,7 @@
 package layout
 
 import (
+	"cmp"
 	"bytes"
 	"context"
 	"encoding/json"
@@ -11,6 +12,9 @@ import (
 	"net/url"
 	"regexp"
 	"time"
+
+	"github.com/sethvargo/go-retry"
+
 )
 
 const (
@@ -43,13 +47,17 @@ func (k Kutt) Download(ctx context.Context, out io.Writer, progress func(done, t
 	var line bytes.Buffer
 	for done, total := int64(0), int64(-1); done != total; {
 		base.RawQuery = fmt.Sprintf("limit=%d&skip=%d", kuttPageSize, done)
-		page, err := k.page(ctx, base.String())
+		pauses := retry.WithMaxRetries(kuttTries-1, retry.NewExponential(cmp.Or(k.Pause, time.Second)))
+		page, err := retry.DoValue(ctx, pauses, func(ctx context.Context) (kuttPage, error) {
+			return k.get(ctx, base.String())
+		})
 		if err != nil {
 			return fmt.Errorf("reading Kutt: %w", err)
 		}
 		// Pages go by position, so a link that is deleted meanwhile would hide another.
 		if total >= 0 && *page.Total != total {
-			return fmt.Errorf("links were added to Kutt or deleted while it was read (%d, then %d); run again", total, *page.Total)
+			return fmt.Errorf("links were added to Kutt or deleted while it was read (%d, then %d); run again",
+total, *page.Total)
 		}
 		total, done = *page.Total, done+int64(len(page.Data))
 		if done > total || done < total && len(page.Data) == 0 || total < 0 {
@@ -68,52 +76,37 @@ func (k Kutt) Download(ctx context.Context, out io.Writer, progress func(done, t
 	return nil
 }
 
-func (k Kutt) page(ctx context.Context, address string) (kuttPage, error) {
-	pause := k.Pause
-	if pause == 0 {
-		pause = time.Second
-	}
-	for try := 1; ; try++ {
-		page, again, err := k.get(ctx, address)
-		if !again || try == kuttTries {
-			return page, err
-		}
-		select {
-		case <-ctx.Done():
-			return page, ctx.Err()
-		case <-time.After(pause << (try - 1)):
-		}
-	}
-}
-
 // kuttClient follows no redirect, which would hand the key to another host.
 var kuttClient = &http.Client{
 	Timeout:       time.Minute,
 	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 }
 
-func (k Kutt) get(ctx context.Context, address string) (page kuttPage, again bool, err error) {
+func (k Kutt) get(ctx context.Context, address string) (page kuttPage, err error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
-		return page, false, err
+		return page, err
 	}
 	request.Header.Set("X-API-Key", k.Key)
 	request.Header.Set("Accept", "application/json")
 	response, err := kuttClient.Do(request)
 	if err != nil {
-		return page, true, err
+		return page, retry.RetryableError(err)
 	}
 	defer response.Body.Close()
 	switch status := response.StatusCode; {
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
-		return page, false, errors.New("it refused the key; --kutt-key takes the API key from Kutt's settings page")
+		return page, errors.New("it refused the key; --kutt-key takes the API key from Kutt's settings page")
 	case status/100 == 3:
-		return page, false, fmt.Errorf("it redirects to %s; give that server as --kutt-url", response.Header.Get("Location"))
+		return page, fmt.Errorf("it redirects to %s; give that server as --kutt-url", response.Header.Get("Location"))
+	case status == http.StatusTooManyRequests, status >= 500:
+		return page, retry.RetryableError(fmt.Errorf("%s answered %s", address, response.Status))
 	case status != http.StatusOK:
-		return page, status == http.StatusTooManyRequests || status >= 500, fmt.Errorf("%s answered %s", address, response.Status)
+		return page, fmt.Errorf("%s answered %s", address, response.Status)
 	}
-	if json.NewDecoder(io.LimitReader(response.Body, kuttPageSize*maxEntryBytes)).Decode(&page) != nil || page.Total == nil {
-		return page, false, fmt.Errorf("%s did not answer with a page of links; check --kutt-url", address)
+	err = json.NewDecoder(io.LimitReader(response.Body, kuttPageSize*maxEntryBytes)).Decode(&page)
+	if err != nil || page.Total == nil {
+		return page, fmt.Errorf("%s did not answer with a page of links; check --kutt-url", address)
 	}
-	return page, false, nil
+	return page, nil
 }

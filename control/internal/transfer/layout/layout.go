@@ -1,17 +1,14 @@
-// Package layout reads links from other shorteners' exports, from Pipit's own,
-// and from any table with a column of URLs. Every layout gives the same Records.
 package layout
 
 import (
-	"encoding/json"
 	"io"
-	"time"
 
+	"pipit/control/internal/campaigns"
 	"pipit/control/internal/links"
 	"pipit/control/internal/transfer/table"
 )
 
-// Options settle what cannot be told from a file. Each is optional.
+// Options say what cannot be told from a file. Each is optional.
 type Options struct {
 	Table      table.Options
 	Dates      table.Dates
@@ -22,9 +19,9 @@ type Options struct {
 // Record is one entry of a file: a domain, a campaign, a link, or a fault.
 type Record struct {
 	Line     int
-	Domain   *Domain
-	Campaign *Campaign
-	Link     *Link
+	Domain   *DomainLine
+	Campaign *campaigns.Draft
+	Link     *links.Draft
 	Fault    error // why the entry cannot be read; those after it still can
 
 	// SecondName marks a further code of the link before it.
@@ -33,33 +30,6 @@ type Record struct {
 	Note string
 	// Cells is the entry as the file has it, under Info.Header.
 	Cells []string
-}
-
-// Link is a row of the bulk API.
-type Link = links.Draft
-
-// Domain is a short domain with its settings.
-type Domain struct {
-	Name            string `json:"name"`
-	Default         bool   `json:"default,omitempty"`
-	CaseInsensitive bool   `json:"case_insensitive,omitempty"`
-	Shared          bool   `json:"shared,omitempty"`
-	DomainSettings
-}
-
-// DomainSettings are what a domain answers besides links.
-type DomainSettings struct {
-	RootURL     string          `json:"root_url,omitempty"`
-	NotFoundURL string          `json:"not_found_url,omitempty"`
-	CutoverURL  string          `json:"cutover_url,omitempty"`
-	AppleApps   json.RawMessage `json:"apple_app_site_association,omitempty"`
-	AndroidApps json.RawMessage `json:"assetlinks,omitempty"`
-}
-
-// Campaign is a named group of links.
-type Campaign struct {
-	Name   string     `json:"name"`
-	EndsAt *time.Time `json:"ends_at,omitempty"`
 }
 
 // Info says how a file is read.
@@ -93,17 +63,9 @@ func Open(file table.File, options Options) (Reader, error) {
 			return nil, err
 		}
 		if entries := newEntries(text); entries != nil {
-			return newJSONReader(entries, options), nil
+			info := Info{Layout: "JSON", Header: []string{"record"}}
+return &jsonReader{entries: entries, options: options, info: info}, nil
 		}
 	}
 	return openTable(file, options)
-}
-
-// queue holds the records of a row that has more than one name.
-type queue []Record
-
-func (q *queue) pop() Record {
-	record := (*q)[0]
-	*q = (*q)[1:]
-	return record
 }

@@ -39,12 +39,14 @@ func splitShortURL(text string) (domain, code string, err error) {
 	}
 	host, rest, hasPath := strings.Cut(path, "/")
 	if strings.Contains(text, "://") || hasPath && (strings.ContainsAny(host, ".:") || host == "localhost") {
-		if domain, err = DomainName(host); err != nil {
+		domain, err = DomainName(host)
+		if err != nil {
 			return "", "", err
 		}
 		path = rest
 	}
-	if code, err = url.PathUnescape(strings.Trim(path, "/")); err != nil || code == "" {
+	code, err = url.PathUnescape(strings.Trim(path, "/"))
+if err != nil || code == "" {
 		return domain, "", fmt.Errorf("%.100q has no readable code after the domain", text)
 	}
 	return domain, code, nil
@@ -80,7 +82,8 @@ func splitTags(text, layout string) []string {
 	}
 	var tags []string
 	for tag := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(separators, r) }) {
-		if tag = strings.TrimSpace(tag); tag != "" && !slices.Contains(tags, tag) {
+		tag = strings.TrimSpace(tag)
+if tag != "" && !slices.Contains(tags, tag) {
 			tags = append(tags, tag)
 		}
 	}

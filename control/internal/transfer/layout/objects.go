@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"slices"
 
+	"pipit/control/internal/transfer/option"
 	"pipit/control/internal/plumbing/jsonbody"
 	"pipit/control/internal/transfer/table"
 )
@@ -23,11 +24,7 @@ type jsonReader struct {
 	export  *exportDecoder // set once the first line has announced one
 	started bool
 	columns *columns // of the latest object
-	waiting queue
-}
-
-func newJSONReader(source *entries, options Options) *jsonReader {
-	return &jsonReader{entries: source, options: options, info: Info{Layout: "JSON", Header: []string{"record"}}}
+	waiting []Record
 }
 
 func (r *jsonReader) Info() Info { return r.info }
@@ -45,13 +42,15 @@ func (r *jsonReader) Next() (Record, error) {
 			return Record{}, r.export.finish()
 		case errors.Is(err, io.EOF) && partialList.Match(r.outside):
 			r.outside = nil
-			return Record{Line: r.line, Note: "the file says that it is one page of a longer export; import the other pages too"}, nil
+			const note = "the file says that it is one page of a longer export; import the other pages too"
+			return Record{Line: r.line, Note: note}, nil
 		case err != nil:
 			return Record{}, err
 		case !r.list && (bytes.HasPrefix(e.text, []byte("```")) || bytes.HasPrefix(e.text, []byte("//"))):
 			continue
 		}
-		if r.waiting, err = r.decode(e); err != nil {
+		r.waiting, err = r.decode(e)
+		if err != nil {
 			return Record{}, fmt.Errorf("line %d: %w", e.line, err)
 		}
 		cells := []string{string(e.text)}
@@ -59,7 +58,9 @@ func (r *jsonReader) Next() (Record, error) {
 			r.waiting[i].Line, r.waiting[i].Cells = e.line, cells
 		}
 	}
-	return r.waiting.pop(), nil
+	record := r.waiting[0]
+	r.waiting = r.waiting[1:]
+	return record, nil
 }
 
 func (r *jsonReader) decode(e entry) ([]Record, error) {
@@ -77,7 +78,8 @@ func (r *jsonReader) decode(e entry) ([]Record, error) {
 	r.started = true
 	switch {
 	case first && !r.list && string(bytes.TrimSpace(e.text)) == "{":
-		return nil, errors.New(`the JSON has no list of links under "links", "data" or "items", and is not one object a line`)
+		return nil, errors.New(
+`the JSON has no list of links under "links", "data" or "items", and is not one object a line`)
 	case e.fault != nil:
 		return []Record{{Fault: e.fault}}, nil
 	case first && object["pipit_export"] != nil:
@@ -93,14 +95,17 @@ func (r *jsonReader) decode(e entry) ([]Record, error) {
 func (r *jsonReader) decodeObject(object map[string]json.RawMessage) ([]Record, error) {
 	header := slices.Sorted(maps.Keys(object))
 	if r.columns == nil || !slices.Equal(header, r.columns.header) {
-		c, err := matchColumns(header, slices.Index(header, r.options.URLColumn), slices.Index(header, r.options.CodeColumn))
+		url, code := slices.Index(header, r.options.URLColumn), slices.Index(header, r.options.CodeColumn)
+		c, err := matchColumns(header, url, code)
 		if err == nil && c.at[fieldURL] < 0 {
-			err = fmt.Errorf("no key such as \"url\" holds a destination; name it with --url-column (the keys are %.200q)", header)
+			err = option.Errorf(`no key such as "url" holds a destination; name it with %s (the keys are %.200q)`,
+option.URLColumn, header)
 		}
 		if err != nil {
 			return []Record{{Fault: err}}, nil
 		}
-		if c.defused = false; c.layout == "table" || c.layout == pipitCSV {
+		c.defused = false
+		if c.layout == "table" || c.layout == pipitCSV {
 			c.layout = "JSON"
 		}
 		r.columns = c
@@ -111,7 +116,7 @@ func (r *jsonReader) decodeObject(object map[string]json.RawMessage) ([]Record, 
 		row.Cells[i] = cellOf(object[key])
 	}
 	records := r.columns.records(row, r.options.Dates)
-	if isAmbiguous(records[0].Fault) {
+	if errors.Is(records[0].Fault, table.ErrAmbiguousDate) {
 		return nil, records[0].Fault
 	}
 	return records, nil

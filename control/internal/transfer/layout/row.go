@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"pipit/control/internal/links"
 	"pipit/control/internal/transfer/table"
 )
 
@@ -41,8 +42,7 @@ func (c *columns) records(row table.Row, dates table.Dates) []Record {
 	}
 	r := &rowReader{columns: c, row: row, dates: dates}
 	link := r.link()
-	record.Note = r.state(link)
-	record.Link = link
+	record.Link, record.Note = link, r.state(link)
 	records := []Record{record}
 	names := strings.FieldsFunc(r.text(fieldSecondNames), isNameSeparator)
 	if len(names) > maxSecondNames {
@@ -55,7 +55,8 @@ func (c *columns) records(row table.Row, dates table.Dates) []Record {
 		domain, code, err := splitShortURL(name)
 		r.check(fieldSecondNames, err)
 		second.Domain, second.Code = cmp.Or(domain, link.Domain), code
-		if !slices.ContainsFunc(records, func(r Record) bool { return r.Link.Domain == second.Domain && r.Link.Code == code }) {
+		same := func(r Record) bool { return r.Link.Domain == second.Domain && r.Link.Code == code }
+		if !slices.ContainsFunc(records, same) {
 			records = append(records, Record{Line: row.Line, Cells: row.Cells, Link: &second, SecondName: true})
 		}
 	}
@@ -67,9 +68,10 @@ func (c *columns) records(row table.Row, dates table.Dates) []Record {
 
 func isNameSeparator(r rune) bool { return r == ',' || r == '|' || r == ';' || unicode.IsSpace(r) }
 
-func (r *rowReader) link() *Link {
-	link := &Link{}
-	if link.URL = r.text(fieldURL); link.URL == "" {
+func (r *rowReader) link() *links.Draft {
+	link := &links.Draft{}
+	link.URL = r.text(fieldURL)
+	if link.URL == "" {
 		r.check(fieldURL, errors.New("is empty"))
 	}
 	link.Domain, link.Code = r.name()
@@ -105,7 +107,8 @@ func (r *rowReader) name() (domain, code string) {
 		}
 		// A spreadsheet turns the code 007 into 7, but leaves the short URL alone.
 		if code != "" && shortCode != "" && shortCode != code && !strings.HasSuffix(shortCode, "/"+code) {
-			r.check(fieldCode, fmt.Errorf("%.60q is not the code of the short URL %.100q; correct one, or remove its column", code, short))
+			r.check(fieldCode, fmt.Errorf(
+"%.60q is not the code of the short URL %.100q; correct one, or remove its column", code, short))
 		}
 		domain, code = cmp.Or(domain, shortDomain), cmp.Or(shortCode, code)
 	}
@@ -113,7 +116,7 @@ func (r *rowReader) name() (domain, code string) {
 }
 
 // state turns off a link that was not open to everyone, and returns a note on it.
-func (r *rowReader) state(link *Link) (note string) {
+func (r *rowReader) state(link *links.Draft) (note string) {
 	if text := r.text(fieldDisabled); !table.Missing(text) {
 		var err error
 		link.Disabled, err = table.ParseBool(text)
@@ -128,7 +131,8 @@ func (r *rowReader) state(link *Link) (note string) {
 	case "scheduled", statusProtected, statusLimited:
 		if r.layout == pipitCSV {
 			link.Disabled = true
-			return "is " + status + ", which CSV cannot carry, so it is imported disabled; the NDJSON export keeps everything"
+			return "is " + status + ", which CSV cannot carry, so it is imported disabled; " +
+"the NDJSON export keeps everything"
 		}
 	}
 	password := r.text(fieldPassword)

@@ -14,7 +14,7 @@ type tableReader struct {
 	file    table.File
 	options Options
 	columns *columns
-	waiting queue
+	waiting []Record // of the latest row, which can have several names
 }
 
 func openTable(file table.File, options Options) (Reader, error) {
@@ -50,8 +50,9 @@ func (r *tableReader) Next() (Record, error) {
 			continue
 		}
 		r.waiting = r.columns.records(row, r.options.Dates)
-		if fault := r.waiting[0].Fault; isAmbiguous(fault) {
-			if r.options.Dates.Order, err = r.provenOrder(); err != nil {
+		if fault := r.waiting[0].Fault; errors.Is(fault, table.ErrAmbiguousDate) {
+			r.options.Dates.Order, err = r.provenOrder()
+			if err != nil {
 				return Record{}, err
 			} else if r.options.Dates.Order == "" {
 				return Record{}, fmt.Errorf("line %d: %w", row.Line, fault)
@@ -59,16 +60,13 @@ func (r *tableReader) Next() (Record, error) {
 			r.waiting = r.columns.records(row, r.options.Dates)
 		}
 	}
-	return r.waiting.pop(), nil
+	record := r.waiting[0]
+	r.waiting = r.waiting[1:]
+	return record, nil
 }
 
-func isAmbiguous(fault error) bool {
-	_, ambiguous := errors.AsType[*table.AmbiguousDateError](fault)
-	return ambiguous
-}
-
-// provenOrder reads the whole file for dates such as 31/01/2024, which settle
-// the others. It returns none if they disagree.
+// provenOrder reads the whole file for dates such as 31/01/2024, which decide
+// the order of the others. It returns none if they disagree.
 func (r *tableReader) provenOrder() (table.DateOrder, error) {
 	t, err := table.Open(r.file, r.options.Table, r.options.score)
 	if err != nil {

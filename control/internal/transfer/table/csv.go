@@ -7,12 +7,15 @@ import (
 	"fmt"
 	"io"
 	"unicode/utf8"
+
+	"pipit/control/internal/transfer/option"
 )
 
-var errNotText = errors.New("the row has bytes that are not text in the file's encoding; name the right one with --encoding")
+var errNotText = option.Errorf(
+	"the row has bytes that are not text in the file's encoding; name the right one with %s", option.Encoding)
 
-// csvRows parses CSV. Unlike encoding/csv it bounds a row's size, takes a lone
-// CR as a line's end, and never lets a stray quote swallow the rows below.
+// csvRows parses CSV. encoding/csv cannot serve: this reader bounds a row's size, takes a lone
+// CR as a line's end, keeps blank lines, and never lets a stray quote swallow the rows below.
 type csvRows struct {
 	in        *bufio.Reader
 	delimiter byte
@@ -33,7 +36,8 @@ func (c *csvRows) next() (Row, error) {
 	cells := 0
 	for more := true; more; {
 		var err error
-		if more, err = c.cell(); err != nil {
+		more, err = c.cell()
+		if err != nil {
 			return Row{}, err
 		}
 		c.size++
@@ -128,7 +132,8 @@ func strayQuote(line int) error {
 }
 
 func (c *csvRows) keep(b byte) {
-	if c.size++; c.size <= maxKeptBytes {
+	c.size++
+	if c.size <= maxKeptBytes {
 		c.text = append(c.text, b)
 	}
 }

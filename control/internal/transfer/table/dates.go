@@ -11,6 +11,8 @@ import (
 
 	"github.com/xuri/excelize/v2"
 	"golang.org/x/text/unicode/norm"
+
+	"pipit/control/internal/transfer/option"
 )
 
 // DateOrder says how to read 01/02/2024.
@@ -22,14 +24,12 @@ const (
 	MonthFirst DateOrder = "mdy"
 )
 
-// AmbiguousDateError is a date whose day and month could be swapped.
-type AmbiguousDateError struct{ Text string }
+// ErrAmbiguousDate is returned for a date whose day and month could be swapped.
+var ErrAmbiguousDate = option.Errorf(
+	"may have the day or the month first; say which with %s dmy or %[1]s mdy", option.DateOrder)
 
-func (e *AmbiguousDateError) Error() string {
-	return fmt.Sprintf("%q may have the day or the month first; say which with --date-order dmy or --date-order mdy", e.Text)
-}
-
-// Dates reads the ways in which people and programs write a time.
+// Dates reads the ways in which people and programs write a time. time.Parse takes one layout at a time, and
+// libraries that guess layouts pick an order for 01/02/2024 where this must ask.
 type Dates struct {
 	Order DateOrder
 	Zone  *time.Location // of times that name none; UTC if nil
@@ -38,11 +38,14 @@ type Dates struct {
 // maxSerial is the day number of the year 10000 in a spreadsheet.
 const maxSerial = 2958466
 
+const weekday = `^(?:[A-Z]{3,9},? )?`
+
 var (
 	numericDate = regexp.MustCompile(`^(\d{1,2})([/.-]) ?(\d{1,2})[/.-] ?(\d{4}|\d{2})\b`)
 	yearFirst   = regexp.MustCompile(`^(\d{4})[/.年-] ?(\d{1,2})[/.月-] ?(\d{1,2})日?`)
-	dayAndName  = regexp.MustCompile(`^(?:[A-Z]{3,9},? )?(\d{1,2})(?:ST|ND|RD|TH|\.)?[ -]([A-Z]{3,9})\.?,?[ -](\d{4}|\d{2})\b`)
-	nameAndDay  = regexp.MustCompile(`^(?:[A-Z]{3,9},? )?([A-Z]{3,9})\.? (\d{1,2})(?:ST|ND|RD|TH)?,? (\d{4})\b`)
+	dayAndName  = regexp.MustCompile(
+		weekday + `(\d{1,2})(?:ST|ND|RD|TH|\.)?[ -]([A-Z]{3,9})\.?,?[ -](\d{4}|\d{2})\b`)
+	nameAndDay  = regexp.MustCompile(weekday + `([A-Z]{3,9})\.? (\d{1,2})(?:ST|ND|RD|TH)?,? (\d{4})\b`)
 	clock       = regexp.MustCompile(`^(?:(?:T|,? |,? AT )(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)? ?(AM|PM)?)?` +
 		` ?(Z|UTC|GMT)?(?:([+-])(\d{1,2}):?(\d\d)?)?(?: UTC| \(.*\))?$`)
 )
@@ -59,26 +62,24 @@ func (d Dates) Parse(text string) (time.Time, error) {
 		}
 	}
 	var year, month, day int
-	var m []string
-	if m = yearFirst.FindStringSubmatch(clean); m != nil {
-		year, month, day = atoi(m[1]), atoi(m[2]), atoi(m[3])
-	} else if m = numericDate.FindStringSubmatch(clean); m != nil {
-		year, month, day = fullYear(m[4]), atoi(m[3]), atoi(m[1])
+	var date string
+	if m := yearFirst.FindStringSubmatch(clean); m != nil {
+		date, year, month, day = m[0], atoi(m[1]), atoi(m[2]), atoi(m[3])
+	} else if m := numericDate.FindStringSubmatch(clean); m != nil {
+		date, year, month, day = m[0], fullYear(m[4]), atoi(m[3]), atoi(m[1])
 		order := cmp.Or(d.Order, OrderOf(text))
 		if order == "" && day != month && day*month > 0 {
-			return time.Time{}, &AmbiguousDateError{text}
+			return time.Time{}, fmt.Errorf("%q %w", text, ErrAmbiguousDate)
 		} else if order == MonthFirst {
 			day, month = month, day
 		}
-	} else if m = dayAndName.FindStringSubmatch(clean); m != nil {
-		year, month, day = fullYear(m[3]), monthNumber(m[2]), atoi(m[1])
-	} else if m = nameAndDay.FindStringSubmatch(clean); m != nil {
-		year, month, day = atoi(m[3]), monthNumber(m[1]), atoi(m[2])
+	} else if m := dayAndName.FindStringSubmatch(clean); m != nil {
+		date, year, month, day = m[0], fullYear(m[3]), monthNumber(m[2]), atoi(m[1])
+	} else if m := nameAndDay.FindStringSubmatch(clean); m != nil {
+		date, year, month, day = m[0], atoi(m[3]), monthNumber(m[1]), atoi(m[2])
 	}
-	if m != nil {
-		if t, ok := d.at(year, month, day, clean[len(m[0]):]); ok {
-			return t, nil
-		}
+	if t, ok := d.at(year, month, day, clean[len(date):]); ok { // with no date, month 0 fails here
+		return t, nil
 	}
 	return time.Time{}, fmt.Errorf("%.60q is not a date such as 2024-03-02 or 2024-03-02T10:04:05Z", text)
 }
@@ -122,7 +123,8 @@ func (d Dates) fromNumber(n float64) (time.Time, bool) {
 	case n >= 20000 && n < 100000:
 		t, err := excelize.ExcelDateToTime(n, false)
 		t = t.Round(time.Second)
-		return time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), 0, cmp.Or(d.Zone, time.UTC)).UTC(), err == nil
+		t = time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), 0, cmp.Or(d.Zone, time.UTC))
+		return t.UTC(), err == nil
 	case n >= 19700101 && n < 30000000 && n == math.Trunc(n):
 		return d.at(int(n)/10000, int(n)/100%100, int(n)%100, "")
 	case n >= 1e8 && n < 1e10:

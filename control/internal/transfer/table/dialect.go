@@ -3,11 +3,11 @@ package table
 import (
 	"bufio"
 	"bytes"
-	"errors"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
+
+	"pipit/control/internal/transfer/option"
 )
 
 // dialect is how a CSV file was saved, so that a copy can be saved alike.
@@ -25,14 +25,15 @@ var (
 
 func openCSV(file File, options Options, score Scorer) (rows, dialect, error) {
 	if options.Sheet != "" {
-		return nil, dialect{}, errors.New("--sheet: the file is not an xlsx workbook")
+		return nil, dialect{}, option.Sheet.Invalid("the file is not an xlsx workbook")
 	}
 	given := options.Delimiter
 	if strings.EqualFold(given, "tab") || given == `\t` {
 		given = "\t"
 	}
 	if len(given) > 1 || strings.ContainsAny(given, "\"\r\n") {
-		return nil, dialect{}, fmt.Errorf("--delimiter: %q is not one character such as ';', nor the word tab", given)
+		return nil, dialect{}, option.Delimiter.Invalid(
+			"%q is not one character such as ';', nor the word tab", given)
 	}
 	text, err := OpenText(file, options.Encoding)
 	if err != nil {

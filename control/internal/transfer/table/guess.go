@@ -1,10 +1,10 @@
 package table
 
 import (
+	"cmp"
+	"errors"
 	"bufio"
 	"bytes"
-	"fmt"
-	"io"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -12,24 +12,40 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/simplifiedchinese"
+
+	"pipit/control/internal/transfer/option"
 )
 
 const maxSample = 64 << 10
 
-// guessEncoding returns nil for UTF-8. It reads the whole file, because the
-// only accent may be in the last row.
-func guessEncoding(file io.Reader) (encoding.Encoding, error) {
+// guessEncoding is the only guess at an encoding, kept for the files that releases have read. Add no case to it:
+// any other file names its encoding. It returns nil for UTF-8, and reads the whole file, because the only accent
+// may be in the last row.
+func guessEncoding(file File, start []byte) (encoding.Encoding, error) {
+	var zeros [2]int
+	for i, b := range start {
+		if b == 0 {
+			zeros[i%2]++
+		}
+	}
+	switch n := len(start); {
+	case bytes.HasPrefix(start, []byte("\x1f\x8b")):
+		return nil, errors.New("the file is compressed with gzip; unpack it first")
+	case zeros[1] > n/8 && zeros[0] <= zeros[1]/4:
+		return utf16LE, nil
+	case zeros[0] > n/8 && zeros[1] <= zeros[0]/4:
+		return utf16BE, nil
+	}
 	var sample []byte
 	var firstBad, good, bad int
-	lines := bufio.NewScanner(file)
+	lines := bufio.NewScanner(FromStart(file))
 	lines.Buffer(make([]byte, textBuffer), 2*textBuffer)
 	lines.Split(scanPieces)
 	for line := 1; len(sample) < maxSample && lines.Scan(); {
 		text := lines.Bytes()
 		if !utf8.Valid(text) {
-			if bad++; bad == 1 {
-				firstBad = line
-			}
+			bad++
+			firstBad = cmp.Or(firstBad, line)
 			sample = append(sample, text...)
 		} else if utf8.RuneCount(text) < len(text) {
 			good++
@@ -43,14 +59,15 @@ func guessEncoding(file io.Reader) (encoding.Encoding, error) {
 	switch {
 	// A short Chinese name can be valid UTF-8 by chance. Western text hardly can.
 	case good > bad || good > 0 && !chinese:
-		return nil, fmt.Errorf("line %d is not UTF-8, though other lines are; save the file again, or choose with --encoding", firstBad)
+		return nil, option.Errorf("line %d is not UTF-8, though other lines are; save the file again, or choose with %s",
+			firstBad, option.Encoding)
 	case western && !chinese:
 		return charmap.Windows1252, nil
 	case chinese && !western:
 		return simplifiedchinese.GB18030, nil
 	}
-	return nil, fmt.Errorf("line %d is not UTF-8, and the encoding cannot be told; name it with --encoding, "+
-		"such as windows-1252, windows-1251, gb18030, big5, shift_jis or euc-kr", firstBad)
+	return nil, option.Errorf("line %d is not UTF-8, and the encoding cannot be told; name it with %s, "+
+		"such as windows-1252, windows-1251, gb18030, big5, shift_jis or euc-kr", firstBad, option.Encoding)
 }
 
 // scanPieces yields lines, and cuts very long ones between UTF-8 characters.
@@ -61,7 +78,8 @@ func scanPieces(data []byte, atEOF bool) (int, []byte, error) {
 	case atEOF && len(data) > 0:
 		n = len(data)
 	case len(data) >= textBuffer:
-		for n = len(data) - 1; n > len(data)-utf8.UTFMax && !utf8.RuneStart(data[n]); {
+		n = len(data) - 1
+		for n > len(data)-utf8.UTFMax && !utf8.RuneStart(data[n]) {
 			n--
 		}
 	default:

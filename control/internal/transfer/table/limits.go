@@ -51,16 +51,16 @@ func checkUnpacked(packed int64, unpacked uint64) error {
 	return nil
 }
 
-// allowance is how much more the rows of a file may hold.
-type allowance struct {
+// budget is how much more the rows of a file may hold.
+type budget struct {
 	bytes   int
 	refusal limitError
 }
 
-// limitedRows charges each row to an allowance.
+// limitedRows charges each row to a budget.
 type limitedRows struct {
 	rows
-	left *allowance
+	left *budget
 }
 
 func (l limitedRows) next() (Row, error) {

@@ -11,7 +11,8 @@ import (
 	"github.com/xuri/excelize/v2"
 )
 
-// sheetPatcher copies a workbook byte for byte, and adds cells to one sheet as it passes.
+// sheetPatcher copies a workbook byte for byte, and adds cells to one sheet as it passes. excelize
+// would hold the sheet in memory.
 type sheetPatcher struct {
 	source  *zip.Reader
 	content io.ReadCloser
@@ -54,14 +55,15 @@ func (p *sheetPatcher) start(sheet *zip.File) error {
 	if err != nil {
 		return err
 	}
-	if p.content, err = sheet.Open(); err != nil {
+	p.content, err = sheet.Open()
+	if err != nil {
 		return damaged(err)
 	}
 	p.in, p.out = newTokens(p.content), bufio.NewWriterSize(entry, 64<<10)
 	return nil
 }
 
-// Write copies up to the place of the row's new cell, and writes that.
+// Write copies up to where the row's new cell belongs, and writes it.
 func (p *sheetPatcher) Write(row Row, value string) error {
 	for column := 0; value != ""; {
 		token, err := p.in.next()
@@ -78,7 +80,8 @@ func (p *sheetPatcher) Write(row Row, value string) error {
 				p.line, err = rowNumber(element, p.line)
 				column = 0
 			case "c":
-				if column, err = columnNumber(element, column); p.line == row.Line && column >= p.column {
+				column, err = columnNumber(element, column)
+				if p.line == row.Line && column >= p.column {
 					p.cell(element.Name.Space, value)
 					value, drop = "", column == p.column // an empty cell that only had a style
 				}

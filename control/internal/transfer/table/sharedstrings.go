@@ -31,10 +31,11 @@ func (s *sharedStrings) load(book *workbook, part string) error {
 		return err
 	}
 	defer func() { _ = content.Close() }()
-	if s.texts, err = scratch.New(); err != nil {
-		return err
+	s.texts, err = scratch.New()
+	if err == nil {
+		s.offsets, err = scratch.New()
 	}
-	if s.offsets, err = scratch.New(); err != nil {
+	if err != nil {
 		return err
 	}
 	texts, offsets := bufio.NewWriter(s.texts), bufio.NewWriter(s.offsets) // Flush reports their errors

@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/xuri/excelize/v2"
+
+	"pipit/control/internal/transfer/option"
 )
 
 // sheetRows reads the rows that a worksheet stores. Line is the row's number.
@@ -21,12 +23,12 @@ type sheetRows struct {
 	ended   bool
 }
 
-func openSheet(file File, name string, score Scorer, forTops *allowance) (rows, string, error) {
+func openSheet(file File, name string, score Scorer, topLimit *budget) (rows, string, error) {
 	book, err := openWorkbook(file)
 	if err != nil {
 		return nil, "", err
 	}
-	part, err := book.choose(name, score, forTops)
+	part, err := book.choose(name, score, topLimit)
 	var source *sheetRows
 	if err == nil {
 		source, err = book.rows(part)
@@ -39,7 +41,7 @@ func openSheet(file File, name string, score Scorer, forTops *allowance) (rows, 
 }
 
 // choose returns the named sheet, or else the only visible one with the wanted table.
-func (w *workbook) choose(name string, score Scorer, forTops *allowance) (string, error) {
+func (w *workbook) choose(name string, score Scorer, topLimit *budget) (string, error) {
 	var names []string
 	var best []sheetEntry
 	bestRank := 0
@@ -47,10 +49,11 @@ func (w *workbook) choose(name string, score Scorer, forTops *allowance) (string
 		if strings.EqualFold(sheet.Name, name) {
 			return sheet.part, nil
 		}
-		if names = append(names, sheet.Name); name != "" || strings.HasSuffix(strings.ToLower(sheet.State), "hidden") {
+		names = append(names, sheet.Name)
+		if name != "" || strings.HasSuffix(strings.ToLower(sheet.State), "hidden") {
 			continue
 		}
-		rank, err := w.rank(sheet.part, score, forTops)
+		rank, err := w.rank(sheet.part, score, topLimit)
 		if err != nil {
 			return "", err
 		}
@@ -63,23 +66,24 @@ func (w *workbook) choose(name string, score Scorer, forTops *allowance) (string
 	}
 	switch {
 	case name != "":
-		return "", fmt.Errorf("--sheet: the workbook has no sheet %q, only %q", name, names)
+		return "", option.Sheet.Invalid("the workbook has no sheet %q, only %q", name, names)
 	case bestRank == 0:
 		return "", errors.New("the file is empty")
 	case len(best) > 1:
-		return "", fmt.Errorf("the sheets %q and %q both hold a table; choose one with --sheet", best[0].Name, best[1].Name)
+		return "", option.Errorf("the sheets %q and %q both hold a table; choose one with %s",
+			best[0].Name, best[1].Name, option.Sheet)
 	}
 	return best[0].part, nil
 }
 
 // rank orders sheets: empty, with anything, with URLs, with the wanted header.
-func (w *workbook) rank(part string, score Scorer, forTops *allowance) (int, error) {
+func (w *workbook) rank(part string, score Scorer, topLimit *budget) (int, error) {
 	source, err := w.rows(part)
 	if err != nil {
 		return 0, err
 	}
 	defer func() { _ = source.content.Close() }()
-	top, err := readTop(limitedRows{source, forTops})
+	top, err := readTop(limitedRows{source, topLimit})
 	if err != nil || !slices.ContainsFunc(top, func(r Row) bool { return !r.Blank() }) {
 		return 0, err
 	}
@@ -128,7 +132,8 @@ func (s *sheetRows) next() (Row, error) {
 		case xml.EndElement:
 			s.ended = s.ended || element.Name.Local == "sheetData"
 			if element.Name.Local == "row" && !s.ended {
-				if row.Line = s.line; size > MaxRowBytes {
+				row.Line = s.line
+				if size > MaxRowBytes {
 					row.Fault = ErrRowTooLong
 				}
 				return row, nil

@@ -1,6 +1,3 @@
-// Package table reads and writes CSV and xlsx files as people save them, one
-// row at a time. Where a file can be read in two ways, the error names the flag
-// that settles it.
 package table
 
 import (
@@ -12,7 +9,7 @@ import (
 	"unicode"
 )
 
-// Options settle what cannot be told from a file. Each is optional.
+// Options say what cannot be told from a file. Each is optional.
 type Options struct {
 	Encoding  string // a WHATWG label, such as windows-1252
 	Delimiter string // one character, or "tab"
@@ -60,7 +57,7 @@ type rows interface {
 	io.Closer
 }
 
-// Table is an open file, placed after its header.
+// Table is an open file, read up to the end of its header.
 type Table struct {
 	// Header has Line 0 and no cells in a file that starts with its data.
 	Header Row
@@ -84,19 +81,17 @@ func Open(file File, options Options, score Scorer) (*Table, error) {
 		return nil, err
 	}
 	t := &Table{file: file}
-	forTops := &allowance{maxTopBytes, errTopTooLarge}
+	topLimit := &budget{maxTopBytes, errTopTooLarge}
 	if workbook {
-		t.rows, t.part, err = openSheet(file, options.Sheet, score, forTops)
+		t.rows, t.part, err = openSheet(file, options.Sheet, score, topLimit)
+		t.rows = limitedRows{t.rows, &budget{MaxUnpackedBytes, errCellsTooLarge}}
 	} else {
 		t.rows, t.dialect, err = openCSV(file, options, score)
 	}
 	if err != nil {
 		return nil, err
 	}
-	if workbook {
-		t.rows = limitedRows{t.rows, &allowance{MaxUnpackedBytes, errCellsTooLarge}}
-	}
-	top, err := readTop(limitedRows{t.rows, forTops})
+	top, err := readTop(limitedRows{t.rows, topLimit})
 	if err == nil && !slices.ContainsFunc(top, func(r Row) bool { return !r.Blank() }) {
 		err = errors.New("the file is empty")
 	}
@@ -121,7 +116,10 @@ func Open(file File, options Options, score Scorer) (*Table, error) {
 func (t *Table) Next() (row Row, err error) {
 	if len(t.ahead) > 0 {
 		row, t.ahead = t.ahead[0], t.ahead[1:]
-	} else if row, err = t.rows.next(); err != nil {
+	} else {
+		row, err = t.rows.next()
+	}
+	if err != nil {
 		return Row{}, err
 	}
 	// In CSV, spare cells mean that a value was split and the later ones moved.

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 
 	"golang.org/x/text/encoding"
@@ -12,6 +11,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/encoding/unicode/utf32"
 	"golang.org/x/text/transform"
+
+	"pipit/control/internal/transfer/option"
 )
 
 // Text is a text file, decoded to UTF-8 and without its byte-order mark.
@@ -70,24 +71,11 @@ func findCharset(file File, label string) (charset, error) {
 	if label != "" {
 		named, err := htmlindex.Get(label)
 		if err != nil {
-			return charset{}, fmt.Errorf("--encoding: %q is not known; try utf-8, utf-16le, windows-1252 or gb18030", label)
+			return charset{}, option.Encoding.Invalid(
+				"%q is not known; try utf-8, utf-16le, windows-1252 or gb18030", label)
 		}
 		return charset{encoding: named}, nil
 	}
-	var zeros [2]int
-	for i, b := range start {
-		if b == 0 {
-			zeros[i%2]++
-		}
-	}
-	switch {
-	case bytes.HasPrefix(start, []byte("\x1f\x8b")):
-		return charset{}, errors.New("the file is compressed with gzip; unpack it first")
-	case zeros[1] > n/8 && zeros[0] <= zeros[1]/4:
-		return charset{encoding: utf16LE}, nil
-	case zeros[0] > n/8 && zeros[1] <= zeros[0]/4:
-		return charset{encoding: utf16BE}, nil
-	}
-	guessed, err := guessEncoding(FromStart(file))
+	guessed, err := guessEncoding(file, start)
 	return charset{encoding: guessed}, err
 }

@@ -11,7 +11,8 @@ import (
 )
 
 var (
-	groupedNumber = regexp.MustCompile(`^([1-9]\d{0,2}(?:(?:,\d{2,3})*,\d{3}|(?:\.\d{3})+|(?:[ '’]\d{3})+))(?:[.,]0{1,2})?$`)
+	groupedNumber = regexp.MustCompile(
+`^([1-9]\d{0,2}(?:(?:,\d{2,3})*,\d{3}|(?:\.\d{3})+|(?:[ '’]\d{3})+))(?:[.,]0{1,2})?$`)
 	plainNumber   = regexp.MustCompile(`^\+?\d+([.,]\d+)?([eE][+-]?\d+)?$`)
 	groupMarks    = strings.NewReplacer(",", "", ".", "", " ", "", "'", "", "’", "")
 )

@@ -31,8 +31,9 @@ func IsWorkbook(file File) (bool, error) {
 	return bytes.Equal(start, []byte("PK\x03\x04")), nil
 }
 
-// workbook streams an xlsx file. excelize's own row iterator keeps an index of
-// every shared string in memory, and takes a damaged sheet for a short one.
+// workbook streams an xlsx file. excelize cannot: its row iterator drops XML errors, so that a damaged sheet reads
+// as a short one; it holds an index of all shared strings in memory, and bounds neither a cell nor a row; and it
+// unpacks to named temporary files, which outlive a killed process, with no way to stop it meanwhile.
 type workbook struct {
 	archive  *zip.Reader
 	sheets   []sheetEntry
@@ -69,7 +70,7 @@ func openWorkbook(file File) (*workbook, error) {
 }
 
 func (w *workbook) load() error {
-	if w.find("xl/workbook.xml") == nil {
+	if findPart(w.archive, "xl/workbook.xml") == nil {
 		return errors.New("the file is a zip archive but not an xlsx workbook; unpack it, or save it as .xlsx or CSV")
 	}
 	var index struct {
@@ -85,7 +86,8 @@ func (w *workbook) load() error {
 			Target string `xml:"Target,attr"`
 		} `xml:"Relationship"`
 	}
-	err := errors.Join(decodePart(w, "xl/workbook.xml", &index), decodePart(w, "xl/_rels/workbook.xml.rels", &relations))
+	err := errors.Join(decodePart(w, "xl/workbook.xml", &index),
+		decodePart(w, "xl/_rels/workbook.xml.rels", &relations))
 	if err != nil {
 		return err
 	}
@@ -127,8 +129,6 @@ func (w *workbook) load() error {
 	return nil
 }
 
-func (w *workbook) find(part string) *zip.File { return findPart(w.archive, part) }
-
 func findPart(archive *zip.Reader, part string) *zip.File {
 	for _, file := range archive.File {
 		if strings.EqualFold(strings.ReplaceAll(file.Name, `\`, "/"), part) {
@@ -139,7 +139,7 @@ func findPart(archive *zip.Reader, part string) *zip.File {
 }
 
 func (w *workbook) open(part string) (io.ReadCloser, error) {
-	file := w.find(part)
+	file := findPart(w.archive, part)
 	if file == nil {
 		return nil, damaged(fmt.Errorf("%s is missing", part))
 	}

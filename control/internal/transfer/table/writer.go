@@ -33,7 +33,7 @@ type csvWriter struct {
 }
 
 func newCSVWriter(out io.Writer, d dialect) *csvWriter {
-	// Every likely delimiter is quoted: a spreadsheet that split at another one could find a formula.
+	// Every likely delimiter is quoted, as encoding/csv would not: a split at another one could expose a formula.
 	w := &csvWriter{dialect: d, special: "\"\r\n,;\t" + string(rune(d.delimiter))}
 	if d.charset.encoding != nil {
 		encoder := transform.NewWriter(out, encoding.ReplaceUnsupported(d.charset.encoding.NewEncoder()))
@@ -91,13 +91,15 @@ func NewXLSX(out io.Writer) (Writer, error) {
 }
 
 func (w *xlsxWriter) Write(cells []string) error {
-	if w.line++; w.line > MaxSheetRows {
+	w.line++
+	if w.line > MaxSheetRows {
 		return fmt.Errorf("a worksheet holds %d rows at most; write CSV instead", MaxSheetRows)
 	}
 	values := make([]any, len(cells))
 	for i, cell := range cells {
-		if len(cell) > excelize.TotalCellChars && len([]rune(cell)) > excelize.TotalCellChars { // excelize would cut it silently
-			return fmt.Errorf("row %d has a cell over Excel's limit of %d characters; write CSV instead", w.line, excelize.TotalCellChars)
+		const limit = excelize.TotalCellChars // excelize would cut a longer cell silently
+		if len(cell) > limit && len([]rune(cell)) > limit {
+			return fmt.Errorf("row %d has a cell over Excel's limit of %d characters; write CSV instead", w.line, limit)
 		}
 		if cell != "" {
 			values[i] = cell

@@ -1,9 +1,9 @@
 package uploads
 
 import (
-	"bytes"
+	"slices"
+	"cmp"
 	"context"
-	"encoding/json"
 	"io"
 
 	"pipit/control/internal/access"
@@ -11,9 +11,7 @@ import (
 	"pipit/control/internal/domains"
 	"pipit/control/internal/links"
 	"pipit/control/internal/plumbing/httperr"
-	"pipit/control/internal/plumbing/page"
 	"pipit/control/internal/transfer"
-	"pipit/control/internal/transfer/layout"
 )
 
 // Local is the server of a transfer job, in this process and with one actor's rights. It is a transfer.Registry.
@@ -24,19 +22,16 @@ type Local struct {
 
 // CreateLinks is a transfer.CreateLinks.
 func (l Local) CreateLinks(ctx context.Context, batch transfer.Batch, each func(transfer.Result) error) error {
-	rest, line := batch.Rows, 0
+	line := 0
 	options := links.BulkOptions{IdempotencyKey: batch.Key, Renew: true, DryRun: batch.DryRun}
 	return l.Service.Links.Bulk(ctx, l.Actor, options, links.BulkStream{
-		Next: func() (row links.Row, err error) {
-			if len(rest) == 0 {
-				return row, io.EOF
+		Next: func() (links.Row, error) {
+			if line == len(batch.Rows) {
+				return links.Row{}, io.EOF
 			}
-			var text []byte
-			text, rest, _ = bytes.Cut(rest, []byte("\n"))
+			row := batch.Rows[line]
 			line++
-			row.Line, row.Bytes = line, len(text)
-			row.Draft, row.Err = links.DecodeDraft(text)
-			return row, nil
+			return links.Row{Line: line, Bytes: row.Bytes, Draft: detach(*row.Draft)}, nil
 		},
 		Emit: func(results []links.Result) error {
 			for i := range results {
@@ -60,56 +55,53 @@ func resultOf(r *links.Result) transfer.Result {
 	return transfer.Result{Status: status, Error: message, Differs: r.Differs}
 }
 
-// overlay copies what is set in one value onto another. A file's types and the server's share their JSON.
-func overlay[From, To any](from From, to *To) error {
-	text, err := json.Marshal(from)
-	if err != nil {
-		return err
+// detach copies what the server normalises in place, so that a second try has the first one's fingerprint.
+func detach(d links.Draft) links.Draft {
+	d.Code = string([]rune(d.Code)) // a percent-encoded code can decode to invalid UTF-8, which JSON would replace
+	if d.RateLimit != nil {
+		d.RateLimit = new(*d.RateLimit)
 	}
-	return json.Unmarshal(text, to)
+	d.Rules = slices.Clone(d.Rules)
+	for i := range d.Rules {
+		d.Rules[i].Split = slices.Clone(d.Rules[i].Split)
+	}
+	return d
 }
 
 // Domains lists the domains that the actor can use.
-func (l Local) Domains(ctx context.Context) (all []layout.Domain, err error) {
-	views, err := l.Service.Domains.List(ctx, l.Actor)
-	if err == nil {
-		err = overlay(views, &all)
-	}
-	return all, err
+func (l Local) Domains(ctx context.Context) ([]domains.View, error) {
+	return l.Service.Domains.List(ctx, l.Actor)
 }
 
 // CreateDomain registers a domain.
-func (l Local) CreateDomain(ctx context.Context, domain layout.Domain) error {
-	var draft domains.Draft
-	err := overlay(domain, &draft)
-	if err == nil {
-		_, err = l.Service.Domains.Create(ctx, l.Actor, draft)
-	}
+func (l Local) CreateDomain(ctx context.Context, domain domains.Draft) error {
+	_, err := l.Service.Domains.Create(ctx, l.Actor, domain)
 	return err
 }
 
 // SetDomain changes the settings that are not empty.
-func (l Local) SetDomain(ctx context.Context, name string, settings layout.DomainSettings) error {
-	_, err := l.Service.Domains.Update(ctx, l.Actor, name, func(stored *domains.Settings) error { return overlay(settings, stored) })
+func (l Local) SetDomain(ctx context.Context, name string, given domains.Settings) error {
+	_, err := l.Service.Domains.Update(ctx, l.Actor, name, func(s *domains.Settings) error {
+		s.RootURL, s.NotFoundURL = cmp.Or(given.RootURL, s.RootURL), cmp.Or(given.NotFoundURL, s.NotFoundURL)
+		s.CutoverURL = cmp.Or(given.CutoverURL, s.CutoverURL)
+		if given.AppleApps != nil {
+			s.AppleApps = given.AppleApps
+		}
+		if given.AndroidApps != nil {
+			s.AndroidApps = given.AndroidApps
+		}
+		return nil
+	})
 	return err
 }
 
 // Campaigns lists all of the workspace's campaigns.
-func (l Local) Campaigns(ctx context.Context) (all []layout.Campaign, err error) {
-	for request := (page.Request{Limit: 1000}); ; {
-		list, err := l.Service.Campaigns.List(ctx, l.Actor, request)
-		for _, c := range list.Items {
-			all = append(all, layout.Campaign{Name: c.Name, EndsAt: c.EndsAt})
-		}
-		if err != nil || list.NextCursor == nil {
-			return all, err
-		}
-		request.Cursor = *list.NextCursor
-	}
+func (l Local) Campaigns(ctx context.Context) ([]campaigns.Campaign, error) {
+	return l.Service.AllCampaigns(ctx, l.Actor)
 }
 
 // CreateCampaign makes a campaign.
-func (l Local) CreateCampaign(ctx context.Context, c layout.Campaign) error {
-	_, err := l.Service.Campaigns.Create(ctx, l.Actor, campaigns.Draft{Name: c.Name, Schedule: campaigns.Schedule{EndsAt: c.EndsAt}})
+func (l Local) CreateCampaign(ctx context.Context, campaign campaigns.Draft) error {
+	_, err := l.Service.Campaigns.Create(ctx, l.Actor, campaign)
 	return err
 }

@@ -1,6 +1,3 @@
-// Package uploads holds the files that people upload, and runs transfer's jobs
-// on them. Both live in the instance that took the upload, for a day at most.
-// The files have no names, so they end with the process.
 package uploads
 
 import (
@@ -54,7 +51,8 @@ func receive(out io.Writer, content io.Reader) error {
 	size, err := io.Copy(out, io.LimitReader(content, MaxBytes+1))
 	switch {
 	case size > MaxBytes:
-		return problem.Invalid("file", "is larger than the limit of %d MiB; the pipit command takes files of any size", MaxBytes>>20)
+		return problem.Invalid("file",
+"is larger than the limit of %d MiB; the pipit command takes files of any size", MaxBytes>>20)
 	case err == nil && size == 0:
 		return problem.Invalid("file", "is missing or empty; choose a file first")
 	}
@@ -93,7 +91,8 @@ func (s *Store) drop(unwanted func(*Upload) bool) {
 func (s *Store) List(actor access.Actor, campaign string) []*Upload {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	own := slices.DeleteFunc(s.of(actor.Workspace), func(u *Upload) bool { return u.Campaign != campaign || !actor.Has(access.Editor) })
+	hidden := func(u *Upload) bool { return u.Campaign != campaign || !actor.Has(access.Editor) }
+	own := slices.DeleteFunc(s.of(actor.Workspace), hidden)
 	slices.Reverse(own)
 	return own
 }
@@ -107,7 +106,8 @@ func (s *Store) Find(actor access.Actor, id string) (*Upload, error) {
 			return u, nil
 		}
 	}
-	return nil, problem.NotFound("this upload is no longer kept; upload the file again, which within 24 hours gives the same links")
+	return nil, problem.NotFound(
+"this upload is no longer kept; upload the file again, which within 24 hours gives the same links")
 }
 
 // Run drops old uploads, and all of them once ctx ends.

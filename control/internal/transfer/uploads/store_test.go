@@ -2,7 +2,6 @@ package uploads
 
 import (
 	"context"
-	"io"
 	"math/rand/v2"
 	"os"
 	"strings"
@@ -10,7 +9,6 @@ import (
 
 	"pipit/control/internal/access"
 	"pipit/control/internal/plumbing/problem"
-	"pipit/control/internal/transfer"
 )
 
 func TestUploadsAreBoundedPrivateAndCleanedUp(t *testing.T) {
@@ -29,7 +27,7 @@ func TestUploadsAreBoundedPrivateAndCleanedUp(t *testing.T) {
 			t.Fatal(err)
 		}
 		if all = append(all, u); i == 0 {
-			u.Start(nil, func(ctx context.Context, _, _ io.Writer, _ transfer.Progress) (Outcome, error) {
+			u.Start(nil, func(ctx context.Context, _ Sinks) (Outcome, error) {
 				<-ctx.Done()
 				return Outcome{}, ctx.Err()
 			})

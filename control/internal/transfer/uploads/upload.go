@@ -8,11 +8,10 @@ import (
 	"io/fs"
 	"net/url"
 	"os"
-	"regexp"
-	"strings"
 	"sync"
 	"time"
 
+	"pipit/control/internal/transfer/option"
 	"pipit/control/internal/plumbing/httperr"
 	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/plumbing/scratch"
@@ -63,8 +62,14 @@ type Outcome struct {
 	Import *transfer.ImportSummary
 }
 
-// Work is a job. It writes its results and refused rows to the given files.
-type Work func(ctx context.Context, result, refused io.Writer, progress transfer.Progress) (Outcome, error)
+// Sinks take what a job writes and reports.
+type Sinks struct {
+	Result, Refused io.Writer
+	Progress transfer.Progress
+}
+
+// Work is a job.
+type Work func(ctx context.Context, to Sinks) (Outcome, error)
 
 // State returns the state at this moment.
 func (u *Upload) State() State {
@@ -87,7 +92,8 @@ func (u *Upload) Start(settings url.Values, work Work) {
 		outcome, err := u.run(ctx, work)
 		u.mu.Lock()
 		defer u.mu.Unlock()
-		if u.state = (State{Settings: settings, Outcome: outcome}); err != nil {
+		u.state = State{Settings: settings, Outcome: outcome}
+if err != nil {
 			u.state.Outcome, u.state.Failure = Outcome{}, Explain(err)
 		}
 	})
@@ -97,7 +103,8 @@ func (u *Upload) run(ctx context.Context, work Work) (outcome Outcome, err error
 	// Nothing else would keep a file that trips a parser from ending the process.
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = problem.Unavailable(fmt.Errorf("panic: %v", cause), "the file could not be read; the log has the cause")
+			err = problem.Unavailable(fmt.Errorf("panic: %v", cause),
+"the file could not be read; the log has the cause")
 		}
 	}()
 	result, err := scratch.New()
@@ -109,11 +116,11 @@ func (u *Upload) run(ctx context.Context, work Work) (outcome Outcome, err error
 		return outcome, errors.Join(err, result.Close())
 	}
 	u.replaceOutputs(map[Output]*os.File{Result: result, Refused: refused})
-	return work(ctx, result, refused, func(stage string, done, total int64) {
+	return work(ctx, Sinks{result, refused, func(stage string, done, total int64) {
 		u.mu.Lock()
 		defer u.mu.Unlock()
 		u.state.Stage, u.state.Done, u.state.Total = stage, done, total
-	})
+	}})
 }
 
 func (u *Upload) replaceOutputs(outputs map[Output]*os.File) {
@@ -154,30 +161,18 @@ func (u *Upload) discard() {
 	u.File.Close()
 }
 
-// transfer's errors name the flags of the pipit command. A form's controls have the same names.
-var flagName = regexp.MustCompile(`--(template|(?:url|code|title|id|out)-column|encoding|delimiter|sheet|domain|date-order)(: )?`)
-
 // Explain words an error of transfer for a form, and says which control can mend it.
 func Explain(err error) *problem.Error {
 	_, ours := errors.AsType[*fs.PathError](err)
 	_, known := errors.AsType[*problem.Error](err)
 	switch {
 	case errors.Is(err, context.Canceled):
-		return &problem.Error{Kind: problem.KindConflict, Message: "stopped; the links made so far stay, and starting again goes on from there"}
+const stopped = "stopped; the links made so far stay, and starting again goes on from there"
+return &problem.Error{Kind: problem.KindConflict, Message: stopped}
 	case ours || known || postgres.Code(err) != "":
 		_, field, message := httperr.Public(err)
 		return &problem.Error{Kind: problem.KindInvalid, Field: field, Message: message}
 	}
-	p := &problem.Error{Kind: problem.KindInvalid}
-	p.Message = flagName.ReplaceAllStringFunc(err.Error(), func(flag string) string {
-		name, heading := strings.CutSuffix(flag[2:], ": ")
-		if p.Field == "" {
-			p.Field = name
-		}
-		if heading {
-			return ""
-		}
-		return "“" + strings.Replace(strings.ReplaceAll(name, "-", " "), "url", "destination", 1) + "”"
-	})
-	return p
+	name, message := option.ForForm(err)
+	return &problem.Error{Kind: problem.KindInvalid, Field: string(name), Message: message}
 }

@@ -1,13 +1,14 @@
-// Package urltemplate fills a URL such as https://example.com/offer?u={id} from
-// a row's values. No value can change the URL's structure.
 package urltemplate
 
 import (
+	"net/url"
 	"errors"
 	"fmt"
 	"regexp"
 	"strings"
 	"unicode"
+
+	"pipit/control/internal/transfer/option"
 )
 
 // Template is a URL with named gaps.
@@ -36,7 +37,8 @@ var schemePattern = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+.-]*:`)
 func Parse(text string) (*Template, error) {
 	t := &Template{}
 	var literal, skeleton strings.Builder
-	for text = strings.TrimSpace(text); text != ""; {
+	text = strings.TrimSpace(text)
+	for text != "" {
 		switch {
 		case strings.HasPrefix(text, "{{"), strings.HasPrefix(text, "}}"):
 			literal.WriteByte(text[0])
@@ -48,11 +50,14 @@ func Parse(text string) (*Template, error) {
 			if !closed || strings.Contains(name, "{") {
 				return nil, errors.New("has a { that is not closed; write {{ for the character itself")
 			}
-			if name = strings.TrimSpace(name); name == "" {
+			name = strings.TrimSpace(name)
+			if name == "" {
 				return nil, errors.New("has {} with no column's name inside")
 			}
-			if skeleton.WriteString(literal.String()); skeleton.Len() == 0 {
-				return nil, errors.New("must start with a scheme such as https://; for a column of whole URLs use --url-column")
+			skeleton.WriteString(literal.String())
+			if skeleton.Len() == 0 {
+				return nil, option.Errorf("must start with a scheme such as https://; for a column of whole URLs use %s",
+option.URLColumn)
 			}
 			t.gaps = append(t.gaps, gap{literal.String(), name, partAfter(skeleton.String())})
 			skeleton.WriteByte('_')
@@ -63,7 +68,8 @@ func Parse(text string) (*Template, error) {
 			text = text[1:]
 		}
 	}
-	if t.tail = literal.String(); t.tail == "" && len(t.gaps) == 0 {
+	t.tail = literal.String()
+	if t.tail == "" && len(t.gaps) == 0 {
 		return nil, errors.New("is empty")
 	}
 	return t, nil
@@ -95,38 +101,26 @@ func (t *Template) Names() []string {
 
 // Expand fills the gaps with one value for each of Names.
 func (t *Template) Expand(values []string) (string, error) {
-	url := make([]byte, 0, 128)
+	out := make([]byte, 0, 128)
 	for i, g := range t.gaps {
-		url = append(url, g.before...)
+		out = append(out, g.before...)
 		switch value := values[i]; {
 		case value == "":
 			return "", fmt.Errorf("%s: is empty", g.name)
 		case g.part == host && strings.ContainsFunc(value, notInLabel):
-			return "", fmt.Errorf("%s: %.60q goes in the host name, where only letters, digits and '-' may stand", g.name, value)
+			return "", fmt.Errorf("%s: %.60q goes in the host name, where only letters, digits and '-' may stand",
+g.name, value)
 		case g.part == host:
-			url = append(url, value...)
+			out = append(out, value...)
 		case g.part == path && (value == "." || value == ".."): // browsers resolve these even when escaped
 			return "", fmt.Errorf("%s: %q in a path would lead to another page", g.name, value)
 		default:
-			url = appendEscaped(url, value)
+			// Every part reads %20 as a space; '+' is one only in some queries.
+			out = append(out, strings.ReplaceAll(url.QueryEscape(value), "+", "%20")...)
 		}
 	}
-	return string(append(url, t.tail...)), nil
+	return string(append(out, t.tail...)), nil
 }
 
 // notInLabel includes the dot, with which a value could name someone else's domain.
 func notInLabel(r rune) bool { return r != '-' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }
-
-// appendEscaped keeps only RFC 3986's unreserved characters. A space becomes
-// %20, which every part reads alike; '+' means a space only in some queries.
-func appendEscaped(url []byte, value string) []byte {
-	const hex = "0123456789ABCDEF"
-	for _, b := range []byte(value) {
-		if b|0x20 >= 'a' && b|0x20 <= 'z' || b >= '0' && b <= '9' || b == '-' || b == '.' || b == '_' || b == '~' {
-			url = append(url, b)
-		} else {
-			url = append(url, '%', hex[b>>4], hex[b&15])
-		}
-	}
-	return url
-}

@@ -19,7 +19,8 @@ import (
 
 func (d *Dashboard) transferRoutes() {
 	d.page("GET /transfer", access.Editor, d.transferPage)
-	d.stream("POST /transfer", access.Editor, orBack(func(v *visit) error { return d.receive(v, "") }, d.transferPage))
+	receive := func(v *visit) error { return d.receive(v, "") }
+	d.stream("POST /transfer", access.Editor, orBack(receive, d.transferPage))
 	d.stream("GET /transfer/export", access.Editor, d.export)
 
 	d.page("GET /uploads/{id}", access.Editor, d.withUpload(d.uploadPage))
@@ -32,10 +33,6 @@ func (d *Dashboard) transferRoutes() {
 	d.stream("GET /uploads/{id}/refused", access.Editor, d.withUpload(func(v *visit, u *uploads.Upload) error {
 		return v.sendFile(u, uploads.Refused, "-refused.csv")
 	}))
-}
-
-func (d *Dashboard) transfers() transfer.Service {
-	return d.Transfer
 }
 
 func (d *Dashboard) withUpload(handle func(*visit, *uploads.Upload) error) handler {
@@ -113,14 +110,16 @@ func (v *visit) sendFile(u *uploads.Upload, output uploads.Output, suffix string
 	if err != nil {
 		return err
 	}
-	return v.download(strings.TrimSuffix(u.Name, path.Ext(u.Name))+suffix, "application/octet-stream", func(w io.Writer) error {
+name := strings.TrimSuffix(u.Name, path.Ext(u.Name)) + suffix
+	return v.download(name, "application/octet-stream", func(w io.Writer) error {
 		_, err := io.Copy(w, file)
 		return err
 	})
 }
 
 func (d *Dashboard) export(v *visit) error {
-	write, err := d.transfers().Export(v.ctx, v.Actor, transfer.ExportFilter{Domain: v.text("domain"), Campaign: v.text("campaign"), Tag: v.text("tag")})
+	only := transfer.ExportFilter{Domain: v.text("domain"), Campaign: v.text("campaign"), Tag: v.text("tag")}
+write, err := d.Transfer.Export(v.ctx, v.Actor, only)
 	if err != nil {
 		return err
 	}

@@ -3,7 +3,6 @@ package dashboard
 import (
 	"cmp"
 	"context"
-	"io"
 	"maps"
 	"net/url"
 
@@ -28,7 +27,8 @@ func (v *visit) tableOptions() table.Options {
 
 func (d *Dashboard) uploadPage(v *visit, u *uploads.Upload) (err error) {
 	p := uploadPage{Upload: u, Job: u.State()}
-	if p.names, err = d.names(v); err != nil {
+	p.names, err = d.names(v)
+if err != nil {
 		return err
 	}
 	if !v.Sent("encoding") { // else the viewer is trying another way to read the file
@@ -41,9 +41,13 @@ func (d *Dashboard) uploadPage(v *visit, u *uploads.Upload) (err error) {
 	}
 	v.section = "/campaigns"
 	if !p.Job.Running && p.Job.Bulk == nil {
-		if preview, err := u.Preview(v.ctx, v.tableOptions()); err != nil {
+		preview, err := u.Preview(v.ctx, v.tableOptions())
+		if err != nil {
 			v.fault = uploads.Explain(err)
-		} else if p.Preview = &preview; !v.Sent("url-column") {
+			return v.render("spreadsheet", u.Name, p)
+		}
+		p.Preview = &preview
+		if !v.Sent("url-column") {
 			v.prefill("url-column", url.Values{"url-column": {preview.URL}, "id-column": {preview.ID}})
 		}
 	}
@@ -62,14 +66,17 @@ func (d *Dashboard) startUpload(v *visit, u *uploads.Upload) error {
 func (d *Dashboard) startBulk(v *visit, u *uploads.Upload) error {
 	job := transfer.Bulk{
 		File: u.File, Table: v.tableOptions(), OutColumn: v.text("out-column"),
-		Create:  uploads.Local{Service: d.transfers(), Actor: v.Actor}.CreateLinks,
-		Columns: transfer.BulkColumns{Template: v.text("template"), Code: v.text("code-column"), Title: v.text("title-column"), ID: v.text("id-column")},
+		Create:  uploads.Local{Service: d.Transfer, Actor: v.Actor}.CreateLinks,
+		Columns: transfer.BulkColumns{Template: v.text("template"), Code: v.text("code-column"),
+Title: v.text("title-column"), ID: v.text("id-column")},
 		Link: links.Draft{
-			Settings: links.Settings{Campaign: u.Campaign, Tags: v.reader().list("tags")}, Domain: v.text("domain"), Lifetime: v.text("lifetime"), CodeStyle: v.text("code_style"),
+			Settings: links.Settings{Campaign: u.Campaign, Tags: v.reader().list("tags")},
+Domain: v.text("domain"), Lifetime: v.text("lifetime"), CodeStyle: v.text("code_style"),
 		},
 	}
 	if job.Columns.Template == "" {
-		if job.Columns.URL = v.text("url-column"); job.Columns.URL == "" {
+		job.Columns.URL = v.text("url-column")
+if job.Columns.URL == "" {
 			return problem.Invalid("url-column", "choose the column with the destinations, or write a template")
 		}
 	}
@@ -78,8 +85,8 @@ func (d *Dashboard) startBulk(v *visit, u *uploads.Upload) error {
 			return cmp.Or(err, problem.Invalid("lifetime", "the campaign has no end yet; give it one first"))
 		}
 	}
-	u.Start(maps.Clone(v.Form), func(ctx context.Context, result, refused io.Writer, progress transfer.Progress) (uploads.Outcome, error) {
-		job.Out, job.Refused, job.Progress = result, refused, progress
+	u.Start(maps.Clone(v.Form), func(ctx context.Context, to uploads.Sinks) (uploads.Outcome, error) {
+		job.Out, job.Refused, job.Progress = to.Result, to.Refused, to.Progress
 		summary, err := job.Do(ctx)
 		return uploads.Outcome{Bulk: &summary}, err
 	})
@@ -87,15 +94,16 @@ func (d *Dashboard) startBulk(v *visit, u *uploads.Upload) error {
 }
 
 func (d *Dashboard) startImport(v *visit, u *uploads.Upload, dryRun bool) {
-	server := uploads.Local{Service: d.transfers(), Actor: v.Actor}
+	server := uploads.Local{Service: d.Transfer, Actor: v.Actor}
 	job := transfer.Import{
 		Source: transfer.Source{File: u.File, Domain: v.text("domain"), Options: layout.Options{
-			Table: v.tableOptions(), URLColumn: v.text("url-column"), CodeColumn: v.text("code-column"), Dates: table.Dates{Order: table.DateOrder(v.text("date-order"))},
+			Table: v.tableOptions(), URLColumn: v.text("url-column"), CodeColumn: v.text("code-column"),
+Dates: table.Dates{Order: table.DateOrder(v.text("date-order"))},
 		}},
 		DryRun: dryRun, Create: server.CreateLinks, Registry: server,
 	}
-	u.Start(maps.Clone(v.Form), func(ctx context.Context, _, refused io.Writer, progress transfer.Progress) (uploads.Outcome, error) {
-		job.Refused, job.Progress = refused, progress
+	u.Start(maps.Clone(v.Form), func(ctx context.Context, to uploads.Sinks) (uploads.Outcome, error) {
+		job.Refused, job.Progress = to.Refused, to.Progress
 		summary, err := job.Do(ctx)
 		return uploads.Outcome{Import: &summary}, err
 	})

@@ -1,0 +1,2 @@
+// Package client calls the API for the commands of the CLI.
+package client
