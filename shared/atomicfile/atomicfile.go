@@ -2,12 +2,12 @@
 package atomicfile
 
 import (
-	"strings"
 	"errors"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/google/renameio/v2"
 )

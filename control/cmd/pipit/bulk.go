@@ -11,9 +11,9 @@ import (
 	"strings"
 	"time"
 
-	"pipit/control/internal/links"
 	"pipit/control/internal/cli/client"
 	"pipit/control/internal/cli/progress"
+	"pipit/control/internal/links"
 	"pipit/control/internal/transfer"
 	"pipit/control/internal/transfer/disk"
 	"pipit/control/internal/transfer/layout"
@@ -81,8 +81,8 @@ func (c *bulkCommand) Run(ctx context.Context) error {
 	job := transfer.Bulk{
 		File: input, Table: c.table(), Link: c.link(), Run: c.Label,
 		Columns: transfer.BulkColumns{Template: c.Template, URL: c.URLColumn, Code: c.CodeColumn,
-Title: c.TitleColumn, ID: c.IDColumn},
-		Out:     out, Format: format, OutColumn: c.OutColumn, Refused: refused,
+			Title: c.TitleColumn, ID: c.IDColumn},
+		Out: out, Format: format, OutColumn: c.OutColumn, Refused: refused,
 		Create: api.CreateLinks, Progress: meter.Report,
 	}
 	summary, err := job.Do(ctx)
@@ -141,7 +141,7 @@ func (c *bulkCommand) report(summary transfer.BulkSummary, out, refused *disk.Ou
 		}{summary, out.Path})
 	} else {
 		_, err = fmt.Fprintf(to, "Wrote %s for %s to %s.\n",
-counted(summary.Links, "link"), counted(summary.Rows, "row"), outputName(out))
+			counted(summary.Links, "link"), counted(summary.Rows, "row"), outputName(out))
 		printFindings(to, summary.Refused)
 		if summary.Notes.Count > 0 {
 			fmt.Fprintf(to, "Not as asked: %s.\n", counted(summary.Notes.Count, "link"))

@@ -51,7 +51,7 @@ func (c *importCommand) Run(ctx context.Context) error {
 	defer refused.Discard()
 	summary, err := transfer.Import{
 		Source: source, DryRun: c.DryRun, Refused: refused,
-Create: api.CreateLinks, Registry: api.Registry(), Progress: meter.Report,
+		Create: api.CreateLinks, Registry: api.Registry(), Progress: meter.Report,
 	}.Do(ctx)
 	meter.Clear()
 	if err != nil && summary.Created > 0 && !c.DryRun {
@@ -97,6 +97,6 @@ func describeImport(out io.Writer, s transfer.ImportSummary) {
 		verb = "Dry run, nothing stored. Would import"
 	}
 	fmt.Fprintf(out, "%s %s; %d there already, %d refused.\n",
-verb, counted(s.Created, "link"), s.Existing, s.Refused.Count)
+		verb, counted(s.Created, "link"), s.Existing, s.Refused.Count)
 	printFindings(out, s.Refused)
 }

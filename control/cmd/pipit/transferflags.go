@@ -42,7 +42,7 @@ type sourceFlags struct {
 
 // open returns the source, and its file for the caller to close.
 func (f sourceFlags) open(
-ctx context.Context, path string, progress transfer.Progress,
+	ctx context.Context, path string, progress transfer.Progress,
 ) (transfer.Source, *disk.Input, error) {
 	zone, err := time.LoadLocation(f.Timezone)
 	if err != nil {
@@ -59,7 +59,7 @@ ctx context.Context, path string, progress transfer.Progress,
 	default:
 		input, err = disk.Spool("kutt", func(out io.Writer) error {
 			kutt := layout.Kutt{URL: f.KuttURL, Key: f.KuttKey}
-return kutt.Download(ctx, out, func(done, total int64) { progress("downloading", done, total) })
+			return kutt.Download(ctx, out, func(done, total int64) { progress("downloading", done, total) })
 		})
 	}
 	if err != nil {
@@ -67,7 +67,7 @@ return kutt.Download(ctx, out, func(done, total int64) { progress("downloading",
 	}
 	return transfer.Source{File: input, Domain: f.Domain, Options: layout.Options{
 		Table: f.table(), Dates: table.Dates{Order: table.DateOrder(f.DateOrder), Zone: zone},
-URLColumn: f.URLColumn, CodeColumn: f.CodeColumn,
+		URLColumn: f.URLColumn, CodeColumn: f.CodeColumn,
 	}}, input, nil
 }
 
@@ -116,7 +116,9 @@ func summaryOut(outputs ...*disk.Output) io.Writer {
 	return os.Stdout
 }
 
-func printSummary[T any](out io.Writer, summary T) error { return transfer.NewEncoder(out).Encode(summary) }
+func printSummary[T any](out io.Writer, summary T) error {
+	return transfer.NewEncoder(out).Encode(summary)
+}
 
 func counted(n int64, noun string) string {
 	if n != 1 {

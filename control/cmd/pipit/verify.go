@@ -48,23 +48,23 @@ func (c *verifyCommand) Run(ctx context.Context) error {
 		Token: api.VerificationToken, Progress: meter.Report,
 		Report: func(d transfer.Difference) error {
 			meter.Clear()
-if c.JSON {
+			if c.JSON {
 				return printSummary(os.Stdout, d)
 			}
 			text := fmt.Sprintf("line %d: %s: want %s, got %s", d.Line, cmp.Or(d.Link, "no link"), d.Want, d.Got)
-_, err := fmt.Println(printable(text))
+			_, err := fmt.Println(printable(text))
 			return err
 		},
 	}.Do(ctx)
 	meter.Clear()
-if err != nil {
+	if err != nil {
 		return err
 	}
 	if c.JSON {
 		err = printSummary(os.Stdout, summary)
 	} else {
 		_, err = fmt.Printf("%s as in the file, %d different, %d skipped for having no code.\n",
-counted(summary.Same, "link"), summary.Different, summary.Skipped)
+			counted(summary.Same, "link"), summary.Different, summary.Skipped)
 	}
 	if summary.Different > 0 {
 		return fmt.Errorf("%s not served as the file says", counted(summary.Different, "link"))

@@ -1,18 +1,18 @@
 package transfer
 
 import (
-	"slices"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"pipit/control/internal/domains"
 	"pipit/control/internal/links"
-	"pipit/control/internal/transfer/option"
 	"pipit/control/internal/transfer/layout"
+	"pipit/control/internal/transfer/option"
 	"pipit/control/internal/transfer/table"
 )
 
@@ -116,7 +116,7 @@ func (b Bulk) open() (*table.Table, *linkMaker, error) {
 	for i, key := range table.Keys(t.Header.Cells) {
 		if err == nil && key != "" && key == table.Key(b.OutColumn) {
 			err = option.Errorf("the file has a column %q already; name the new one with %s",
-t.Header.Cell(i), option.OutColumn)
+				t.Header.Cell(i), option.OutColumn)
 		}
 	}
 	if err != nil {

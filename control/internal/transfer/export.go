@@ -32,7 +32,8 @@ func (e Export) Do() (links int64, err error) {
 		return e.copyLines(bufio.NewWriterSize(e.Out, 64<<10))
 	}
 	sheet := table.NewCSV(e.Out)
-	if err = sheet.Write(layout.CSVHeader); err == nil {
+	err = sheet.Write(layout.CSVHeader)
+	if err == nil {
 		links, err = e.writeRows(sheet)
 	}
 	return links, cmp.Or(err, sheet.Close())

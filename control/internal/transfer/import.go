@@ -64,7 +64,7 @@ func (m Import) Do(ctx context.Context) (summary ImportSummary, err error) {
 	refused := &refusals{out: m.Refused, header: found.info.Header}
 	r := registrar{registry: m.Registry, dryRun: m.DryRun, summary: &summary, refused: refused}
 	err = r.register(ctx, found)
-if err == nil {
+	if err == nil {
 		run := importRun{Import: m, file: file, registrar: &r, earlier: map[uint64]firstUse{}, seed: maphash.MakeSeed()}
 		s.next, s.done = run.next, run.done
 		err = s.run(ctx)

@@ -10,10 +10,10 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"pipit/control/internal/links"
-	"pipit/control/internal/transfer/option"
 	"pipit/control/internal/destination"
+	"pipit/control/internal/links"
 	"pipit/control/internal/transfer/layout"
+	"pipit/control/internal/transfer/option"
 	"pipit/control/internal/transfer/table"
 	"pipit/control/internal/transfer/urltemplate"
 )
@@ -110,7 +110,7 @@ func (m *linkMaker) link(row table.Row, shared links.Draft) (*links.Draft, error
 	link.URL, link.Code, link.ExternalID = row.Cell(m.url), row.Cell(m.code), row.Cell(m.id)
 	link.Title = cmp.Or(row.Cell(m.title), link.Title)
 	fault := cmp.Or(checkValue("url", link.URL), checkValue("code", link.Code),
-checkValue("external_id", link.ExternalID))
+		checkValue("external_id", link.ExternalID))
 	if m.template != nil {
 		values := make([]string, len(m.gaps))
 		size := 0
@@ -140,7 +140,7 @@ func checkValue(name, value string) error {
 	}
 	if len(value) < 24 && roundedNumber.MatchString(value) {
 		return fmt.Errorf("%s: %s is a number that a spreadsheet has rounded; "+
-"format the column as text, or use the xlsx file", name, value)
+			"format the column as text, or use the xlsx file", name, value)
 	}
 	return nil
 }

@@ -20,7 +20,7 @@ type refusals struct {
 
 func (r *refusals) refuse(row table.Row, reason string) error {
 	r.add(row.Line, reason)
-if r.out == nil {
+	if r.out == nil {
 		return nil
 	}
 	if r.csv == nil {

@@ -43,7 +43,7 @@ func (r *registrar) domains(ctx context.Context, records []layout.Record) error 
 	known := map[string]domains.View{}
 	for _, d := range list {
 		known[d.Name], r.caseInsensitive[d.Name] = d, d.CaseInsensitive
-if d.Default {
+		if d.Default {
 			r.defaultDomain = d.Name
 		}
 	}
@@ -122,7 +122,9 @@ func compact(file json.RawMessage) json.RawMessage {
 	return nil
 }
 
-func (r *registrar) note(line int, format, name string) { r.summary.Notes.add(line, fmt.Sprintf(format, name)) }
+func (r *registrar) note(line int, format, name string) {
+	r.summary.Notes.add(line, fmt.Sprintf(format, name))
+}
 
 func (r *registrar) campaigns(ctx context.Context, records []layout.Record) error {
 	list, err := r.registry.Campaigns(ctx)

@@ -151,7 +151,7 @@ func (s *sender) deliver(ctx context.Context, b batch) error {
 		seen := 0
 		err := s.create(ctx, b.Batch, func(result Result) error {
 			seen++
-switch {
+			switch {
 			case result.Status >= http.StatusInternalServerError:
 				return problem.Unavailable(nil, result.Error)
 			case seen <= answered:

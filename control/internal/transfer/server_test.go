@@ -73,7 +73,7 @@ func (s *server) store(link links.Draft, batch Batch, key string) Result {
 	return Result{ShortURL: short}
 }
 
-func (s *server) Domains(context.Context) ([]domains.View, error)     { return s.domains, nil }
+func (s *server) Domains(context.Context) ([]domains.View, error)         { return s.domains, nil }
 func (s *server) Campaigns(context.Context) ([]campaigns.Campaign, error) { return s.campaigns, nil }
 
 func (s *server) CreateDomain(_ context.Context, domain domains.Draft) error {

@@ -5,13 +5,13 @@ import (
 	"encoding/json"
 	"io"
 
-	"pipit/control/internal/transfer/layout"
 	"pipit/control/internal/access"
 	"pipit/control/internal/campaigns"
 	"pipit/control/internal/domains"
 	"pipit/control/internal/links"
 	"pipit/control/internal/links/search"
 	"pipit/control/internal/plumbing/page"
+	"pipit/control/internal/transfer/layout"
 )
 
 // Service is the server's side of transfers.
@@ -55,14 +55,14 @@ func (s Service) Export(ctx context.Context, actor access.Actor, only ExportFilt
 			}
 			count += len(batch)
 			batch, err = s.Search.Walk(ctx, actor, filter, batch[len(batch)-1].Position(), links.MaxRows)
-if err != nil {
+			if err != nil {
 				return err
 			}
 		}
 		return out.Encode(struct {
-Type string `json:"type"`
-Links int `json:"links"`
-}{"end", count})
+			Type  string `json:"type"`
+			Links int    `json:"links"`
+		}{"end", count})
 	}, err
 }
 
@@ -71,7 +71,7 @@ func exported(l *links.Link, v *links.View) layout.ExportLine {
 		CreatedAt: &l.CreatedAt, UpdatedAt: l.UpdatedAt, Clicks: *v.Clicks, CreatedBy: l.CreatedBy,
 		Spent: l.Spent, PasswordHash: l.PasswordHash, Deleted: l.Deleted, Blocked: l.Blocked,
 	}}
-return layout.ExportLine{Type: "link", ShortURL: v.ShortURL, Draft: draft}
+	return layout.ExportLine{Type: "link", ShortURL: v.ShortURL, Draft: draft}
 }
 
 func (s Service) exportHead(ctx context.Context, actor access.Actor, only ExportFilter, out *json.Encoder) error {

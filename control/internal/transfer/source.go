@@ -10,8 +10,8 @@ import (
 
 	"pipit/control/internal/domains"
 	"pipit/control/internal/links"
-	"pipit/control/internal/transfer/option"
 	"pipit/control/internal/transfer/layout"
+	"pipit/control/internal/transfer/option"
 	"pipit/control/internal/transfer/table"
 )
 
@@ -100,8 +100,8 @@ func (s Source) survey(ctx context.Context, progress Progress) (contents, error)
 		}
 		if len(seen)+len(found.campaigns) > maxNamed {
 			return found, fmt.Errorf(
-"line %d: the file names more than %d domains and campaigns; check its column of domains",
-record.Line, maxNamed)
+				"line %d: the file names more than %d domains and campaigns; check its column of domains",
+				record.Line, maxNamed)
 		}
 	}
 	return found, context.Cause(ctx)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"strings"
 
-
 	"pipit/control/internal/campaigns"
 	"pipit/control/internal/domains"
 	"pipit/control/internal/links"
@@ -81,7 +80,7 @@ type Findings struct {
 
 func (f *Findings) add(line int, reason string) {
 	f.Count++
-if len(f.First) < maxFindings {
+	if len(f.First) < maxFindings {
 		f.First = append(f.First, Finding{line, reason})
 	}
 }

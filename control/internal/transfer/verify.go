@@ -12,8 +12,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"pipit/control/internal/transfer/option"
 	"pipit/control/internal/transfer/layout"
+	"pipit/control/internal/transfer/option"
 	"pipit/shared/wire"
 )
 
@@ -70,7 +70,7 @@ func (v Verify) Do(ctx context.Context) (VerifySummary, error) {
 	edge, err := url.Parse(v.Edge)
 	if err != nil || edge.Host == "" || edge.Scheme != "http" && edge.Scheme != "https" || len(edge.Path) > 1 {
 		return VerifySummary{}, fmt.Errorf(
-"--edge: %q is not a scheme and a host, such as http://localhost:8080", v.Edge)
+			"--edge: %q is not a scheme and a host, such as http://localhost:8080", v.Edge)
 	}
 	found, err := v.survey(ctx, v.Progress)
 	if err != nil {
@@ -90,7 +90,7 @@ func (v Verify) Do(ctx context.Context) (VerifySummary, error) {
 	}
 	if s := run.summary; err == nil && s.Same+s.Different == 0 {
 		err = option.Errorf("the file has no link with a code, so there is nothing to verify; "+
-"name the column of codes with %s", option.CodeColumn)
+			"name the column of codes with %s", option.CodeColumn)
 	}
 	return run.summary, err
 }
@@ -98,7 +98,7 @@ func (v Verify) Do(ctx context.Context) (VerifySummary, error) {
 func (v *verifier) round(ctx context.Context, file layout.Reader) (more bool, err error) {
 	var records []layout.Record
 	more = true
-for more && len(records) < verifyRound {
+	for more && len(records) < verifyRound {
 		record, err := file.Next()
 		switch {
 		case errors.Is(err, io.EOF):
@@ -113,7 +113,7 @@ for more && len(records) < verifyRound {
 	}
 	if time.Since(v.renewed) > tokenLife {
 		v.token, err = v.Token(ctx)
-if err != nil {
+		if err != nil {
 			return false, err
 		}
 		v.renewed = time.Now()
@@ -164,7 +164,7 @@ func (v *verifier) check(ctx context.Context, record layout.Record) (*Difference
 	}
 	if got.status == http.StatusUnauthorized {
 		return nil, errors.New("--edge: the edge refuses the verification token; " +
-"it belongs to another installation, or its clock is wrong")
+			"it belongs to another installation, or its clock is wrong")
 	}
 	want := expect(link, time.Now())
 	if want.matches(got) || expect(link, before).matches(got) {
@@ -190,5 +190,5 @@ func (v *verifier) ask(ctx context.Context, host, code string) (answer, error) {
 	defer response.Body.Close()
 	_, _ = io.CopyN(io.Discard, response.Body, 1<<20) // so that the connection is used again
 	header := response.Header
-return answer{response.StatusCode, header.Get("Location"), header.Get(wire.DigestHeader)}, nil
+	return answer{response.StatusCode, header.Get("Location"), header.Get(wire.DigestHeader)}, nil
 }

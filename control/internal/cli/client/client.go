@@ -48,7 +48,7 @@ func (f *Flags) Client() (*Client, error) {
 	}
 	if c.key == "" {
 		return nil, errors.New("no key: set PIPIT_API_KEY, or start `pipit up` on this machine " +
-"(with the same --data-dir, if it has one)")
+			"(with the same --data-dir, if it has one)")
 	}
 	return c, nil
 }
@@ -63,7 +63,7 @@ func (e *Error) Error() string { return display.Text(e.Detail) }
 
 // NewRequest prepares a call. path is escaped already.
 func (c *Client) NewRequest(
-ctx context.Context, method, path string, query url.Values, body io.Reader,
+	ctx context.Context, method, path string, query url.Values, body io.Reader,
 ) (*http.Request, error) {
 	set := url.Values{}
 	for name, values := range query {
@@ -101,7 +101,7 @@ func (c *Client) Do(request *http.Request) (io.ReadCloser, error) {
 // Call sends body as JSON, unless it is nil, and decodes the answer, if there is one.
 // Empty values of query are left out.
 func Call[Out, In any](
-ctx context.Context, c *Client, method, path string, query url.Values, body *In,
+	ctx context.Context, c *Client, method, path string, query url.Values, body *In,
 ) (out Out, err error) {
 	var text bytes.Buffer
 	if body != nil {

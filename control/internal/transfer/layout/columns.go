@@ -85,7 +85,7 @@ func URLColumn(t *table.Table) (int, error) {
 	named := -1
 	for _, key := range slices.Backward(fields[fieldURL].keys) {
 		i := slices.Index(keys, key)
-if i >= 0 && (slices.Contains(t.URLColumns, i) || !slices.Contains(t.URLColumns, named)) {
+		if i >= 0 && (slices.Contains(t.URLColumns, i) || !slices.Contains(t.URLColumns, named)) {
 			named = i
 		}
 	}

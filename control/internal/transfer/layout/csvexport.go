@@ -11,7 +11,7 @@ import (
 // CSVHeader is the first row of Pipit's CSV export.
 var CSVHeader = []string{
 	"short_url", "domain", "code", "url", "title", "tags", "campaign", "external_id",
-"status", "created_at", "expires_at", "clicks",
+	"status", "created_at", "expires_at", "clicks",
 }
 
 // The statuses of live links that an import from CSV must not open to everyone.

@@ -35,7 +35,7 @@ var (
 	// Comments and a Markdown fence come with JSON that was copied from a page.
 	jsonStart = regexp.MustCompile("^(?:\\s|(?://|```)[^\r\n]*)*(\\{\\s*[\"}]|\\[\\s*[{\\]])")
 	listStart = regexp.MustCompile(`^\{(?:[^\[\]{}"]|"(?:[^"\\]|\\.)*"|\{[^{}]*\}|\[[^\[\]{}]*\])*?` +
-`"(?:links|data|items)"\s*:\s*(?:\{\s*"data"\s*:\s*)?\[`)
+		`"(?:links|data|items)"\s*:\s*(?:\{\s*"data"\s*:\s*)?\[`)
 )
 
 // newEntries returns nil if the text is not JSON.
@@ -81,7 +81,7 @@ func (e *entries) next() (entry, error) {
 		switch {
 		case errors.Is(err, io.EOF) && e.list:
 			return entry{}, fmt.Errorf(
-"line %d: the file ends inside its list of links, so it was cut short or lacks a quote or bracket", e.line)
+				"line %d: the file ends inside its list of links, so it was cut short or lacks a quote or bracket", e.line)
 		case errors.Is(err, io.EOF) && found.text != nil:
 			return found, nil
 		case err != nil:

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"io"
 
-	"pipit/control/internal/links"
-	"pipit/control/internal/domains"
 	"pipit/control/internal/campaigns"
+	"pipit/control/internal/domains"
+	"pipit/control/internal/links"
 	"pipit/control/internal/plumbing/jsonbody"
 	"pipit/control/internal/transfer/table"
 )
@@ -109,7 +109,7 @@ func (d *exportDecoder) finish() error {
 		return fmt.Errorf("%w; export again", ErrCutShort)
 	case d.stated < d.links || d.stated > d.links+d.broken:
 		return fmt.Errorf("the export's last line counts %d links, but it has %d; if you edited it, correct that number",
-d.stated, d.links)
+			d.stated, d.links)
 	}
 	return io.EOF
 }

@@ -47,18 +47,18 @@ var fields = [fieldCount]struct {
 	fieldTags:        {"tags", strings.Fields("tags tag labels 标签")},
 	fieldCampaign:    {"campaign", strings.Fields("campaign")},
 	fieldExternalID:  {"external_id", strings.Fields("externalid")},
-	fieldCreatedAt:   {"created_at", strings.Fields(
-"createdat datecreated created creationdate createddate createdon timestamp date 创建时间")},
-	fieldUpdatedAt:   {"updated_at", strings.Fields("updatedat dateupdated updated modifiedat")},
-	fieldStartsAt:    {"starts_at", strings.Fields("startsat validsince")},
-	fieldExpiresAt:   {"expires_at", strings.Fields(
-"expiresat expiration expirationdate expires expiry expirein validuntil")},
-	fieldClicks:      {"clicks", strings.Fields(
-"clicks totalclicks visits visitscount visitcount hits engagements totalengagements 点击量")},
-	fieldMaxClicks:   {"max_clicks", strings.Fields("maxclicks maxvisits")},
-	fieldStatus:      {"status", strings.Fields("status")},
-	fieldDisabled:    {"disabled", strings.Fields("disabled banned")},
-	fieldPassword:    {"password", strings.Fields("password")},
+	fieldCreatedAt: {"created_at", strings.Fields(
+		"createdat datecreated created creationdate createddate createdon timestamp date 创建时间")},
+	fieldUpdatedAt: {"updated_at", strings.Fields("updatedat dateupdated updated modifiedat")},
+	fieldStartsAt:  {"starts_at", strings.Fields("startsat validsince")},
+	fieldExpiresAt: {"expires_at", strings.Fields(
+		"expiresat expiration expirationdate expires expiry expirein validuntil")},
+	fieldClicks: {"clicks", strings.Fields(
+		"clicks totalclicks visits visitscount visitcount hits engagements totalengagements 点击量")},
+	fieldMaxClicks: {"max_clicks", strings.Fields("maxclicks maxvisits")},
+	fieldStatus:    {"status", strings.Fields("status")},
+	fieldDisabled:  {"disabled", strings.Fields("disabled banned")},
+	fieldPassword:  {"password", strings.Fields("password")},
 }
 
 // peer is a known layout. Most need only a name, as their columns are in fields.

@@ -1,8 +1,8 @@
 package layout
 
 import (
-	"cmp"
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"github.com/sethvargo/go-retry"
-
 )
 
 const (
@@ -57,7 +56,7 @@ func (k Kutt) Download(ctx context.Context, out io.Writer, progress func(done, t
 		// Pages go by position, so a link that is deleted meanwhile would hide another.
 		if total >= 0 && *page.Total != total {
 			return fmt.Errorf("links were added to Kutt or deleted while it was read (%d, then %d); run again",
-total, *page.Total)
+				total, *page.Total)
 		}
 		total, done = *page.Total, done+int64(len(page.Data))
 		if done > total || done < total && len(page.Data) == 0 || total < 0 {

@@ -64,7 +64,7 @@ func Open(file table.File, options Options) (Reader, error) {
 		}
 		if entries := newEntries(text); entries != nil {
 			info := Info{Layout: "JSON", Header: []string{"record"}}
-return &jsonReader{entries: entries, options: options, info: info}, nil
+			return &jsonReader{entries: entries, options: options, info: info}, nil
 		}
 	}
 	return openTable(file, options)

@@ -46,7 +46,7 @@ func splitShortURL(text string) (domain, code string, err error) {
 		path = rest
 	}
 	code, err = url.PathUnescape(strings.Trim(path, "/"))
-if err != nil || code == "" {
+	if err != nil || code == "" {
 		return domain, "", fmt.Errorf("%.100q has no readable code after the domain", text)
 	}
 	return domain, code, nil
@@ -83,7 +83,7 @@ func splitTags(text, layout string) []string {
 	var tags []string
 	for tag := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(separators, r) }) {
 		tag = strings.TrimSpace(tag)
-if tag != "" && !slices.Contains(tags, tag) {
+		if tag != "" && !slices.Contains(tags, tag) {
 			tags = append(tags, tag)
 		}
 	}

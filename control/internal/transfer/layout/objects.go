@@ -11,8 +11,8 @@ import (
 	"regexp"
 	"slices"
 
-	"pipit/control/internal/transfer/option"
 	"pipit/control/internal/plumbing/jsonbody"
+	"pipit/control/internal/transfer/option"
 	"pipit/control/internal/transfer/table"
 )
 
@@ -79,7 +79,7 @@ func (r *jsonReader) decode(e entry) ([]Record, error) {
 	switch {
 	case first && !r.list && string(bytes.TrimSpace(e.text)) == "{":
 		return nil, errors.New(
-`the JSON has no list of links under "links", "data" or "items", and is not one object a line`)
+			`the JSON has no list of links under "links", "data" or "items", and is not one object a line`)
 	case e.fault != nil:
 		return []Record{{Fault: e.fault}}, nil
 	case first && object["pipit_export"] != nil:
@@ -99,7 +99,7 @@ func (r *jsonReader) decodeObject(object map[string]json.RawMessage) ([]Record, 
 		c, err := matchColumns(header, url, code)
 		if err == nil && c.at[fieldURL] < 0 {
 			err = option.Errorf(`no key such as "url" holds a destination; name it with %s (the keys are %.200q)`,
-option.URLColumn, header)
+				option.URLColumn, header)
 		}
 		if err != nil {
 			return []Record{{Fault: err}}, nil

@@ -108,7 +108,7 @@ func (r *rowReader) name() (domain, code string) {
 		// A spreadsheet turns the code 007 into 7, but leaves the short URL alone.
 		if code != "" && shortCode != "" && shortCode != code && !strings.HasSuffix(shortCode, "/"+code) {
 			r.check(fieldCode, fmt.Errorf(
-"%.60q is not the code of the short URL %.100q; correct one, or remove its column", code, short))
+				"%.60q is not the code of the short URL %.100q; correct one, or remove its column", code, short))
 		}
 		domain, code = cmp.Or(domain, shortDomain), cmp.Or(shortCode, code)
 	}
@@ -132,7 +132,7 @@ func (r *rowReader) state(link *links.Draft) (note string) {
 		if r.layout == pipitCSV {
 			link.Disabled = true
 			return "is " + status + ", which CSV cannot carry, so it is imported disabled; " +
-"the NDJSON export keeps everything"
+				"the NDJSON export keeps everything"
 		}
 	}
 	password := r.text(fieldPassword)

@@ -45,8 +45,8 @@ var (
 	yearFirst   = regexp.MustCompile(`^(\d{4})[/.年-] ?(\d{1,2})[/.月-] ?(\d{1,2})日?`)
 	dayAndName  = regexp.MustCompile(
 		weekday + `(\d{1,2})(?:ST|ND|RD|TH|\.)?[ -]([A-Z]{3,9})\.?,?[ -](\d{4}|\d{2})\b`)
-	nameAndDay  = regexp.MustCompile(weekday + `([A-Z]{3,9})\.? (\d{1,2})(?:ST|ND|RD|TH)?,? (\d{4})\b`)
-	clock       = regexp.MustCompile(`^(?:(?:T|,? |,? AT )(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)? ?(AM|PM)?)?` +
+	nameAndDay = regexp.MustCompile(weekday + `([A-Z]{3,9})\.? (\d{1,2})(?:ST|ND|RD|TH)?,? (\d{4})\b`)
+	clock      = regexp.MustCompile(`^(?:(?:T|,? |,? AT )(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)? ?(AM|PM)?)?` +
 		` ?(Z|UTC|GMT)?(?:([+-])(\d{1,2}):?(\d\d)?)?(?: UTC| \(.*\))?$`)
 )
 

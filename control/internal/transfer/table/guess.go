@@ -1,10 +1,10 @@
 package table
 
 import (
-	"cmp"
-	"errors"
 	"bufio"
 	"bytes"
+	"cmp"
+	"errors"
 	"strings"
 	"unicode"
 	"unicode/utf8"

@@ -12,9 +12,9 @@ import (
 
 var (
 	groupedNumber = regexp.MustCompile(
-`^([1-9]\d{0,2}(?:(?:,\d{2,3})*,\d{3}|(?:\.\d{3})+|(?:[ '’]\d{3})+))(?:[.,]0{1,2})?$`)
-	plainNumber   = regexp.MustCompile(`^\+?\d+([.,]\d+)?([eE][+-]?\d+)?$`)
-	groupMarks    = strings.NewReplacer(",", "", ".", "", " ", "", "'", "", "’", "")
+		`^([1-9]\d{0,2}(?:(?:,\d{2,3})*,\d{3}|(?:\.\d{3})+|(?:[ '’]\d{3})+))(?:[.,]0{1,2})?$`)
+	plainNumber = regexp.MustCompile(`^\+?\d+([.,]\d+)?([eE][+-]?\d+)?$`)
+	groupMarks  = strings.NewReplacer(",", "", ".", "", " ", "", "'", "", "’", "")
 )
 
 // ParseCount reads a whole number that is not negative. As a count has no

@@ -1,10 +1,10 @@
 package uploads
 
 import (
-	"slices"
 	"cmp"
 	"context"
 	"io"
+	"slices"
 
 	"pipit/control/internal/access"
 	"pipit/control/internal/campaigns"

@@ -52,7 +52,7 @@ func receive(out io.Writer, content io.Reader) error {
 	switch {
 	case size > MaxBytes:
 		return problem.Invalid("file",
-"is larger than the limit of %d MiB; the pipit command takes files of any size", MaxBytes>>20)
+			"is larger than the limit of %d MiB; the pipit command takes files of any size", MaxBytes>>20)
 	case err == nil && size == 0:
 		return problem.Invalid("file", "is missing or empty; choose a file first")
 	}
@@ -107,7 +107,7 @@ func (s *Store) Find(actor access.Actor, id string) (*Upload, error) {
 		}
 	}
 	return nil, problem.NotFound(
-"this upload is no longer kept; upload the file again, which within 24 hours gives the same links")
+		"this upload is no longer kept; upload the file again, which within 24 hours gives the same links")
 }
 
 // Run drops old uploads, and all of them once ctx ends.

@@ -11,13 +11,13 @@ import (
 	"sync"
 	"time"
 
-	"pipit/control/internal/transfer/option"
 	"pipit/control/internal/plumbing/httperr"
 	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/plumbing/scratch"
 	"pipit/control/internal/postgres"
 	"pipit/control/internal/transfer"
 	"pipit/control/internal/transfer/disk"
+	"pipit/control/internal/transfer/option"
 )
 
 // Upload is a file with the latest job on it.
@@ -65,7 +65,7 @@ type Outcome struct {
 // Sinks take what a job writes and reports.
 type Sinks struct {
 	Result, Refused io.Writer
-	Progress transfer.Progress
+	Progress        transfer.Progress
 }
 
 // Work is a job.
@@ -93,7 +93,7 @@ func (u *Upload) Start(settings url.Values, work Work) {
 		u.mu.Lock()
 		defer u.mu.Unlock()
 		u.state = State{Settings: settings, Outcome: outcome}
-if err != nil {
+		if err != nil {
 			u.state.Outcome, u.state.Failure = Outcome{}, Explain(err)
 		}
 	})
@@ -104,7 +104,7 @@ func (u *Upload) run(ctx context.Context, work Work) (outcome Outcome, err error
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = problem.Unavailable(fmt.Errorf("panic: %v", cause),
-"the file could not be read; the log has the cause")
+				"the file could not be read; the log has the cause")
 		}
 	}()
 	result, err := scratch.New()
@@ -167,8 +167,8 @@ func Explain(err error) *problem.Error {
 	_, known := errors.AsType[*problem.Error](err)
 	switch {
 	case errors.Is(err, context.Canceled):
-const stopped = "stopped; the links made so far stay, and starting again goes on from there"
-return &problem.Error{Kind: problem.KindConflict, Message: stopped}
+		const stopped = "stopped; the links made so far stay, and starting again goes on from there"
+		return &problem.Error{Kind: problem.KindConflict, Message: stopped}
 	case ours || known || postgres.Code(err) != "":
 		_, field, message := httperr.Public(err)
 		return &problem.Error{Kind: problem.KindInvalid, Field: field, Message: message}

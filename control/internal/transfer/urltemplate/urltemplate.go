@@ -1,9 +1,9 @@
 package urltemplate
 
 import (
-	"net/url"
 	"errors"
 	"fmt"
+	"net/url"
 	"regexp"
 	"strings"
 	"unicode"
@@ -57,7 +57,7 @@ func Parse(text string) (*Template, error) {
 			skeleton.WriteString(literal.String())
 			if skeleton.Len() == 0 {
 				return nil, option.Errorf("must start with a scheme such as https://; for a column of whole URLs use %s",
-option.URLColumn)
+					option.URLColumn)
 			}
 			t.gaps = append(t.gaps, gap{literal.String(), name, partAfter(skeleton.String())})
 			skeleton.WriteByte('_')
@@ -109,7 +109,7 @@ func (t *Template) Expand(values []string) (string, error) {
 			return "", fmt.Errorf("%s: is empty", g.name)
 		case g.part == host && strings.ContainsFunc(value, notInLabel):
 			return "", fmt.Errorf("%s: %.60q goes in the host name, where only letters, digits and '-' may stand",
-g.name, value)
+				g.name, value)
 		case g.part == host:
 			out = append(out, value...)
 		case g.part == path && (value == "." || value == ".."): // browsers resolve these even when escaped

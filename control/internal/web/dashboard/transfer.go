@@ -110,7 +110,7 @@ func (v *visit) sendFile(u *uploads.Upload, output uploads.Output, suffix string
 	if err != nil {
 		return err
 	}
-name := strings.TrimSuffix(u.Name, path.Ext(u.Name)) + suffix
+	name := strings.TrimSuffix(u.Name, path.Ext(u.Name)) + suffix
 	return v.download(name, "application/octet-stream", func(w io.Writer) error {
 		_, err := io.Copy(w, file)
 		return err
@@ -119,7 +119,7 @@ name := strings.TrimSuffix(u.Name, path.Ext(u.Name)) + suffix
 
 func (d *Dashboard) export(v *visit) error {
 	only := transfer.ExportFilter{Domain: v.text("domain"), Campaign: v.text("campaign"), Tag: v.text("tag")}
-write, err := d.Transfer.Export(v.ctx, v.Actor, only)
+	write, err := d.Transfer.Export(v.ctx, v.Actor, only)
 	if err != nil {
 		return err
 	}

@@ -28,7 +28,7 @@ func (v *visit) tableOptions() table.Options {
 func (d *Dashboard) uploadPage(v *visit, u *uploads.Upload) (err error) {
 	p := uploadPage{Upload: u, Job: u.State()}
 	p.names, err = d.names(v)
-if err != nil {
+	if err != nil {
 		return err
 	}
 	if !v.Sent("encoding") { // else the viewer is trying another way to read the file
@@ -66,17 +66,17 @@ func (d *Dashboard) startUpload(v *visit, u *uploads.Upload) error {
 func (d *Dashboard) startBulk(v *visit, u *uploads.Upload) error {
 	job := transfer.Bulk{
 		File: u.File, Table: v.tableOptions(), OutColumn: v.text("out-column"),
-		Create:  uploads.Local{Service: d.Transfer, Actor: v.Actor}.CreateLinks,
+		Create: uploads.Local{Service: d.Transfer, Actor: v.Actor}.CreateLinks,
 		Columns: transfer.BulkColumns{Template: v.text("template"), Code: v.text("code-column"),
-Title: v.text("title-column"), ID: v.text("id-column")},
+			Title: v.text("title-column"), ID: v.text("id-column")},
 		Link: links.Draft{
 			Settings: links.Settings{Campaign: u.Campaign, Tags: v.reader().list("tags")},
-Domain: v.text("domain"), Lifetime: v.text("lifetime"), CodeStyle: v.text("code_style"),
+			Domain:   v.text("domain"), Lifetime: v.text("lifetime"), CodeStyle: v.text("code_style"),
 		},
 	}
 	if job.Columns.Template == "" {
 		job.Columns.URL = v.text("url-column")
-if job.Columns.URL == "" {
+		if job.Columns.URL == "" {
 			return problem.Invalid("url-column", "choose the column with the destinations, or write a template")
 		}
 	}
@@ -98,7 +98,7 @@ func (d *Dashboard) startImport(v *visit, u *uploads.Upload, dryRun bool) {
 	job := transfer.Import{
 		Source: transfer.Source{File: u.File, Domain: v.text("domain"), Options: layout.Options{
 			Table: v.tableOptions(), URLColumn: v.text("url-column"), CodeColumn: v.text("code-column"),
-Dates: table.Dates{Order: table.DateOrder(v.text("date-order"))},
+			Dates: table.Dates{Order: table.DateOrder(v.text("date-order"))},
 		}},
 		DryRun: dryRun, Create: server.CreateLinks, Registry: server,
 	}
