@@ -30,7 +30,7 @@ var Dimensions = [NumDimensions]string{
 	"country", "region", "city", "device", "os", "browser", "language", "referrer", "channel", "rule",
 }
 
-// The values that stand for none.
+// The values that Pipit itself gives a dimension.
 const (
 	Unknown     = agent.Unknown
 	Direct      = "direct"  // no referrer, or no channel
