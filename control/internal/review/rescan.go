@@ -48,7 +48,8 @@ func (s *Service) Rescan(ctx context.Context, period time.Duration, cursor strin
 		}
 	}
 	if len(batch) == 0 {
-		if _, err := s.DB.Exec(ctx, `UPDATE workspaces SET scanned = $2, scanned_at = CASE WHEN $3 THEN now() ELSE scanned_at END WHERE id = $1`,
+		if _, err := s.DB.Exec(ctx, `
+			UPDATE workspaces SET scanned = $2, scanned_at = CASE WHEN $3 THEN now() ELSE scanned_at END WHERE id = $1`,
 			at.Workspace, at.Against, at.Scheduled); err != nil {
 			return "", err
 		}
