@@ -40,6 +40,28 @@ linters:
           deny:
             - pkg: pipit/edge
               desc: control reaches edges through the feed; what both need goes in shared
+        capabilities:
+          files: ["${config-path}/control/internal/**", "!${config-path}/control/internal/web/**", "!$test"]
+          deny:
+            - pkg: pipit/control/internal/web
+              desc: a surface calls a capability, never the reverse
+        servers:
+          files: ["${config-path}/control/internal/**", "!${config-path}/control/internal/cli/**", "!$test"]
+          deny:
+            - pkg: pipit/control/internal/cli
+              desc: only commands use cli
+        surfaces:
+          files: ["${config-path}/control/internal/web/**", "!$test"]
+          deny:
+            - pkg: github.com/jackc/pgx
+              desc: a surface decodes, calls a use case and encodes
+        plumbing:
+          files: ["${config-path}/control/internal/plumbing/**", "${config-path}/control/internal/postgres/*", "!$test"]
+          list-mode: lax
+          allow: [pipit/control/internal/plumbing, pipit/control/internal/postgres]
+          deny:
+            - pkg: pipit/control
+              desc: plumbing knows nothing of links
         shared:
           files: ["${config-path}/shared/**"]
           deny:

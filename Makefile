@@ -50,9 +50,10 @@ test: ## Install what is missing and run the tests with the race detector (PACKA
 build: ## Write bin/pipit and bin/pipit-edge; needs only Go
 	CGO_ENABLED=0 go build -trimpath -o bin/ $(PROGRAMS)
 
-lint: ## Check the Go and the JavaScript
+lint: ## Check the Go, its imports and tables, and the JavaScript
 	go vet $(PACKAGES)
 	@$(SCRIPTS)/lint-go.sh $(PACKAGES)
+	@$(SCRIPTS)/lint-tables.sh
 	@$(SCRIPTS)/lint-js.sh
 
 bench: build ## Measure the edge beside nginx and HAProxy, in ten minutes (ARGS names parts and adds flags)
