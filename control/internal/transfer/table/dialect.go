@@ -3,6 +3,8 @@ package table
 import (
 	"bufio"
 	"bytes"
+	"cmp"
+	"errors"
 	"regexp"
 	"slices"
 	"strings"
@@ -21,7 +23,13 @@ type dialect struct {
 var (
 	sepLinePattern = regexp.MustCompile(`^(?i)"?sep=([[:punct:]\t])"?[,;\t ]*(\r\n|\r|\n)`)
 	lineEndPattern = regexp.MustCompile(`\r\n|\r|\n`)
+	sqlPattern     = regexp.MustCompile(`^(?is)(?:[\s;]|(?:--|#|\\)[^\r\n]*[\r\n]|/\*.*?\*/)*` +
+		`(?:INSERT INTO |(?:CREATE|DROP) (?:TABLE|DATABASE) |(?:SET|PRAGMA) \w+ ?=|SET NAMES |BEGIN TRANSACTION;)`)
+	coordinates = regexp.MustCompile(`\d\.\d+,-?\d+\.\d`)
 )
+
+var errSQLDump = errors.New("the file is an SQL dump; export the table of links (yourls_url for YOURLS) as CSV " +
+	`instead: in phpMyAdmin, open the table, then Export, the format CSV and "Put columns names in the first row"`)
 
 func openCSV(file File, options Options, score Scorer) (rows, dialect, error) {
 	if options.Sheet != "" {
@@ -40,6 +48,9 @@ func openCSV(file File, options Options, score Scorer) (rows, dialect, error) {
 		return nil, dialect{}, err
 	}
 	start, _ := text.Peek(textBuffer) // a read error comes back with the rows
+	if sqlPattern.Match(start) {
+		return nil, dialect{}, errSQLDump
+	}
 	d := dialect{charset: text.charset, lineEnd: "\n"}
 	if end := lineEndPattern.Find(start); end != nil {
 		d.lineEnd = string(end)
@@ -55,32 +66,52 @@ func openCSV(file File, options Options, score Scorer) (rows, dialect, error) {
 	case sep != nil:
 		d.delimiter = sep[1][0]
 	default:
-		d.delimiter = sniffDelimiter(start, score)
+		d.delimiter, err = sniffDelimiter(start, score)
+		if err != nil {
+			return nil, dialect{}, err
+		}
 	}
 	_, _ = text.Discard(len(d.sepLine))
 	source.delimiter = d.delimiter
 	return source, d, nil
 }
 
+// How well a delimiter splits a file.
+const (
+	splitsURLs = iota // it may be part of them
+	splitsNothing
+	splitsRows
+)
+
 // sniffDelimiter prefers the delimiter that shows the best header, then the one
-// that splits the header at all, then the one that most rows agree with.
-func sniffDelimiter(start []byte, score Scorer) byte {
+// that splits the rows at all, then the one that most rows agree with.
+func sniffDelimiter(start []byte, score Scorer) (byte, error) {
 	var best byte
 	var bestRank []int
+	var doubt error
 	for _, delimiter := range []byte(",;\t") {
 		top, _ := readTop(&csvRows{in: bufio.NewReader(bytes.NewReader(start)), delimiter: delimiter})
 		rank := []int{0, 0, 0}
 		if len(top) > 0 {
-			rank = rankSplit(top, score)
+			var unclear *Row
+			rank, unclear = rankSplit(top, score, delimiter)
+			if unclear != nil {
+				doubt = option.Errorf("line %d: the file has no header, and %q may end the URL or be part of it; "+
+					"set %s to %c if it separates columns, or to tab if each line is one URL",
+					unclear.Line, delimiter, option.Delimiter, delimiter)
+			}
 		}
 		if slices.Compare(rank, bestRank) > 0 {
 			best, bestRank = delimiter, rank
 		}
 	}
-	return best
+	if bestRank[0] > 0 || bestRank[1] == splitsRows {
+		return best, nil
+	}
+	return best, doubt
 }
 
-func rankSplit(top []Row, score Scorer) []int {
+func rankSplit(top []Row, score Scorer, delimiter byte) (rank []int, unclear *Row) {
 	at, points := findHeader(top, score)
 	width, agreeing := len(top[max(at, 0)].Cells), 0
 	for _, row := range top[at+1:] {
@@ -88,13 +119,36 @@ func rankSplit(top []Row, score Scorer) []int {
 			agreeing++
 		}
 	}
-	split := min(width, 2)
-	// A bare list of URLs has commas and semicolons that separate nothing.
-	if at < 0 && (agreeing < len(top) || len(top) == 1) {
-		split = 1
+	split := min(width, splitsRows)
+	if at < 0 {
+		split, unclear = splitWithoutHeader(top, delimiter)
 	}
-	if at < 0 && len(top) == 1 && width > 1 && isURL(top[0].Cells[0]) {
-		split = 0
+	return []int{points, split, agreeing}, unclear
+}
+
+// splitWithoutHeader tells rows of unequal length from a bare list of URLs, whose commas and semicolons separate
+// nothing. Where it cannot, it returns a row that could be either.
+func splitWithoutHeader(top []Row, delimiter byte) (split int, unclear *Row) {
+	split = splitsNothing
+	rows, cut := 0, 0
+	for i, row := range top {
+		if row.Blank() {
+			continue
+		}
+		rows++
+		switch {
+		case len(row.Cells) == 1:
+		case delimiter == '\t' || !isURL(row.Cells[0]):
+			return splitsRows, nil
+		case delimiter == ',' && coordinates.MatchString(row.Cells[0]+","+row.Cells[1]):
+			split = splitsURLs
+		default:
+			split, unclear = splitsURLs, cmp.Or(unclear, &top[i])
+			cut++
+		}
 	}
-	return []int{points, split, agreeing}
+	if cut == rows && rows > 1 {
+		return splitsRows, nil
+	}
+	return split, unclear
 }

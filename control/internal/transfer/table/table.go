@@ -71,6 +71,7 @@ type Table struct {
 	part    string  // of a workbook: the sheet's name in the archive
 	rows    rows
 	ahead   []Row
+	bare    bool // the first rows are URLs alone, so no delimiter was seen
 }
 
 // Open reads a file up to its header: the row near the top to which score gives
@@ -109,6 +110,8 @@ func Open(file File, options Options, score Scorer) (*Table, error) {
 	}
 	t.ahead = top[at+1:]
 	t.URLColumns = urlColumns(t.ahead)
+	t.bare = !workbook && at < 0 && options.Delimiter == "" &&
+		!slices.ContainsFunc(top, func(r Row) bool { return len(r.Cells) > 1 })
 	return t, nil
 }
 
@@ -126,6 +129,10 @@ func (t *Table) Next() (row Row, err error) {
 	if named := len(t.Header.Cells); row.Fault == nil && t.part == "" && named > 0 && row.Width() > named {
 		row.Fault = fmt.Errorf("the row has %d cells and the header %d; put quotes around a value that contains %q",
 			row.Width(), named, t.dialect.delimiter)
+	}
+	if t.bare && row.Fault == nil && row.Width() > 1 {
+		row.Fault = fmt.Errorf("the first rows have one cell and this has %d; put quotes around a URL that contains %q",
+			row.Width(), t.dialect.delimiter)
 	}
 	return row, nil
 }
