@@ -16,7 +16,7 @@ func CheckCode(code string) error {
 	previous := '/'
 	for _, r := range code {
 		if !standsAlone(r) && (previous == '/' || !modifies(r)) {
-			return fmt.Errorf("contains %q; use letters, digits, emoji, '-', '_', '.' and inner '/'", r)
+			return fmt.Errorf("contains %q; use letters, digits, emoji, '-', '_', '.', '+', '&' and inner '/'", r)
 		}
 		previous = r
 	}
@@ -32,7 +32,7 @@ func CheckCode(code string) error {
 }
 
 func standsAlone(r rune) bool {
-	return r == '-' || r == '_' || r == '.' || r == '/' || unicode.IsLetter(r) || unicode.IsDigit(r) || isSymbol(r)
+	return strings.ContainsRune("-_./+&", r) || unicode.IsLetter(r) || unicode.IsDigit(r) || isSymbol(r)
 }
 
 // isSymbol reports emoji and their like.

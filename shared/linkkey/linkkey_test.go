@@ -16,12 +16,12 @@ func TestHashIsStableBecauseSnapshotsStoreIt(t *testing.T) {
 }
 
 func TestCheckCode(t *testing.T) {
-	for _, code := range []string{"a", "v1.2", "end.", "a/b/c", "café", "🍕", "👩‍👩‍👧", "❤️", "1️⃣", "👍🏽", "🇩🇪", "短链", "हिन्दी", strings.Repeat("é", 100)} {
+	for _, code := range []string{"a", "v1.2", "end.", "a+", "q&a", "a/b/c", "café", "🍕", "👩‍👩‍👧", "❤️", "1️⃣", "👍🏽", "🇩🇪", "短链", "हिन्दी", strings.Repeat("é", 100)} {
 		if err := CheckCode(code); err != nil {
 			t.Errorf("%q: %v", code, err)
 		}
 	}
-	for _, code := range []string{"", "a?b", "a#b", "/", "/a", "a/", "a//b", ".", "..", "a/../b", "a b", "a%20", "a+", "a\x00", "\xff", "\u200d", "a\u202e", strings.Repeat("a", 101)} {
+	for _, code := range []string{"", "a?b", "a#b", "/", "/a", "a/", "a//b", ".", "..", "a/../b", "a b", "a%20", "a&b=c", "a\x00", "\xff", "\u200d", "a\u202e", strings.Repeat("a", 101)} {
 		if CheckCode(code) == nil {
 			t.Errorf("%q was accepted", code)
 		}

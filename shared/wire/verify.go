@@ -12,6 +12,8 @@ import (
 const (
 	// VerifyHeader carries a Verification's token. Such a request is no visit.
 	VerifyHeader = "Pipit-Verify"
+	// VerifyCountryHeader has a verification follow the link's rules, as a visitor from that country.
+	VerifyCountryHeader = "Pipit-Verify-Country"
 	// DigestHeader stands in for Location when a guarded link is verified.
 	DigestHeader = "Pipit-Destination-SHA256"
 )

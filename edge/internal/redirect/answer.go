@@ -71,7 +71,8 @@ func (h *Handler) behave(v *visit, e *resolve.Entry, rest string) bool {
 		v.Response.Header.Set(fasthttp.HeaderAllow, "GET, HEAD")
 		plain(v, fasthttp.StatusMethodNotAllowed, "This link takes GET and HEAD.\n")
 	case v.verifies != 0 && (b.Guarded() || b.ConfirmPage):
-		digest := sha256.Sum256([]byte(e.URL))
+		location, _ := h.destination(&v.Incoming, e, rest)
+		digest := sha256.Sum256(location)
 		v.Response.Header.Set(wire.DigestHeader, hex.EncodeToString(digest[:]))
 		plain(v, fasthttp.StatusOK, "")
 	default:

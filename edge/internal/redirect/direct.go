@@ -96,7 +96,7 @@ func (h *Handler) direct(in *Incoming, e *resolve.Entry, rest string) bool {
 // destination returns where a live link leads this visitor, and by which rule. It is nil if a rule blocks them.
 func (h *Handler) destination(in *Incoming, e *resolve.Entry, rest string) (location, rule []byte) {
 	url := e.URL
-	if e.Router != nil && in.verifies == 0 {
+	if e.Router != nil && (in.verifies == 0 || len(in.header.Peek(wire.VerifyCountryHeader)) > 0) {
 		visitor := behaviour.Visitor{
 			Now: in.Now, Addr: in.addr, Query: in.query,
 			UserAgent: in.header.UserAgent(), AcceptLanguage: in.header.PeekCanonical(languageHeader),

@@ -17,15 +17,19 @@ func candidates(v *visit) (all []candidate) {
 		return nil
 	}
 	path := string(v.path)
+	var forwarded []candidate
+	for _, c := range linkkey.Candidates(path, v.domain.CaseInsensitive) {
+		if c.Rest == "" {
+			all = append(all, candidate{Candidate: c})
+		} else if behaviour.StaysBelow(c.Rest) {
+			forwarded = append(forwarded, candidate{Candidate: c})
+		}
+	}
+	// A stored news+ comes before the preview of news.
 	for _, c := range linkkey.Previewed(path, v.domain.CaseInsensitive) {
 		all = append(all, candidate{c, true})
 	}
-	for _, c := range linkkey.Candidates(path, v.domain.CaseInsensitive) {
-		if behaviour.StaysBelow(c.Rest) {
-			all = append(all, candidate{Candidate: c})
-		}
-	}
-	return all
+	return append(all, forwarded...)
 }
 
 func (c *candidate) takes(e *resolve.Entry) bool { return e != nil && (c.Rest == "" || e.Forwards()) }

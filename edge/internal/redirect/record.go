@@ -44,6 +44,9 @@ func automatic(header *fasthttp.RequestHeader) (flags wire.ClickFlags) {
 
 // country returns the visitor's country in upper case, or nothing.
 func (h *Handler) country(in *Incoming) []byte {
+	if in.verifies != 0 {
+		return in.header.Peek(wire.VerifyCountryHeader)
+	}
 	if in.proxied && h.CountryHeader != "" {
 		if code := in.header.Peek(h.CountryHeader); len(code) == 2 {
 			code[0], code[1] = code[0]&^0x20, code[1]&^0x20
