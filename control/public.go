@@ -8,6 +8,7 @@ import (
 
 	"pipit/control/internal/members"
 	"pipit/control/internal/postgres"
+	"pipit/control/internal/receipts"
 	"pipit/control/internal/transfer"
 	"pipit/control/internal/web/api"
 	"pipit/control/internal/web/dashboard"
@@ -30,7 +31,7 @@ func (p *parts) public() http.Handler {
 	pages := dashboard.New(dashboard.UseCases{
 		Access: p.Access, Members: p.Members, Domains: p.Domains, Links: p.Links, Search: p.Search,
 		Campaigns: p.Campaigns, Reports: p.Reports, Safety: p.Safety, Review: p.Review, Webhooks: p.Webhooks,
-		Operations: p.Operations, Transfer: transfers, Clicks: p.Clicks,
+		Operations: p.Operations, Transfer: transfers, Clicks: p.Clicks, Receipts: receipts.Store{DB: p.DB},
 	}, dashboard.Options{
 		URL: p.config.SignIn.DashboardURL, Proxies: limits.TrustedProxies,
 		Uploads: &p.uploads, OpenAPI: routes.OpenAPI(),

@@ -10,6 +10,7 @@ import (
 	"pipit/control/internal/links/wordindex"
 	"pipit/control/internal/plumbing/chores"
 	"pipit/control/internal/postgres"
+	"pipit/control/internal/receipts"
 	"pipit/control/internal/serving"
 	"pipit/shared/pace"
 )
@@ -48,7 +49,7 @@ func (p *parts) workers() []func(context.Context) {
 	chore("keeping hot links in Redis", time.Hour, chores.Whole(p.Serving.Warm))
 	chore("tidying", 10*time.Minute, chores.Whole(func(ctx context.Context) error {
 		return errors.Join(p.Links.ForgetKeys(ctx), feed.ForgetEdges(ctx, p.DB),
-			p.Domains.TrimSent(ctx), p.Members.DeleteExpired(ctx))
+			p.Domains.TrimSent(ctx), p.Members.DeleteExpired(ctx), receipts.Store{DB: p.DB}.Forget(ctx))
 	}))
 	if idle := p.config.CleanUp.ArchiveAfter; idle > 0 {
 		chore("archiving links", within(idle, 24*time.Hour), func(ctx context.Context, cursor string) (string, error) {

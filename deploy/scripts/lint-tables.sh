@@ -19,6 +19,7 @@ links            feed_head
 members          members invitations sessions workspaces
 plumbing/chores  chores
 postgres         feed_head
+receipts         form_answers
 review           reviews workspaces
 safety           clean_urls workspaces
 serving          links link_attempts feed_head

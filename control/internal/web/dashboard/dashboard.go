@@ -18,6 +18,7 @@ import (
 	"pipit/control/internal/members"
 	"pipit/control/internal/operations"
 	"pipit/control/internal/plumbing/problem"
+	"pipit/control/internal/receipts"
 	"pipit/control/internal/reports"
 	"pipit/control/internal/review"
 	"pipit/control/internal/safety"
@@ -43,6 +44,7 @@ type UseCases struct {
 	Webhooks   *webhooks.Service
 	Operations *operations.Service
 	Transfer   transfer.Service
+	Receipts   receipts.Store
 }
 
 // Options are what the dashboard needs besides the use cases.

@@ -31,24 +31,34 @@ type handler func(*visit) error
 
 // page adds a route that answers within pageTimeout.
 func (d *Dashboard) page(pattern string, role access.Role, handle handler) {
-	d.stream(pattern, role, func(v *visit) error {
+	timed := d.once(func(v *visit) error {
 		var cancel context.CancelFunc
 		v.ctx, cancel = context.WithTimeout(v.ctx, pageTimeout)
 		defer cancel()
-		v.r.Body = http.MaxBytesReader(v.w, v.r.Body, maxFormBytes)
-		if err := v.r.ParseForm(); errors.Is(err, ops.ErrSlowBody) {
-			return problem.Invalid("", "the form %v", err)
-		} else if err != nil {
-			return problem.Invalid("", "the form is damaged, or larger than the limit of 1 MiB")
-		}
-		v.Form = v.r.Form
 		return handle(v)
 	})
+	d.route(pattern, role, func(v *visit) error {
+		if err := v.readForm(); err != nil {
+			return err
+		}
+		return timed(v)
+	})
+}
+
+func (v *visit) readForm() error {
+	v.r.Body = http.MaxBytesReader(v.w, v.r.Body, maxFormBytes)
+	if err := v.r.ParseForm(); errors.Is(err, ops.ErrSlowBody) {
+		return problem.Invalid("", "the form %v", err)
+	} else if err != nil {
+		return problem.Invalid("", "the form is damaged, or larger than the limit of 1 MiB")
+	}
+	v.Form = v.r.Form
+	return nil
 }
 
 // action adds a route for a form that stands on the page shown by back.
 func (d *Dashboard) action(path string, role access.Role, act, back handler) {
-	d.page("POST "+path, role, orBack(act, back))
+	d.page("POST "+path, role, orBack(confirmed(d.askers()[path], act), back))
 }
 
 func orBack(act, back handler) handler {
@@ -64,16 +74,16 @@ func orBack(act, back handler) handler {
 
 // stream adds a route that reads its own body, or writes for as long as it takes.
 func (d *Dashboard) stream(pattern string, role access.Role, handle handler) {
+	d.route(pattern, role, d.once(handle))
+}
+
+func (d *Dashboard) route(pattern string, role access.Role, handle handler) {
 	d.mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 		v := d.newVisit(w, r)
 		err := d.admit(v, role)
 		switch {
 		case problem.Is(err, problem.KindUnauthenticated):
-			back := ""
-			if r.Method == http.MethodGet && r.URL.Path != "/" {
-				back = r.URL.RequestURI()
-			}
-			err = v.redirect(address("/sign-in", "next", back), "")
+			err = d.askToSignIn(v)
 		case err == nil:
 			err = handle(v)
 		}

@@ -62,7 +62,10 @@ func (v *visit) enter(token string, err error) error {
 		return err
 	}
 	v.setCookie(sessionCookie, token, members.SessionLifetime)
-	return v.redirect(localPath(v.Query("next")), "")
+	if held := v.Held(); held != nil {
+		return v.offerHeld(held)
+	}
+	return v.redirect(localPath(v.text("next")), "")
 }
 
 // localPath keeps a sign-in from leading to another site. Browsers read a backslash as a slash.
@@ -85,12 +88,16 @@ func (d *Dashboard) beginSSO(v *visit) error {
 		return err
 	}
 	v.setCookie(attemptCookie, attempt, 10*time.Minute)
+	if next := v.Query("next"); next != v.cookie(nextCookie) {
+		v.setCookie(nextCookie, next, 10*time.Minute)
+	}
 	http.Redirect(v.w, v.r, location, http.StatusFound)
 	return nil
 }
 
 func (d *Dashboard) finishSSO(v *visit) error {
 	v.setCookie(attemptCookie, "", 0)
+	v.Form.Set("next", v.cookie(nextCookie))
 	if v.Query("error") != "" {
 		return problem.Forbidden("the provider refused the sign-in, or it was cancelled")
 	}

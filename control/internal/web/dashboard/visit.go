@@ -23,6 +23,7 @@ const (
 	sessionCookie = "pipit_session"
 	noticeCookie  = "pipit_notice"
 	attemptCookie = "pipit_sso"
+	nextCookie    = "pipit_next"
 	// The scripts set these two.
 	zoneCookie  = "pipit_zone"
 	themeCookie = "pipit_theme"
@@ -42,6 +43,7 @@ type visit struct {
 	w          http.ResponseWriter
 	r          *http.Request
 	section    string // where the page belongs, if not under its own path
+	token      string // of the forms on the page
 	status     int
 	fault      *problem.Error
 	faultShown bool
@@ -127,11 +129,14 @@ func (v *visit) Query(name string) string { return v.r.URL.Query().Get(name) }
 func (v *visit) With(path string, pairs ...string) string {
 	query := maps.Clone(v.r.URL.Query())
 	query.Del("in")
+	query.Del("once")
 	return addressWith(path, query, pairs...)
 }
 
 // Post returns where a form posts to: a path with the page's query, and the workspace that the page shows.
-func (v *visit) Post(path string) string { return v.With(path, "in", strconv.Itoa(int(v.Workspace))) }
+func (v *visit) Post(path string) string {
+	return v.Once(v.With(path, "in", strconv.Itoa(int(v.Workspace))))
+}
 
 // Under reports whether the page is at or below a path.
 func (v *visit) Under(path string) bool {

@@ -2,7 +2,8 @@
 import "./chart.js";
 import "./editor.js";
 import "./links.js";
-import { copy, on, toast } from "./page.js";
+import "./ticks.js";
+import { copy, on, renewToken, toast } from "./page.js";
 import { keepFresh } from "./parts.js";
 
 const root = document.documentElement;
@@ -34,10 +35,12 @@ on("click", ".menu-button", (button) => {
 
 on("click", "[data-copy]", (button) => copy(button.dataset.copy));
 
-on("submit", "form", (form, event) => {
-  const question = event.submitter?.dataset.confirm ?? form.dataset.confirm;
-  if (question && !confirm(question)) event.preventDefault();
-});
+// A page that Back brings from the browser's memory is out of date, and its forms' token is used.
+addEventListener("pageshow", (event) => event.persisted && location.reload());
+
+// Back and reload pass over a question, to the page that led to it.
+const question = document.getElementById("question");
+if (question) history.replaceState(null, "", question.dataset.back);
 
 on("change", ".drop input", (input) => {
   const [file] = input.files;
@@ -51,6 +54,7 @@ on("change", ".drop input", (input) => {
   }
   remark.className = "hint";
   remark.textContent = `Uploading ${file.name}…`;
+  renewToken(input.form);
   input.form.requestSubmit();
 });
 

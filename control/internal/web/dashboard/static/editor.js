@@ -51,24 +51,33 @@ function cut(url) {
   return { head, query, fragment };
 }
 
+// Parameters that were typed before there was a destination to write them into.
+const waiting = new Set();
+
 function readUTM() {
   const query = new URLSearchParams(cut(document.getElementById("f-url").value).query);
   for (const input of document.querySelectorAll("[data-parameter]")) {
-    input.value = query.get(input.dataset.parameter) ?? "";
+    if (query.has(input.dataset.parameter)) waiting.delete(input);
+    if (!waiting.has(input)) input.value = query.get(input.dataset.parameter) ?? "";
     if (input.value) input.closest("details").open = true;
   }
 }
 
-on("input", "[data-parameter]", (input) => {
+function writeUTM(input) {
   const destination = document.getElementById("f-url");
-  const { head, query, fragment } = cut(destination.value);
+  const { head, query, fragment } = cut(destination.value.trim());
+  if (!head) return waiting.add(input);
+  waiting.delete(input);
   const name = input.dataset.parameter;
   const pairs = query ? query.split("&") : [];
   const at = pairs.findIndex((pair) => pair.split("=")[0] === name);
   pairs.splice(at < 0 ? pairs.length : at, 1, ...(input.value ? [`${name}=${encodeURIComponent(input.value)}`] : []));
   destination.value = head + (pairs.length ? "?" : "") + pairs.join("&") + fragment;
-});
+}
+
+on("input", "[data-parameter]", writeUTM);
 on("input", "#editor #f-url", readUTM);
+on("change", "#editor #f-url", () => [...waiting].forEach(writeUTM));
 if (document.getElementById("editor")) readUTM();
 
 async function checkCode({ form }) {

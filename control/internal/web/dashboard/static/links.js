@@ -1,6 +1,6 @@
-// The list of links: shortening, searching and selecting.
-import { copy, debounced, on, toast } from "./page.js";
-import { load, swap } from "./parts.js";
+// The list of links: shortening and searching.
+import { copy, debounced, on, renewToken, toast } from "./page.js";
+import { load, SessionEnded, swap } from "./parts.js";
 
 const unreachable = "Pipit is not answering. Try again.";
 
@@ -13,15 +13,17 @@ async function shorten(form) {
   if (refusal) toast(refusal.textContent);
   if (!ok) return "";
   input.value = "";
+  renewToken(form);
   history.replaceState(null, "", url);
-  for (const filter of document.getElementById("search").elements) filter.value = "";
+  clearFilters();
   return document.querySelector("#made [data-copy]")?.dataset.copy;
 }
 
 on("submit", "#shorten", (form, event) => {
   event.preventDefault();
   copy(
-    shorten(form).catch(() => toast(unreachable)),
+    // Sent as a plain form, it is kept over the sign-in.
+    shorten(form).catch((error) => (error instanceof SessionEnded ? form.submit() : toast(unreachable))),
     "Your short link is on the clipboard.",
   );
 });
@@ -36,13 +38,22 @@ async function search(form) {
     swap((await load(url, { signal: searching.signal })).page, (part) => ["alert", "results"].includes(part.id));
     history.replaceState(null, "", url);
   } catch (error) {
-    if (error.name !== "AbortError") toast(unreachable);
+    if (error.name !== "AbortError") toast(error instanceof SessionEnded ? error.message : unreachable);
   }
 }
 on("input", "#search", debounced(search));
 on("submit", "#search", (form, event) => {
   event.preventDefault();
   search(form);
+});
+
+function clearFilters() {
+  for (const filter of document.getElementById("search").elements) filter.value = "";
+}
+on("click", "#unfilter", (_, event) => {
+  event.preventDefault();
+  clearFilters();
+  search(document.getElementById("search"));
 });
 
 on("keydown", "body", (_, event) => {
@@ -57,22 +68,3 @@ on("click", "#new-link", (link) => {
   const typed = document.getElementById("f-url").value;
   link.search = typed ? new URLSearchParams({ url: typed }) : "";
 });
-
-function countChosen() {
-  const boxes = [...document.querySelectorAll("#many [name=link]")];
-  const chosen = boxes.filter((box) => box.checked).length;
-  const all = document.getElementById("all");
-  if (!all) return;
-  all.checked = chosen === boxes.length;
-  all.indeterminate = chosen > 0 && !all.checked;
-  document.getElementById("chosen").textContent = `${chosen} selected`;
-  const deleting = all.form.elements.action.value === "delete";
-  all.form.dataset.confirm = deleting ? `Delete ${chosen} selected? Their codes can never be used again.` : "";
-}
-on("change", "#many", (form, event) => {
-  if (event.target.id === "all") {
-    for (const box of form.querySelectorAll("[name=link]")) box.checked = event.target.checked;
-  }
-  countChosen();
-});
-countChosen();

@@ -27,6 +27,13 @@ export function toast(text) {
   setTimeout(() => notice.remove(), 5000);
 }
 
+/** Makes what a form sends next a new request, though its values may be the same. */
+export function renewToken(form) {
+  const target = new URL(form.getAttribute("action"), location.href);
+  target.searchParams.set("once", crypto.getRandomValues(new BigUint64Array(2)).join("-"));
+  form.setAttribute("action", target);
+}
+
 // Without https there is no navigator.clipboard.
 function copyByCommand(text) {
   const fill = (event) => {

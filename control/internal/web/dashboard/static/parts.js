@@ -1,14 +1,19 @@
 // Fetches a page again, and swaps in those of its [data-part] elements that have changed.
+import { toast } from "./page.js";
 
 const parts = (page) => [...page.querySelectorAll("[data-part]")];
 
 // What the server last sent for each part, which scripts and the viewer may since have changed.
 const sent = new Map(parts(document).map((part) => [part.id, part.innerHTML]));
 
-/** Returns the page that a request ends at. If the session is over, it leaves for the sign-in page. */
+export class SessionEnded extends Error {
+  message = "Your session has ended. Sign in again in another tab, or reload this page.";
+}
+
+/** Returns the page that a request ends at. */
 export async function load(url, options) {
   const response = await fetch(url, options);
-  if (new URL(response.url).pathname === "/sign-in") location.reload();
+  if (response.status === 401 || new URL(response.url).pathname === "/sign-in") throw new SessionEnded();
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
   return { page, ok: response.ok, status: response.status, url: response.url };
 }
@@ -42,7 +47,8 @@ async function refresh() {
     if (status === 404) location.reload();
     if (ok) swap(page);
     return ok;
-  } catch {
+  } catch (error) {
+    if (error instanceof SessionEnded) toast(error.message);
     return false;
   }
 }
