@@ -21,7 +21,7 @@ type Data struct {
 
 	// Short is the link that Preview is about, as it should be shown.
 	Short string
-	// Destination is where it goes, or empty if that must stay hidden.
+	// Destination is where it takes this visitor, or empty if that must stay hidden.
 	Destination string
 	// Host is the destination's host, if it has one. Give it in ASCII, where look-alike letters show.
 	Host string

@@ -23,7 +23,7 @@ var (
 	reportRate    = ratelimit.Rate{Limit: 20, Window: time.Hour}
 )
 
-// preview shows where a link goes, and takes a report of it.
+// preview shows where a link takes this visitor, and takes a report of it.
 func (h *Handler) preview(v *visit, e *resolve.Entry) {
 	h.Guard.Hit(v.addr)
 	b, now := e.Behaviour, time.Now()
@@ -33,6 +33,8 @@ func (h *Handler) preview(v *visit, e *resolve.Entry) {
 	data := pages.Data{Short: v.domain.Name + "/" + e.Key.Code, Destination: e.URL, Varies: len(b.Rules) > 0}
 	if e.State == wire.Gone || b.Expired(now) {
 		data.Destination, data.Varies = b.FallbackURL, false
+	} else if location, _ := h.destination(&v.Incoming, e, ""); location != nil {
+		data.Destination = string(location) // the rules may leave nobody for the link's own
 	}
 	switch {
 	case e.State == wire.Blocked:
