@@ -47,6 +47,7 @@ type Webhook struct {
 	ID int64 `json:"id"`
 	Settings
 	Pending   int64     `json:"pending" doc:"Deliveries that are still to be made."`
+	Failing   int64     `json:"failing" doc:"Those of the pending deliveries whose last try failed."`
 	Failed    int64     `json:"failed" doc:"Deliveries that were given up, and can be replayed."`
 	Dropped   int64     `json:"dropped" doc:"Pending deliveries that were lost to a full queue, or to their age."`
 	CreatedBy string    `json:"created_by"`
@@ -56,6 +57,8 @@ type Webhook struct {
 
 const webhookColumns = `id, url, events, paused,
 	(SELECT count(*) FROM webhook_deliveries WHERE webhook_id = w.id AND state = 'pending'),
+	(SELECT count(*) FROM webhook_deliveries
+		WHERE webhook_id = w.id AND state = 'pending' AND tried_at IS NOT NULL AND status NOT BETWEEN 200 AND 299),
 	(SELECT count(*) FROM webhook_deliveries WHERE webhook_id = w.id AND state = 'failed'),
 	dropped, created_by, created_at`
 
