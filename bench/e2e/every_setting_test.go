@@ -25,7 +25,7 @@ type settingSchema struct {
 // pickySettings has the values that a field's type alone does not give.
 var pickySettings = st.Object{
 	"starts_at": "2020-01-02T03:04:05Z", "redirect_status": 307,
-	"rules": []st.Object{{"os": []string{"ios"}, "url": "https://example.com/ios"}},
+	"rules": []st.Object{{"id": "rule 1", "os": []string{"ios"}, "url": "https://example.com/ios"}},
 }
 
 // sample makes a value for a field that is not its default.
@@ -73,7 +73,8 @@ func TestEverySettingSurvives(t *testing.T) {
 		Components struct{ Schemas map[string]settingSchema }
 	}](t, api, "GET", "/openapi.json", nil).Components.Schemas
 	want := asObject(t, schemas["Revision"].sample(t, "Revision", schemas))
-	for _, name := range []string{"version", "at", "author", "current"} { // all else in a revision is a setting
+	// All else in a revision is a setting.
+	for _, name := range []string{"version", "at", "author", "current", "protected", "changed"} {
 		delete(want, name)
 	}
 	survives := func(where string, got st.Object) {
@@ -112,6 +113,7 @@ func TestEverySettingSurvives(t *testing.T) {
 	for _, name := range []string{"title", "tags", "campaign", "external_id", "disabled"} {
 		delete(want, name)
 	}
+	delete(want["rules"].([]any)[0].(st.Object), "id") // which the rule's place implies
 	st.Call[st.Object](t, api, "PATCH", path, st.Object{"disabled": false})
 	asEdge := stack.Client{URL: old.s.Controls[0].Ops, Key: old.s.EdgeToken}
 	keys := wire.AppendKeys(nil, []linkkey.Key{{Domain: 1, Code: "full"}})

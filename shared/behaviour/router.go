@@ -2,13 +2,11 @@ package behaviour
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"net/netip"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -114,7 +112,7 @@ func (c *rule) compile(index int, r *Rule) (field string, err error) {
 		c.query = append(c.query, [2]string{name, value})
 	}
 
-	name := cmp.Or(r.Name, "rule "+strconv.Itoa(index+1))
+	name := r.NameAt(index)
 	switch hasURL := r.URL != ""; {
 	case len(r.Split) == 0 && hasURL != r.Block:
 		c.outcomes = []Outcome{{index, []byte(name), r.URL}}
@@ -127,7 +125,7 @@ func (c *rule) compile(index int, r *Rule) (field string, err error) {
 	for i, v := range r.Split {
 		sum += uint64(max(v.Weight, 1))
 		c.bounds = append(c.bounds, sum)
-		c.outcomes = append(c.outcomes, Outcome{index, []byte(name + ": " + cmp.Or(v.Name, string(rune('A'+i)))), v.URL})
+		c.outcomes = append(c.outcomes, Outcome{index, []byte(VariantLabel(name, v.NameAt(i))), v.URL})
 	}
 	return "", nil
 }

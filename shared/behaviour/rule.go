@@ -5,6 +5,7 @@ import "time"
 // Rule sends the visitors that match all of its conditions somewhere else. It
 // has one of URL, Split and Block.
 type Rule struct {
+	ID       string            `json:"id,omitempty" maxLength:"60" doc:"Keeps its clicks through edits."`
 	Name     string            `json:"name,omitempty" maxLength:"60" doc:"Shown in the stats. 'rule N' unless set."`
 	Country  []string          `json:"country,omitempty" maxItems:"250" doc:"ISO 3166 codes such as DE, or 'unknown'."`
 	Device   []string          `json:"device,omitempty" maxItems:"10" doc:"desktop, mobile, tablet, tv, console or unknown."`
@@ -20,6 +21,7 @@ type Rule struct {
 
 // Variant is one arm of a split.
 type Variant struct {
+	ID     string `json:"id,omitempty" maxLength:"60" doc:"Keeps its clicks through edits."`
 	Name   string `json:"name,omitempty" maxLength:"60" doc:"Shown in the stats. A, B, C… unless set."`
 	URL    string `json:"url"`
 	Weight uint32 `json:"weight,omitempty" minimum:"1" maximum:"1000000" doc:"1 unless set."`

@@ -28,13 +28,13 @@ var firstSettings = strings.Fields(`
 	domain.id domain.version domain.name domain.default domain.deleted domain.case_insensitive domain.flushed
 	domain.root_url domain.not_found_url domain.cutover_url domain.apple_app_site_association domain.assetlinks`)
 
-// unsupported is an edge's own note on a domain, and so no setting.
-const unsupported = "domain.unsupported"
+// noSettings are an edge's own note on a domain, and the IDs that an edge gets as names.
+var noSettings = []string{"domain.unsupported", "link.rules.id", "link.rules.split.id"}
 
 var knownSettings = slices.DeleteFunc(
 	append(settingsOfType("link", reflect.TypeFor[behaviour.Behaviour]()),
 		settingsOfType("domain", reflect.TypeFor[Domain]())...),
-	func(setting string) bool { return setting == unsupported })
+	func(setting string) bool { return slices.Contains(noSettings, setting) })
 
 // KnownSettings lists the settings that this build honours.
 func KnownSettings() []string { return slices.Clone(knownSettings) }

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"strconv"
+	"strings"
 
 	"pipit/control/internal/cli/display"
 	"pipit/control/internal/destination"
@@ -60,10 +61,10 @@ type linkHistory struct {
 }
 
 func (c *linkHistory) Run(ctx context.Context, s *session) error {
-	const header = "VERSION,AT,BY,DISABLED,TITLE,DESTINATION"
+	const header = "VERSION,AT,BY,DISABLED,TITLE,DESTINATION,CHANGED"
 	return list(ctx, s, c.at("history"), c.paging, header, func(r links.Revision) []string {
 		return []string{strconv.Itoa(int(r.Version)), display.Time(&r.At), r.Author, display.Yes(r.Disabled),
-			display.Cut(r.Title, 30), destination.Readable(r.URL)}
+			display.Cut(r.Title, 30), destination.Readable(r.URL), strings.Join(r.Changed, " ")}
 	})
 }
 
@@ -73,5 +74,8 @@ type restoreLink struct {
 }
 
 func (c *restoreLink) Run(ctx context.Context, s *session) error {
-	return show(ctx, s, c.at("restore").post(), &map[string]int32{"version": c.Number}, describeLink)
+	describe := func(r links.Restored) [][]string {
+		return append(describeLink(r.View), fields("Note", strings.Join(r.Notes, " "))...)
+	}
+	return show(ctx, s, c.at("restore").post(), &map[string]int32{"version": c.Number}, describe)
 }

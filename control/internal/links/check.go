@@ -70,10 +70,19 @@ func (l *Link) check() (uses []safety.Use, err error) {
 		}
 		*url, uses = u.Location, append(uses, safety.Use{Field: field, URL: u})
 	})
-	if err == nil && len(l.Rules) > 0 && len(mustJSON(&l.Settings)) > maxSettingsBytes {
-		err = problem.Invalid("rules", "make the link larger than the limit of 60 KiB")
+	return uses, cmp.Or(err, l.checkSize(), l.checkTogether())
+}
+
+func (l *Link) checkSize() error {
+	if len(l.Rules) == 0 {
+		return nil
 	}
-	return uses, cmp.Or(err, l.checkTogether())
+	stored := l.Settings
+	stored.Rules = behaviour.Stored(l.Rules)
+	if len(mustJSON(&stored)) > maxSettingsBytes {
+		return problem.Invalid("rules", "make the link larger than the limit of 60 KiB")
+	}
+	return nil
 }
 
 func (l *Link) checkLabels() error {
@@ -151,7 +160,7 @@ func (l *Link) checkRules() error {
 	}
 	for i, rule := range l.Rules {
 		at := fmt.Sprintf("rules[%d]", i)
-		err := problem.CheckText(at+".name", rule.Name, 60)
+		err := cmp.Or(problem.CheckText(at+".name", rule.Name, 60), problem.CheckText(at+".id", rule.ID, 60))
 		if len(rule.Split) > maxVariants || len(rule.Query) > 10 {
 			err = problem.Invalid(at, "can have up to %d variants and 10 query parameters", maxVariants)
 		}
@@ -160,7 +169,7 @@ func (l *Link) checkRules() error {
 		}
 		for j, v := range rule.Split {
 			at := fmt.Sprintf("%s.split[%d]", at, j)
-			err = cmp.Or(err, problem.CheckText(at+".name", v.Name, 60),
+			err = cmp.Or(err, problem.CheckText(at+".name", v.Name, 60), problem.CheckText(at+".id", v.ID, 60),
 				problem.CheckRange(at+".weight", int64(cmp.Or(v.Weight, 1)), 1, 1e6))
 		}
 		if err != nil {

@@ -143,6 +143,9 @@ func (p *drafter) prepare(ctx context.Context, draft *Draft) (c *creation, err e
 		l.Tombstone(true)
 	}
 	c.uses, err = l.check()
+	if err == nil {
+		err = l.identify(nil, nil)
+	}
 	return c, cmp.Or(err, p.fleet.Allow(func() []string { return nil }, l.edgeSettings))
 }
 

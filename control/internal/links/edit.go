@@ -2,12 +2,14 @@ package links
 
 import (
 	"context"
+	"reflect"
 	"slices"
 
 	"pipit/control/internal/access"
 	"pipit/control/internal/plumbing/password"
 	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/safety"
+	"pipit/shared/behaviour"
 	"pipit/shared/linkkey"
 )
 
@@ -57,16 +59,32 @@ func (s *Service) edit(
 		uses, err = l.check()
 		return err
 	}
-	had := l.Destinations()
+	had, hadRules := l.Destinations(), l.Rules
 	if err := checked(l); err != nil {
 		return View{}, err
+	}
+	// An edit that lands meanwhile puts hadRules in the history.
+	earlier := behaviour.WithIDs(hadRules)
+	if len(l.Rules) > 0 && !reflect.DeepEqual(l.Rules, hadRules) {
+		older, err := s.earlierRules(ctx, l.Key)
+		if err != nil {
+			return View{}, err
+		}
+		earlier = append(earlier, older...)
+	}
+	identified := func(l *Link) error {
+		had := l.Rules
+		if err := checked(l); err != nil {
+			return err
+		}
+		return l.identify(had, earlier)
 	}
 	// What the link had stays, so that one which the policy now forbids can still be disabled.
 	uses = slices.DeleteFunc(uses, func(use safety.Use) bool { return slices.Contains(had, use) })
 	if err := s.safety.Check(ctx, actor.Workspace, uses...); err != nil {
 		return View{}, err
 	}
-	return s.applyShared(ctx, Change{Actor: actor, Action: action, Keys: []linkkey.Key{l.Key}, Edit: checked})
+	return s.applyShared(ctx, Change{Actor: actor, Action: action, Keys: []linkkey.Key{l.Key}, Edit: identified})
 }
 
 // Delete reduces a link to a tombstone. Its code stays taken.

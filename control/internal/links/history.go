@@ -3,8 +3,8 @@ package links
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
+	"crypto/sha256"
+	"encoding/hex"
 	"math"
 	"time"
 
@@ -13,21 +13,60 @@ import (
 
 	"pipit/control/internal/access"
 	"pipit/control/internal/plumbing/page"
-	"pipit/control/internal/plumbing/problem"
+	"pipit/shared/behaviour"
 	"pipit/shared/linkkey"
 )
 
 // Revision is a link's settings as one edit left them. Passwords are not kept.
 type Revision struct {
-	Version uint32    `json:"version"`
-	At      time.Time `json:"at"`
-	Author  string    `json:"author"`
-	Current bool      `json:"current"`
+	Version   uint32    `json:"version"`
+	At        time.Time `json:"at"`
+	Author    string    `json:"author"`
+	Current   bool      `json:"current"`
+	Protected *bool     `json:"protected" doc:"It had a password. Null if that was not recorded."`
+	Changed   []string  `json:"changed" nullable:"false" doc:"The settings, and 'password', that differ from before."`
 	Settings
+	// Previous is the version before, even on a page's last entry. It is nil for the first.
+	Previous *Revision `json:"-"`
+	mark     *string   // of its password
+}
+
+// passwordMark tells the link's password from any other that it has had. Without the salt it reveals nothing.
+func (l *Link) passwordMark() string {
+	if l.PasswordHash == "" {
+		return ""
+	}
+	digest := sha256.Sum256([]byte(l.PasswordHash))
+	return hex.EncodeToString(digest[:8])
 }
 
 func (l *Link) revision() Revision {
-	return Revision{l.Version, *cmp.Or(l.UpdatedAt, &l.CreatedAt), cmp.Or(l.UpdatedBy, l.CreatedBy), true, l.Settings}
+	r := Revision{
+		Version: l.Version, At: *cmp.Or(l.UpdatedAt, &l.CreatedAt), Author: cmp.Or(l.UpdatedBy, l.CreatedBy),
+		Current: true, Settings: l.Settings, Protected: new(l.PasswordHash != ""), mark: new(l.passwordMark()),
+	}
+	r.Rules = behaviour.WithIDs(r.Rules)
+	return r
+}
+
+// selectRevisions takes a link's key, and is to be followed by a condition.
+const selectRevisions = `SELECT version, at, author, settings, password_mark <> '', password_mark FROM link_history
+	WHERE code = $1 AND domain_id = $2 AND `
+
+func scanRevision(row pgx.CollectableRow) (r Revision, err error) {
+	err = row.Scan(&r.Version, &r.At, &r.Author, &r.Settings, &r.Protected, &r.mark)
+	r.Rules = behaviour.WithIDs(r.Rules)
+	return r, err
+}
+
+// changes names what differs from the version before. A password counts only where both sides were recorded.
+func (r *Revision) changes() []string {
+	previous := cmp.Or(r.Previous, &Revision{mark: new("")})
+	before, after := Link{Settings: previous.Settings}, Link{Settings: r.Settings}
+	if previous.mark != nil && r.mark != nil {
+		before.PasswordHash, after.PasswordHash = *previous.mark, *r.mark
+	}
+	return append([]string{}, changedFields(&before, &after)...)
 }
 
 // queueHistory keeps the versions that were replaced, and drops all of the links that were deleted.
@@ -35,14 +74,16 @@ func queueHistory(batch *pgx.Batch, replaced, deleted []*Link) {
 	if len(replaced) > 0 {
 		codes, domains := linkkey.Columns(Keys(replaced))
 		batch.Queue(`
-			INSERT INTO link_history (code, domain_id, version, at, author, settings)
-			SELECT code, domain_id, version, at, author, settings::json
-			FROM unnest($1::text[], $2::integer[], $3::integer[], $4::timestamptz[], $5::text[], $6::text[])
-			AS h(code, domain_id, version, at, author, settings)`,
+			INSERT INTO link_history (code, domain_id, version, at, author, settings, password_mark)
+			SELECT code, domain_id, version, at, author, settings::json, password_mark
+			FROM unnest($1::text[], $2::integer[], $3::integer[], $4::timestamptz[], $5::text[], $6::text[],
+				$7::text[])
+			AS h(code, domain_id, version, at, author, settings, password_mark)`,
 			codes, domains, column(replaced, func(l *Link) int32 { return int32(l.Version) }),
 			column(replaced, func(l *Link) pgtype.Timestamptz { return timestamp(cmp.Or(l.UpdatedAt, &l.CreatedAt)) }),
 			column(replaced, func(l *Link) string { return cmp.Or(l.UpdatedBy, l.CreatedBy) }),
-			column(replaced, func(l *Link) string { return string(mustJSON(&l.Settings)) }))
+			column(replaced, func(l *Link) string { return string(mustJSON(&l.Settings)) }),
+			column(replaced, (*Link).passwordMark))
 	}
 	if len(deleted) > 0 {
 		codes, domains := linkkey.Columns(Keys(deleted))
@@ -67,38 +108,14 @@ func (s *Service) History(
 	if request.Cursor == "" {
 		revisions, before = append(revisions, l.revision()), int32(l.Version)
 	}
-	rows, _ := s.db.Query(ctx, `
-		SELECT version, at, author, settings FROM link_history WHERE code = $1 AND domain_id = $2 AND version < $3
-		ORDER BY version DESC LIMIT $4`,
+	rows, _ := s.db.Query(ctx, selectRevisions+`version < $3 ORDER BY version DESC LIMIT $4`,
 		l.Code, l.Domain, before, request.Limit+1)
-	revisions, err = pgx.AppendRows(revisions, rows, func(row pgx.CollectableRow) (r Revision, err error) {
-		err = row.Scan(&r.Version, &r.At, &r.Author, &r.Settings)
-		return r, err
-	})
+	revisions, err = pgx.AppendRows(revisions, rows, scanRevision)
+	for i := range revisions {
+		if i+1 < len(revisions) {
+			revisions[i].Previous = &revisions[i+1]
+		}
+		revisions[i].Changed = revisions[i].changes()
+	}
 	return page.Cut(revisions, request.Limit, func(r Revision) uint32 { return r.Version }), err
-}
-
-// Restore gives a link the settings of an earlier version. Its password stays as it is.
-func (s *Service) Restore(ctx context.Context, actor access.Actor, ref Ref, version int32) (View, error) {
-	l, err := s.Living(ctx, actor, ref)
-	err = cmp.Or(actor.Need(access.Editor), err)
-	if err != nil {
-		return View{}, err
-	}
-	if uint32(version) == l.Version {
-		return s.view(ctx, l)
-	}
-	var settings []byte
-	err = s.db.QueryRow(ctx, `SELECT settings FROM link_history WHERE code = $1 AND domain_id = $2 AND version = $3`,
-		l.Code, l.Domain, version).Scan(&settings)
-	if errors.Is(err, pgx.ErrNoRows) {
-		err = problem.Invalid("version", "%d is not in the link's history", version)
-	}
-	if err != nil {
-		return View{}, err
-	}
-	return s.edit(ctx, actor, ref, "link.restored", func(l *Link) error {
-		l.Settings = Settings{}
-		return json.Unmarshal(settings, &l.Settings)
-	})
 }

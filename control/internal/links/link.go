@@ -77,7 +77,9 @@ func (l *Link) Spelled() string { return cmp.Or(l.Spelling, l.Code) }
 func (l *Link) UsedUp() bool { return l.MaxClicks > 0 && l.Spent >= l.MaxClicks }
 
 func (l *Link) behaviour() *behaviour.Behaviour {
-	return &behaviour.Behaviour{Limits: l.Limits, Options: l.Options, Protected: l.PasswordHash != ""}
+	b := &behaviour.Behaviour{Limits: l.Limits, Options: l.Options, Protected: l.PasswordHash != ""}
+	b.Rules = behaviour.NamedByID(l.Rules)
+	return b
 }
 
 func (l *Link) edgeSettings() []string { return wire.LinkSettings(l.behaviour()) }

@@ -9,6 +9,7 @@ import (
 
 	"pipit/control/internal/plumbing/password"
 	"pipit/control/internal/plumbing/problem"
+	"pipit/shared/behaviour"
 )
 
 // A creation can end with a link that was there before: its idempotency key's, its external ID's or its code's.
@@ -60,6 +61,7 @@ func (c *creation) differences(ctx context.Context) ([]string, error) {
 	got, wanted := *c.result, *c.link
 	got.Tags = slices.Sorted(slices.Values(got.Tags))
 	wanted.Tags = slices.Sorted(slices.Values(wanted.Tags))
+	got.Rules, wanted.Rules = behaviour.WithoutIDs(got.Rules), behaviour.WithoutIDs(wanted.Rules)
 	// A temporary link's day began when it was made. The minute allows for another instance's clock.
 	if c.temporary && got.ExpiresAt != nil && got.ExpiresAt.Before(wanted.ExpiresAt.Add(time.Minute)) {
 		wanted.ExpiresAt = got.ExpiresAt

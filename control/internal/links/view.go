@@ -127,7 +127,8 @@ func (s *Service) uncounted(ctx context.Context, l *Link) (View, error) {
 		MaxClicks: postgres.Null(l.MaxClicks), Spent: l.Spent, Protected: l.PasswordHash != "",
 		FallbackURL: l.FallbackURL, ConfirmPage: l.ConfirmPage,
 		RedirectStatus: l.Options.Status(), ForwardQuery: l.ForwardQuery, ForwardPath: l.ForwardPath,
-		Rules: append([]behaviour.Rule{}, l.Rules...), RateLimit: l.RateLimit, Blocked: l.Blocked, Archived: l.archive != 0,
+		Rules:     append([]behaviour.Rule{}, behaviour.WithIDs(l.Rules)...),
+		RateLimit: l.RateLimit, Blocked: l.Blocked, Archived: l.archive != 0,
 		Options: l.Options, Clicks: new(l.Imported), Bots: new(int64), Version: l.Version,
 		CreatedBy: l.CreatedBy, CreatedAt: l.CreatedAt, UpdatedAt: *cmp.Or(l.UpdatedAt, &l.CreatedAt),
 	}, nil

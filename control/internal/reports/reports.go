@@ -91,6 +91,7 @@ func (s *Service) query(
 		l, err = s.Links.Find(ctx, actor, links.Ref{Domain: asked.Domain, Code: asked.Code})
 		if err == nil {
 			q.Link = &l.Key
+			q.Filters["rule"] = ruleLabelsOf(l).id(r.Rule)
 		}
 	case asked.Domain != "":
 		d, err := s.Domains.Find(ctx, actor, asked.Domain)
@@ -134,7 +135,10 @@ func (s *Service) Stats(ctx context.Context, actor access.Actor, asked Question,
 	if err != nil {
 		return Report{}, err
 	}
-	report := Report{Stats: *stats}
+	report, labels := Report{Stats: *stats}, ruleLabelsOf(l)
+	for i, share := range report.Breakdowns["rule"] {
+		report.Breakdowns["rule"][i].Value = labels.name(share.Value)
+	}
 	if l != nil && l.Imported > 0 && asked.Range == (Range{TZ: asked.TZ}) {
 		report.Imported, report.Clicks = l.Imported, report.Clicks+l.Imported
 		report.Notes = append(report.Notes,
@@ -187,7 +191,7 @@ type LinkClick struct {
 func (s *Service) SingleClicks(
 	ctx context.Context, actor access.Actor, asked Question, request page.Request,
 ) (list page.Of[LinkClick], err error) {
-	q, _, err := s.query(ctx, actor, asked)
+	q, l, err := s.query(ctx, actor, asked)
 	if err != nil {
 		return list, err
 	}
@@ -196,12 +200,13 @@ func (s *Service) SingleClicks(
 	if err != nil {
 		return list, err
 	}
-	named := make([]LinkClick, len(clicks))
+	named, labels := make([]LinkClick, len(clicks)), ruleLabelsOf(l)
 	for i, c := range clicks {
 		d, err := s.Domains.ByID(ctx, c.Key.Domain)
 		if err != nil {
 			return list, err
 		}
+		c.Rule = labels.name(c.Rule)
 		named[i] = LinkClick{d.Name, c.Key.Code, c}
 	}
 	return page.With(named, next), nil

@@ -74,10 +74,10 @@ func (a *API) linkRoutes() {
 	}
 	handle(a, editor("POST /v1/links/{code}/restore", "restoreLink",
 		"Go back to an earlier version").takes(reflect.TypeFor[restoration]()),
-		func(ctx context.Context, actor access.Actor, in *linkWithBody) (links.View, error) {
+		func(ctx context.Context, actor access.Actor, in *linkWithBody) (links.Restored, error) {
 			body, err := jsonbody.Decode[restoration](in.RawBody)
 			if err != nil {
-				return links.View{}, err
+				return links.Restored{}, err
 			}
 			return a.Links.Restore(ctx, actor, in.key(), body.Version)
 		})

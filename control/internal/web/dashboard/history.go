@@ -1,11 +1,9 @@
 package dashboard
 
 import (
-	"bytes"
+	"cmp"
 	"encoding/json"
-	"maps"
 	"math"
-	"slices"
 	"strings"
 	"time"
 
@@ -20,30 +18,61 @@ type historyPage struct {
 
 type version struct {
 	links.Revision
-	Changes []change // against the version before, if that is on the page
+	Changes []change // against the version before
+	// Unrecorded says that the password may have changed too.
+	Unrecorded bool
+	// Caveat is what a restore would not bring back.
+	Caveat string
 }
 
 type change struct{ Setting, From, To string }
 
 func (d *Dashboard) historyPage(v *visit) error {
-	_, shown, err := d.shownLink(v)
+	stored, shown, err := d.shownLink(v)
 	if err != nil {
 		return err
 	}
 	list, err := d.Links.History(v.ctx, v.Actor, v.ref(), v.paging())
 	p := historyPage{Link: shown, Next: list.NextCursor}
-	for i, revision := range list.Items {
-		var before map[string]json.RawMessage
-		if i+1 < len(list.Items) {
-			before = settingsMembers(&list.Items[i+1].Settings)
-		}
-		entry, changed := version{Revision: revision}, differences(before, settingsMembers(&revision.Settings))
-		for _, name := range slices.Sorted(maps.Keys(changed)) {
-			entry.Changes = append(entry.Changes, change{name, v.describe(before[name]), v.describe(changed[name])})
+	for _, r := range list.Items {
+		entry := version{Revision: r, Changes: v.changes(&r)}
+		entry.Unrecorded = r.Protected == nil || r.Previous != nil && r.Previous.Protected == nil
+		if r.Protected != nil {
+			entry.Caveat = r.PasswordNote(stored)
 		}
 		p.Versions = append(p.Versions, entry)
 	}
 	return v.show(err, "history", "History of "+bare(shown.ShortURL), p)
+}
+
+// changes words what an edit did.
+func (v *visit) changes(r *links.Revision) (all []change) {
+	previous := cmp.Or(r.Previous, &links.Revision{Protected: new(false)})
+	before, after := settingsMembers(&previous.Settings), settingsMembers(&r.Settings)
+	for _, name := range r.Changed {
+		switch name {
+		case "rules":
+			all = append(all, v.ruleChanges(previous.Rules, r.Rules)...)
+		case "password":
+			all = append(all, passwordChange(*previous.Protected, *r.Protected))
+		case "url":
+			all = append(all, change{"Destination", previous.URL, r.URL})
+		default:
+			title := capital(strings.ReplaceAll(name, "_", " "))
+			all = append(all, change{title, v.describe(before[name]), v.describe(after[name])})
+		}
+	}
+	return all
+}
+
+func passwordChange(had, has bool) change {
+	switch {
+	case !has:
+		return change{"Password", "", "Removed"}
+	case had:
+		return change{"Password", "", "Replaced"}
+	}
+	return change{"Password", "", "Set"}
 }
 
 // settingsMembers returns the settings as the members of their JSON object.
@@ -53,26 +82,12 @@ func settingsMembers(s *links.Settings) (object map[string]json.RawMessage) {
 	return object
 }
 
-// differences returns the members that have changed, with their new values.
-func differences(before, after map[string]json.RawMessage) map[string]json.RawMessage {
-	changed := map[string]json.RawMessage{}
-	for _, side := range []map[string]json.RawMessage{before, after} {
-		for name := range side {
-			if !bytes.Equal(before[name], after[name]) {
-				changed[name] = after[name] // nil for one that is gone
-			}
-		}
-	}
-	return changed
-}
-
 // describe words a setting's value.
 func (v *visit) describe(value json.RawMessage) string {
 	var (
 		moment time.Time
 		text   string
 		list   []string
-		rules  []json.RawMessage
 	)
 	switch {
 	case value == nil:
@@ -85,13 +100,12 @@ func (v *visit) describe(value json.RawMessage) string {
 		return text
 	case json.Unmarshal(value, &list) == nil:
 		return strings.Join(list, ", ")
-	case json.Unmarshal(value, &rules) == nil:
-		return counted(int64(len(rules)), "rule")
 	}
 	return strings.NewReplacer(`{`, "", `}`, "", `"`, "", `:`, " ", `,`, ", ").Replace(string(value))
 }
 
 func (d *Dashboard) restore(v *visit) error {
 	restored, err := d.Links.Restore(v.ctx, v.Actor, v.ref(), int32(min(v.id(), math.MaxInt32)))
-	return v.finish(err, link{View: restored}.At("/links/history"), "That version is live again.")
+	notice := strings.Join(append([]string{"The link has that version's settings."}, restored.Notes...), " ")
+	return v.finish(err, link{View: restored.View}.At("/links/history"), notice)
 }

@@ -25,8 +25,8 @@ func settingsForm(s *links.Settings, zone *time.Location) url.Values {
 		form.Set("rate_limit.requests", countText(s.RateLimit.Requests))
 		form.Set("rate_limit.seconds", countText(s.RateLimit.Seconds))
 	}
-	for i := range s.Rules {
-		writeRule(form, ruleName(i), &s.Rules[i], zone)
+	for i, rule := range behaviour.WithIDs(s.Rules) {
+		writeRule(form, ruleName(i), &rule, zone)
 	}
 	return form
 }

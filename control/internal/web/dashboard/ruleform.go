@@ -54,17 +54,13 @@ func (p formPart) Uses(names ...string) bool {
 
 func writeRule(form url.Values, name string, rule *behaviour.Rule, zone *time.Location) {
 	set := func(control string, values ...string) { form[name+"."+control] = values }
+	set("id", rule.ID)
 	set("name", rule.Name)
 	set("country", strings.Join(rule.Country, ", "))
 	set("language", strings.Join(rule.Language, ", "))
 	set("device", rule.Device...)
 	set("os", rule.OS...)
-	var parameters []string
-	for _, key := range slices.Sorted(maps.Keys(rule.Query)) {
-		value := strings.ReplaceAll(url.QueryEscape(rule.Query[key]), "%2A", "*")
-		parameters = append(parameters, url.QueryEscape(key)+"="+value)
-	}
-	set("query", strings.Join(parameters, "&"))
+	set("query", parametersText(rule.Query))
 	if window := rule.Time; window != nil {
 		set("time.from", momentText(window.From, zone))
 		set("time.until", momentText(window.Until, zone))
@@ -82,14 +78,25 @@ func writeRule(form url.Values, name string, rule *behaviour.Rule, zone *time.Lo
 		set("action", "url")
 	}
 	for i, variant := range rule.Split {
+		set(fmt.Sprintf("split[%d].id", i), variant.ID)
 		set(fmt.Sprintf("split[%d].name", i), variant.Name)
 		set(fmt.Sprintf("split[%d].url", i), variant.URL)
 		set(fmt.Sprintf("split[%d].weight", i), countText(int64(variant.Weight)))
 	}
 }
 
+func parametersText(query map[string]string) string {
+	var parameters []string
+	for _, key := range slices.Sorted(maps.Keys(query)) {
+		value := strings.ReplaceAll(url.QueryEscape(query[key]), "%2A", "*")
+		parameters = append(parameters, url.QueryEscape(key)+"="+value)
+	}
+	return strings.Join(parameters, "&")
+}
+
 func (r *reader) rule(name string) behaviour.Rule {
 	rule := behaviour.Rule{
+		ID:   r.form.Get(name + ".id"),
 		Name: r.text(name + ".name"), Country: r.list(name + ".country"), Language: r.list(name + ".language"),
 		Device: r.form[name+".device"], OS: r.form[name+".os"], Query: r.parameters(name + ".query"),
 	}
@@ -106,8 +113,8 @@ func (r *reader) rule(name string) behaviour.Rule {
 	case "split":
 		for _, variant := range listed(r.form, name+".split", ".url") {
 			weight := uint32(min(r.count(variant+".weight"), math.MaxUint32))
-			label, to := r.text(variant+".name"), r.text(variant+".url")
-			rule.Split = append(rule.Split, behaviour.Variant{Name: label, URL: to, Weight: weight})
+			id, label, to := r.form.Get(variant+".id"), r.text(variant+".name"), r.text(variant+".url")
+			rule.Split = append(rule.Split, behaviour.Variant{ID: id, Name: label, URL: to, Weight: weight})
 		}
 	default:
 		rule.URL = r.text(name + ".url")
