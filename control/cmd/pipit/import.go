@@ -23,7 +23,7 @@ type importCommand struct {
 }
 
 func (*importCommand) Help() string {
-	return `Reads the exports of Bitly, Dub, Rebrandly, Shlink, Sink, YOURLS and Pipit, Kutt's API, and any table with a column of URLs. Nothing is renamed or overwritten, and an interrupted import can be run again.
+	return `Reads the exports of Bitly, Dub, Rebrandly, Shlink, Short.io, Sink, YOURLS and Pipit, Kutt's API, and any table with a column of URLs. Nothing is renamed or overwritten, and an interrupted import can be run again.
 
 Examples:
 
@@ -88,6 +88,10 @@ func describeImport(out io.Writer, s transfer.ImportSummary) {
 	list("Ignored", s.Ignored)
 	list("New domains", s.Domains)
 	list("New campaigns", s.Campaigns)
+	if s.Codeless > 0 {
+		fmt.Fprintf(out, "New codes: for %s with none in the file; --code-column names a column of codes\n",
+			counted(s.Codeless, "link"))
+	}
 	if s.Notes.Count > 0 {
 		fmt.Fprintln(out, "Notes:")
 		printFindings(out, s.Notes)

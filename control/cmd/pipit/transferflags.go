@@ -33,11 +33,21 @@ func (f tableFlags) table() table.Options {
 // sourceFlags are shared by import and verify, so that both read a file alike.
 type sourceFlags struct {
 	tableFlags
-	Domain    string `placeholder:"NAME" help:"For links that name no domain. The default domain unless set."`
-	DateOrder string `enum:",dmy,mdy" default:"" placeholder:"dmy|mdy" group:"Reading the file" help:"How to read 01/02/2024."`
-	Timezone  string `default:"UTC" group:"Reading the file" help:"The zone of times that have no offset."`
-	KuttURL   string `name:"kutt-url" placeholder:"URL" group:"Kutt" help:"Read this Kutt server in place of a file."`
-	KuttKey   string `placeholder:"KEY" group:"Kutt" help:"The API key of the Kutt account."`
+	Domain      string `placeholder:"NAME" help:"For links that name no domain. The default domain unless set."`
+	DateOrder   string `enum:",dmy,mdy" default:"" placeholder:"dmy|mdy" group:"Reading the file" help:"How to read 01/02/2024."`
+	Timezone    string `default:"UTC" group:"Reading the file" help:"The zone of times that have no offset."`
+	KuttURL     string `name:"kutt-url" placeholder:"URL" group:"Kutt" help:"Read this Kutt server in place of a file."`
+	KuttKey     string `placeholder:"KEY" group:"Kutt" help:"The API key of the Kutt account."`
+	answerFlags `group:"Columns that may close a link"`
+}
+
+// answerFlags are the layout.Answers.
+type answerFlags struct {
+	Closed []string `name:"closed-column" placeholder:"NAME" help:"A value in this column disables the link."`
+	OpenIf []string `placeholder:"NAME=VALUE" help:"Any other value in this column disables the link."`
+	Expiry []string `name:"expiry-column" placeholder:"NAME" help:"This column says when the link expires."`
+	Limit  string   `name:"limit-column" placeholder:"NAME" help:"This column limits the link's clicks."`
+	Ignore []string `name:"ignore-column" placeholder:"NAME" help:"Leave this column out."`
 }
 
 // open returns the source, and its file for the caller to close.
@@ -67,7 +77,7 @@ func (f sourceFlags) open(
 	}
 	return transfer.Source{File: input, Domain: f.Domain, Options: layout.Options{
 		Table: f.table(), Dates: table.Dates{Order: table.DateOrder(f.DateOrder), Zone: zone},
-		URLColumn: f.URLColumn, CodeColumn: f.CodeColumn,
+		URLColumn: f.URLColumn, CodeColumn: f.CodeColumn, Answers: layout.Answers(f.answerFlags),
 	}}, input, nil
 }
 

@@ -1,6 +1,7 @@
 package transfer
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"net/http"
@@ -18,8 +19,9 @@ type answer struct {
 	digest   string
 }
 
-// expect returns the answer that a link should get at a given time.
-func expect(link *links.Draft, now time.Time) answer {
+// expect returns the answer that a probe of a link should get at a given time.
+func expect(link *links.Draft, p probe, now time.Time) answer {
+	target := string(link.AppendLocation(nil, location(cmp.Or(p.url, link.URL)), "", []byte(p.query)))
 	switch status := layout.Status(link, now); {
 	case status == links.StatusBlocked:
 		return answer{status: http.StatusForbidden}
@@ -30,9 +32,9 @@ func expect(link *links.Draft, now time.Time) answer {
 	case status != links.StatusActive:
 		return answer{status: http.StatusGone}
 	case link.PasswordHash != "" || link.Password != "" || link.MaxClicks > 0 || link.ConfirmPage:
-		return answer{status: http.StatusOK, digest: digest(location(link.URL))}
+		return answer{status: http.StatusOK, digest: digest(target)}
 	}
-	return answer{status: link.Status(), location: location(link.URL)}
+	return answer{status: link.Status(), location: target}
 }
 
 // matches also takes a link that has been guarded since, if it leads to the same destination.

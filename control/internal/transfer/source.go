@@ -59,10 +59,21 @@ type contents struct {
 	info     layout.Info
 	links    int64
 	codeless bool
+	// roots are the links that have a domain and no code.
+	roots []layout.Record
+	cases caseSurvey
 	// domains has the record that defines each, or else the line of its first link, with an empty Link.
 	domains []layout.Record
 	// campaigns has those that are defined. The server makes the others on first use.
 	campaigns []layout.Record
+}
+
+var anyLink = &links.Draft{}
+
+// mention is the record of a domain that a link names. It keeps only the name, since the rest of a row can be large.
+func mention(line int, name string) layout.Record {
+	domain := &layout.DomainLine{Draft: domains.Draft{Name: strings.Clone(name)}}
+	return layout.Record{Line: line, Domain: domain, Link: anyLink}
 }
 
 func (s Source) survey(ctx context.Context, progress Progress) (contents, error) {
@@ -72,11 +83,14 @@ func (s Source) survey(ctx context.Context, progress Progress) (contents, error)
 		return found, err
 	}
 	defer file.Close()
-	seen, anyLink := map[string]bool{}, &links.Draft{}
+	var codeless int64
+	seen := map[string]bool{}
 	for empty := true; ctx.Err() == nil; empty = false {
 		record, err := file.Next()
 		if errors.Is(err, io.EOF) {
 			found.info = file.Info()
+			found.info.Codeless, found.codeless = codeless, codeless > 0
+			found.cases.apply(found.domains)
 			if empty {
 				return found, errors.New("the file has no links in it")
 			}
@@ -86,11 +100,15 @@ func (s Source) survey(ctx context.Context, progress Progress) (contents, error)
 		}
 		if link := record.Link; link != nil {
 			found.links++
-			found.codeless = found.codeless || link.Code == ""
-			// Only the name is kept, since the rest of a row can be large.
-			domain := &layout.DomainLine{Draft: domains.Draft{Name: strings.Clone(link.Domain)}}
-			record = layout.Record{Line: record.Line, Domain: domain, Link: anyLink}
+			if link.Code == "" {
+				codeless++
+			}
+			found.cases.add(record)
+			record = mention(record.Line, link.Domain)
 			progress.report("reading", found.links, 0)
+		} else if record.Root {
+			found.roots = append(found.roots, record)
+			record = mention(record.Line, record.Domain.Name)
 		}
 		if d := record.Domain; d != nil && !seen[d.Name] {
 			seen[d.Name], found.domains = true, append(found.domains, record)
@@ -98,7 +116,7 @@ func (s Source) survey(ctx context.Context, progress Progress) (contents, error)
 		if record.Campaign != nil {
 			found.campaigns = append(found.campaigns, record)
 		}
-		if len(seen)+len(found.campaigns) > maxNamed {
+		if len(seen)+len(found.campaigns)+len(found.roots) > maxNamed {
 			return found, fmt.Errorf(
 				"line %d: the file names more than %d domains and campaigns; check its column of domains",
 				record.Line, maxNamed)

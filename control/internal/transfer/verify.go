@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"pipit/control/internal/links"
 	"pipit/control/internal/transfer/layout"
 	"pipit/control/internal/transfer/option"
 	"pipit/shared/wire"
@@ -57,12 +58,13 @@ type VerifySummary struct {
 
 type verifier struct {
 	Verify
-	edge      *url.URL
-	transport *http.Transport
-	token     string
-	renewed   time.Time
-	total     int64
-	summary   VerifySummary
+	edge        *url.URL
+	transport   *http.Transport
+	token       string
+	renewed     time.Time
+	total       int64
+	summary     VerifySummary
+	ignoresCase map[string]bool // by domain
 }
 
 // Do checks the file. Differences are not an error; the summary counts them.
@@ -84,7 +86,10 @@ func (v Verify) Do(ctx context.Context) (VerifySummary, error) {
 	// No proxy: one would go by the Host header, to wherever the domain points now.
 	transport := &http.Transport{MaxIdleConnsPerHost: verifyWorkers}
 	defer transport.CloseIdleConnections()
-	run := &verifier{Verify: v, edge: edge, total: found.links, transport: transport}
+	run := &verifier{Verify: v, edge: edge, total: found.links, transport: transport, ignoresCase: map[string]bool{}}
+	for _, record := range found.domains {
+		run.ignoresCase[record.Domain.Name] = record.Domain.CaseInsensitive
+	}
 	for more := true; more && err == nil; {
 		more, err = run.round(ctx, file)
 	}
@@ -107,7 +112,7 @@ func (v *verifier) round(ctx context.Context, file layout.Reader) (more bool, er
 			return false, err
 		case record.Link != nil && record.Link.Code == "":
 			v.summary.Skipped++
-		case record.Link != nil, record.Fault != nil:
+		case record.Link != nil, record.Root, record.Fault != nil:
 			records = append(records, record)
 		}
 	}
@@ -149,40 +154,58 @@ func (v *verifier) check(ctx context.Context, record layout.Record) (*Difference
 		return &Difference{Line: record.Line, Want: "a readable row", Got: record.Fault.Error()}, nil
 	}
 	link := record.Link
+	if record.Root {
+		link = &links.Draft{Domain: record.Domain.Name, Settings: links.Settings{URL: record.Domain.RootURL}}
+	}
 	host := cmp.Or(link.Domain, v.DefaultHost, v.edge.Host)
-	before := time.Now()
-	got, err := v.ask(ctx, host, link.Code)
+	for _, p := range probes(link, v.ignoresCase[link.Domain]) {
+		before := time.Now()
+		got, err := v.insist(ctx, host, p)
+		if err != nil {
+			return nil, err
+		}
+		want := expect(link, p, time.Now())
+		if !want.matches(got) && !expect(link, p, before).matches(got) {
+			return &Difference{record.Line, host + "/" + link.Code, p.about + want.String(), got.String()}, nil
+		}
+	}
+	return nil, nil
+}
+
+// insist asks again while the edge fails.
+func (v *verifier) insist(ctx context.Context, host string, p probe) (answer, error) {
+	got, err := v.ask(ctx, host, p)
 	for try := 1; try < verifyTries && (err != nil || got.status >= 500) && ctx.Err() == nil; try++ {
 		select {
 		case <-time.After(firstPause << try):
 		case <-ctx.Done():
 		}
-		got, err = v.ask(ctx, host, link.Code)
+		got, err = v.ask(ctx, host, p)
 	}
 	if err != nil {
-		return nil, cmp.Or(context.Cause(ctx), fmt.Errorf("the edge does not answer; check --edge: %w", err))
+		return got, cmp.Or(context.Cause(ctx), fmt.Errorf("the edge does not answer; check --edge: %w", err))
 	}
 	if got.status == http.StatusUnauthorized {
-		return nil, errors.New("--edge: the edge refuses the verification token; " +
+		return got, errors.New("--edge: the edge refuses the verification token; " +
 			"it belongs to another installation, or its clock is wrong")
 	}
-	want := expect(link, time.Now())
-	if want.matches(got) || expect(link, before).matches(got) {
-		return nil, nil
-	}
-	return &Difference{Line: record.Line, Link: host + "/" + link.Code, Want: want.String(), Got: got.String()}, nil
+	return got, nil
 }
 
-func (v *verifier) ask(ctx context.Context, host, code string) (answer, error) {
+func (v *verifier) ask(ctx context.Context, host string, p probe) (answer, error) {
 	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
 	defer cancel()
-	address := url.URL{Scheme: v.edge.Scheme, Host: v.edge.Host, Path: "/" + code}
+	address := url.URL{Scheme: v.edge.Scheme, Host: v.edge.Host, Path: "/" + p.code, RawQuery: p.query}
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
 	if err != nil {
 		return answer{}, err
 	}
 	request.Host = host
 	request.Header.Set(wire.VerifyHeader, v.token)
+	if p.country != "" {
+		request.Header.Set(wire.VerifyCountryHeader, p.country)
+		request.Header.Set("User-Agent", p.userAgent)
+	}
 	response, err := v.transport.RoundTrip(request) // a Client would follow the redirect
 	if err != nil {
 		return answer{}, err

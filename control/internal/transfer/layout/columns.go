@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"pipit/control/internal/transfer/option"
 	"pipit/control/internal/transfer/table"
@@ -12,26 +13,46 @@ import (
 
 // columns says where each field is in a row.
 type columns struct {
-	layout string
-	header []string
-	at     [fieldCount]int // -1 for a field that the file lacks
+	peer       peer
+	header     []string
+	at         [fieldCount]int  // -1 for a field that the file lacks
+	roles      []role           // of each column
+	openValues map[int][]string // of the columns with roleOpenIf, in lower case
 	// defused is set for files that Pipit wrote: an export, or refused rows.
 	defused bool
+	// flat is set for JSON, whose nested members have columns of their own.
+	flat bool
 }
 
-// matchColumns assigns a header's columns. url and code are the user's choices, or -1.
-func matchColumns(header []string, url, code int) (*columns, error) {
+var chosenFields = map[option.Name]field{
+	option.URLColumn: fieldURL, option.CodeColumn: fieldCode, option.LimitColumn: fieldMaxClicks,
+}
+
+// matchColumns assigns a header's columns. chosen has the user's choices for each column.
+func matchColumns(header []string, chosen map[int][]choice, inJSON bool) (*columns, error) {
 	keys := table.Keys(header)
-	p := recognise(keys)
-	c := &columns{layout: p.name, header: header}
-	c.defused = p.name == pipitCSV || len(keys) > 2 && slices.Equal(keys[:2], RefusedColumns)
+	c := &columns{peer: recognise(keys, inJSON), header: header, flat: inJSON}
+	c.roles, c.openValues = make([]role, len(header)), map[int][]string{}
+	refused := !inJSON && len(keys) > 2 && slices.Equal(keys[:2], RefusedColumns)
+	c.defused = c.peer.name == pipitCSV || refused
 	for f := range c.at {
 		c.at[f] = -1
 	}
-	if code < 0 && p.code != "" {
-		code = slices.Index(keys, p.code)
+	for i, choices := range chosen {
+		keys[i] = "" // so that no field takes it by its name
+		for _, choice := range slices.Backward(choices) {
+			if f, isField := chosenFields[choice.by]; isField {
+				c.at[f] = i
+			}
+			if choice.by == option.OpenIf {
+				c.openValues[i] = append(c.openValues[i], strings.ToLower(choice.value))
+			}
+			c.roles[i] = cmp.Or(chosenRoles[choice.by], roleIgnored)
+		}
 	}
-	c.at[fieldURL], c.at[fieldCode] = url, code
+	if c.at[fieldCode] < 0 && c.peer.code != "" {
+		c.at[fieldCode] = slices.Index(keys, c.peer.code)
+	}
 	for f, candidate := range fields {
 		for _, key := range candidate.keys {
 			i := slices.Index(keys, key)
@@ -44,6 +65,13 @@ func matchColumns(header []string, url, code int) (*columns, error) {
 			c.at[f] = i
 		}
 	}
+	for i, name := range header {
+		if slices.Contains(c.at[:], i) {
+			c.roles[i] = roleIgnored
+		} else if c.roles[i] == roleUnknown {
+			c.roles[i] = cmp.Or(c.peer.roles[keys[i]], roleOf(name))
+		}
+	}
 	return c, nil
 }
 
@@ -51,20 +79,43 @@ func matchColumns(header []string, url, code int) (*columns, error) {
 // that the file can be corrected and imported.
 var RefusedColumns = []string{"line", "reason"}
 
+// maxUnnamed is how many columns of a file with no header are looked at.
+const maxUnnamed = 100
+
 // tableColumns also looks at the data, for a table whose URLs are under an unknown name.
-func tableColumns(t *table.Table, urlName, codeName string) (*columns, error) {
-	url, urlErr := NamedColumn(t, option.URLColumn, urlName)
-	code, codeErr := NamedColumn(t, option.CodeColumn, codeName)
-	if err := cmp.Or(urlErr, codeErr); err != nil {
+func tableColumns(t *table.Table, options Options) (*columns, error) {
+	header := t.Header.Cells
+	if t.Header.Line == 0 {
+		header = make([]string, maxUnnamed)
+	}
+	chosen := map[int][]choice{}
+	for _, choice := range options.choices() {
+		column, err := NamedColumn(t, choice.by, choice.column)
+		if err != nil {
+			return nil, err
+		} else if column < 0 || column >= len(header) {
+			return nil, choice.by.Invalid("%q is not one of the first %d columns", choice.column, len(header))
+		}
+		chosen[column] = append(chosen[column], choice)
+	}
+	c, err := matchColumns(header, chosen, false)
+	if err != nil {
 		return nil, err
 	}
-	c, err := matchColumns(t.Header.Cells, url, code)
-	if err != nil || c.at[fieldURL] >= 0 {
-		return c, err
+	if c.at[fieldURL] < 0 {
+		taken := func(i int) bool { return i >= len(header) || chosen[i] != nil || slices.Contains(c.at[:], i) }
+		c.at[fieldURL], err = onlyURLColumn(t, slices.DeleteFunc(slices.Clone(t.URLColumns), taken))
+		if err != nil {
+			return nil, err
+		}
+		c.roles[c.at[fieldURL]] = roleIgnored
 	}
-	free := slices.DeleteFunc(slices.Clone(t.URLColumns), func(i int) bool { return slices.Contains(c.at[:], i) })
-	c.at[fieldURL], err = onlyURLColumn(t, free)
-	return c, err
+	for i, role := range c.roles {
+		if role == roleUnknown && t.Header.Line == 0 {
+			c.roles[i] = roleMayBeCode
+		}
+	}
+	return c, nil
 }
 
 // NamedColumn finds the column that an option names. With no name it returns -1.
@@ -110,17 +161,19 @@ func onlyURLColumn(t *table.Table, candidates []int) (int, error) {
 		candidates[0]+1, candidates[1]+1, option.URLColumn, t.Describe())
 }
 
+// handle is what names a column to an option: its name, or else its number.
+func (c *columns) handle(column int) string {
+	return cmp.Or(table.Row{Cells: c.header}.Cell(column), strconv.Itoa(column+1))
+}
+
 func (c *columns) name(column int) string {
-	if name := (table.Row{Cells: c.header}).Cell(column); name != "" {
-		return name
-	}
-	return "column " + strconv.Itoa(column+1)
+	return cmp.Or(table.Row{Cells: c.header}.Cell(column), "column "+strconv.Itoa(column+1))
 }
 
 // describe adds the columns to info.
 func (c *columns) describe(info *Info) {
 	if info.Columns == nil {
-		info.Layout, info.Columns = c.layout, map[string]string{}
+		info.Layout, info.Columns = c.peer.name, map[string]string{}
 	}
 	for f, column := range c.at {
 		if column >= 0 {
@@ -129,7 +182,11 @@ func (c *columns) describe(info *Info) {
 	}
 	for i, name := range c.header {
 		const most = 100 // JSON objects can bring new keys without end
-		unused := table.Key(name) != "" && !slices.Contains(c.at[:], i)
+		field, used := roleFields[c.roles[i]]
+		if listed := info.Columns[field]; used && !strings.Contains(listed, c.name(i)) {
+			info.Columns[field] = strings.TrimPrefix(listed+", "+c.name(i), ", ")
+		}
+		unused := !used && table.Key(name) != "" && !slices.Contains(c.at[:], i)
 		if unused && !slices.Contains(info.Ignored, c.name(i)) && len(info.Ignored) < most {
 			info.Ignored = append(info.Ignored, c.name(i))
 		}

@@ -21,7 +21,9 @@ type entries struct {
 	line int  // of the next byte
 	list bool // inside a list; otherwise each line is an entry
 	// outside is the document around the list, for what it says about it.
-	outside []byte
+	outside  []byte
+	database bool   // a list of tables, from phpMyAdmin
+	table    string // the current one
 }
 
 // entry is one JSON value, not yet checked.
@@ -33,9 +35,9 @@ type entry struct {
 
 var (
 	// Comments and a Markdown fence come with JSON that was copied from a page.
-	jsonStart = regexp.MustCompile("^(?:\\s|(?://|```)[^\r\n]*)*(\\{\\s*[\"}]|\\[\\s*[{\\]])")
+	jsonStart = regexp.MustCompile("^(?:\\s|(?://|```)[^\r\n]*|/\\*(?s:.*?)\\*/)*(\\{\\s*[\"}]|\\[\\s*[{\\]])")
 	listStart = regexp.MustCompile(`^\{(?:[^\[\]{}"]|"(?:[^"\\]|\\.)*"|\{[^{}]*\}|\[[^\[\]{}]*\])*?` +
-		`"(?:links|data|items)"\s*:\s*(?:\{\s*"data"\s*:\s*)?\[`)
+		`"(?:links|data|items|shortUrls)"\s*:\s*(?:\{\s*"data"\s*:\s*)?\[`)
 )
 
 // newEntries returns nil if the text is not JSON.
@@ -46,9 +48,12 @@ func newEntries(text *table.Text) *entries {
 		return nil
 	}
 	e, skip := &entries{Text: text, line: 1}, match[2]
-	if start[skip] == '[' {
+	switch {
+	case databaseStart.Match(start[skip:]):
+		e.database = true
+	case start[skip] == '[':
 		e.outside = []byte("[")
-	} else {
+	default:
 		e.outside = bytes.Clone(listStart.Find(start[skip:]))
 	}
 	e.list = e.outside != nil
@@ -77,6 +82,11 @@ func (e *entries) next() (entry, error) {
 	var found entry
 	var nest nesting
 	for {
+		if e.database && !e.list {
+			if err := e.nextTable(); err != nil {
+				return entry{}, err
+			}
+		}
 		b, err := e.read()
 		switch {
 		case errors.Is(err, io.EOF) && e.list:
@@ -94,6 +104,8 @@ func (e *entries) next() (entry, error) {
 				_ = e.UnreadByte()
 			}
 			return found, nil
+		case separator && b == ']' && e.database:
+			e.list = false
 		case separator && b == ']':
 			return entry{}, e.finish()
 		case separator, found.text == nil && b <= ' ':

@@ -14,6 +14,7 @@ type Options struct {
 	Dates      table.Dates
 	URLColumn  string
 	CodeColumn string
+	Answers    Answers
 }
 
 // Record is one entry of a file: a domain, a campaign, a link, or a fault.
@@ -26,6 +27,10 @@ type Record struct {
 
 	// SecondName marks a further code of the link before it.
 	SecondName bool
+	// Root marks a Domain that stands for a link with no code, and has only its RootURL.
+	Root bool
+	// IgnoresCase says that the link's source finds it in any case.
+	IgnoresCase bool
 	// Note tells of something that did not carry over.
 	Note string
 	// Cells is the entry as the file has it, under Info.Header.
@@ -38,7 +43,9 @@ type Info struct {
 	// Columns maps a link's field to the column that gives it.
 	Columns map[string]string `json:"columns,omitempty"`
 	Ignored []string          `json:"ignored_columns,omitempty"`
-	Header  []string          `json:"-"`
+	// Codeless counts the links that have no code in the file. It is for the caller to set.
+	Codeless int64    `json:"without_code,omitempty"`
+	Header   []string `json:"-"`
 }
 
 // Reader streams a file's records.
@@ -64,7 +71,9 @@ func Open(file table.File, options Options) (Reader, error) {
 		}
 		if entries := newEntries(text); entries != nil {
 			info := Info{Layout: "JSON", Header: []string{"record"}}
-			return &jsonReader{entries: entries, options: options, info: info}, nil
+			return &jsonReader{
+				entries: entries, options: options, info: info, choices: options.choices(), unmet: options.choices(),
+			}, nil
 		}
 	}
 	return openTable(file, options)

@@ -31,6 +31,9 @@ func read(t testing.TB, content string, options Options) (records []Record, info
 
 // brief spells a record with only the fields that it has.
 func brief(r Record) string {
+	if r.Root {
+		return fmt.Sprintf("root of %s: %s", r.Domain.Name, r.Domain.RootURL)
+	}
 	if r.Link == nil {
 		return fmt.Sprintf("line %d: %v", r.Line, r.Fault)
 	}
@@ -148,8 +151,8 @@ func TestOneDateSettlesTheOrderOfTheOthers(t *testing.T) {
 func TestABadValueRefusesItsRowAlone(t *testing.T) {
 	wantRecords(t, "short url,code,url,clicks,created\n"+
 		",a,x,many,\n,b,x,,soon\n,c,,,\ngo.example/007,7,x,,\nhttps://go.example/,,x,,\n,f,x,n/a,-\n", Options{},
-		`line 2: clicks: "many" is not a whole number…`, `line 3: created: "soon" is not a date…`, "line 4: url: is empty",
-		`line 5: code: "7" is not the code of the short URL…`, `line 6: short url: "https://go.example/" has no readable code…`, "/f x")
+		"/a x", `line 3: created: "soon" is not a date…`, "line 4: url: is empty",
+		`line 5: code: "7" is not the code of the short URL…`, "root of go.example: x", "/f x")
 	wantRecords(t, "{\"url\":\"x\"}\r\n\r\n{\"url\":\n{\"url\":\"y\"}", Options{}, "/ x", "line 3: the entry is not valid…", "/ y")
 }
 

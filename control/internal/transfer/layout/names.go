@@ -31,7 +31,7 @@ func DomainName(text string) (string, error) {
 	return name, nil
 }
 
-// splitShortURL reads https://s.example/code, s.example/code, /code/ or code.
+// splitShortURL reads https://s.example/code, s.example/code, /code/ or code. A root link has no code.
 func splitShortURL(text string) (domain, code string, err error) {
 	path := withoutScheme(text)
 	if end := strings.IndexAny(path, "?#"); end >= 0 {
@@ -46,7 +46,7 @@ func splitShortURL(text string) (domain, code string, err error) {
 		path = rest
 	}
 	code, err = url.PathUnescape(strings.Trim(path, "/"))
-	if err != nil || code == "" {
+	if err != nil {
 		return domain, "", fmt.Errorf("%.100q has no readable code after the domain", text)
 	}
 	return domain, code, nil

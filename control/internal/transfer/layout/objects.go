@@ -10,6 +10,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 
 	"pipit/control/internal/plumbing/jsonbody"
 	"pipit/control/internal/transfer/option"
@@ -25,14 +26,18 @@ type jsonReader struct {
 	started bool
 	columns *columns // of the latest object
 	waiting []Record
+	choices []choice
+	unmet   []choice // those whose column no object has had
+	passed  string   // the latest table that was left out
 }
 
 func (r *jsonReader) Info() Info { return r.info }
 
 func (*jsonReader) Close() error { return nil }
 
-// partialList is how Sink marks one page of a longer export.
-var partialList = regexp.MustCompile(`"list_complete"\s*:\s*false`)
+// partialList is how Sink, Short.io and Shlink mark one page of a longer export.
+var partialList = regexp.MustCompile(
+	`"list_complete"\s*:\s*false|"nextPageToken"\s*:\s*"[^"]|"pagesCount"\s*:\s*(?:[2-9]|\d\d)`)
 
 func (r *jsonReader) Next() (Record, error) {
 	for len(r.waiting) == 0 {
@@ -40,9 +45,11 @@ func (r *jsonReader) Next() (Record, error) {
 		switch {
 		case errors.Is(err, io.EOF) && r.export != nil:
 			return Record{}, r.export.finish()
+		case errors.Is(err, io.EOF) && len(r.unmet) > 0:
+			return Record{}, r.unmet[0].by.Invalid("no entry has a key named %q", r.unmet[0].column)
 		case errors.Is(err, io.EOF) && partialList.Match(r.outside):
 			r.outside = nil
-			const note = "the file says that it is one page of a longer export; import the other pages too"
+			const note = "the file says that it is not complete, but one page of a longer export; import the others too"
 			return Record{Line: r.line, Note: note}, nil
 		case err != nil:
 			return Record{}, err
@@ -93,33 +100,56 @@ func (r *jsonReader) decode(e entry) ([]Record, error) {
 }
 
 func (r *jsonReader) decodeObject(object map[string]json.RawMessage) ([]Record, error) {
-	header := slices.Sorted(maps.Keys(object))
+	header, row := r.flatten(object)
 	if r.columns == nil || !slices.Equal(header, r.columns.header) {
-		url, code := slices.Index(header, r.options.URLColumn), slices.Index(header, r.options.CodeColumn)
-		c, err := matchColumns(header, url, code)
-		if err == nil && c.at[fieldURL] < 0 {
+		c, err := matchColumns(header, r.chosen(header), true)
+		switch {
+		case err != nil:
+			return []Record{{Fault: err}}, nil
+		case c.at[fieldURL] < 0 && r.database:
+			return r.otherTable()
+		case c.at[fieldURL] < 0:
 			err = option.Errorf(`no key such as "url" holds a destination; name it with %s (the keys are %.200q)`,
 				option.URLColumn, header)
-		}
-		if err != nil {
 			return []Record{{Fault: err}}, nil
-		}
-		c.defused = false
-		if c.layout == "table" || c.layout == pipitCSV {
-			c.layout = "JSON"
 		}
 		r.columns = c
 		c.describe(&r.info)
 	}
-	row := table.Row{Cells: make([]string, len(header))}
-	for i, key := range header {
-		row.Cells[i] = cellOf(object[key])
-	}
 	records := r.columns.records(row, r.options.Dates)
-	if errors.Is(records[0].Fault, table.ErrAmbiguousDate) {
-		return nil, records[0].Fault
+	if fault := records[0].Fault; errors.Is(fault, table.ErrAmbiguousDate) || isQuestion(fault) {
+		return nil, fault
 	}
 	return records, nil
+}
+
+// flatten spells an object as a row. Of its nested members, those that may bear on the link become columns.
+func (r *jsonReader) flatten(object map[string]json.RawMessage) (header []string, row table.Row) {
+	for _, key := range slices.Sorted(maps.Keys(object)) {
+		header, row.Cells = append(header, key), append(row.Cells, cellOf(object[key]))
+		for _, m := range membersOf(key, object[key], maxDepth) {
+			named := slices.ContainsFunc(r.choices, func(c choice) bool { return c.names(m.name) })
+			closed := slices.Contains(closedStatuses, m.cell) && table.Key(key) != "tags"
+			if named || closed || isField(m.name) || roleOf(m.name) != roleUnknown {
+				header, row.Cells = append(header, m.name), append(row.Cells, m.cell)
+			}
+		}
+	}
+	return header, row
+}
+
+// chosen finds the user's choices in a header. To ignore an object is to ignore its members.
+func (r *jsonReader) chosen(header []string) map[int][]choice {
+	chosen := map[int][]choice{}
+	for i, name := range header {
+		for _, c := range r.choices {
+			if c.names(name) || c.by == option.IgnoreColumn && strings.HasPrefix(name, c.column+".") {
+				chosen[i] = append(chosen[i], c)
+				r.unmet = slices.DeleteFunc(r.unmet, func(other choice) bool { return other == c })
+			}
+		}
+	}
+	return chosen
 }
 
 // cellOf spells a JSON value as a table would. An object, such as one of Dub's

@@ -22,7 +22,7 @@ func openTable(file table.File, options Options) (Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	c, err := tableColumns(t, options.URLColumn, options.CodeColumn)
+	c, err := tableColumns(t, options)
 	if err != nil {
 		_ = t.Close()
 		return nil, err
@@ -58,6 +58,9 @@ func (r *tableReader) Next() (Record, error) {
 				return Record{}, fmt.Errorf("line %d: %w", row.Line, fault)
 			}
 			r.waiting = r.columns.records(row, r.options.Dates)
+		}
+		if fault := r.waiting[0].Fault; isQuestion(fault) {
+			return Record{}, fmt.Errorf("line %d: %w", row.Line, fault)
 		}
 	}
 	record := r.waiting[0]

@@ -24,6 +24,12 @@ const (
 	Sheet       Name = "sheet"
 	Domain      Name = "domain"
 	DateOrder   Name = "date-order"
+
+	ClosedColumn Name = "closed-column"
+	OpenIf       Name = "open-if"
+	ExpiryColumn Name = "expiry-column"
+	LimitColumn  Name = "limit-column"
+	IgnoreColumn Name = "ignore-column"
 )
 
 // String returns the flag.
