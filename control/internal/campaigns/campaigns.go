@@ -65,9 +65,12 @@ func one[T any](ctx context.Context, db postgres.Querier, none error, sql string
 	return found, err
 }
 
+// Check refuses a draft that no campaign can be made of.
+func (d Draft) Check() error { return cmp.Or(problem.CheckName("name", d.Name), checkEnd(d.EndsAt)) }
+
 // Create makes a campaign.
 func (s *Service) Create(ctx context.Context, actor access.Actor, draft Draft) (c Campaign, err error) {
-	err = cmp.Or(actor.Need(access.Editor), problem.CheckName("name", draft.Name), checkEnd(draft.EndsAt))
+	err = cmp.Or(actor.Need(access.Editor), draft.Check())
 	if err != nil {
 		return c, err
 	}

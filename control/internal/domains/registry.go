@@ -49,6 +49,7 @@ type Registry struct {
 	base     *url.URL
 	fleet    *feed.Fleet
 	onCommit func()
+	trial    *trial // of a dry run
 
 	loading sync.Mutex
 	table   atomic.Pointer[table]
@@ -111,6 +112,7 @@ func (r *Registry) Reload(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	all = r.withPlanned(all)
 	for _, d := range all {
 		next.byID[d.ID], next.byName[d.Name] = d, d
 		if d.Default {
@@ -132,11 +134,15 @@ func (r *Registry) scan(row pgx.CollectableRow) (*Domain, error) {
 	var d Domain
 	err := row.Scan(&d.ID, &d.Version, &d.Name, &d.Default, &d.Deleted, &d.CaseInsensitive, &d.Flushed,
 		&d.DomainSettings, &d.Workspace, &d.Shared, &d.CreatedAt)
-	d.Origin = r.base.Scheme + "://" + d.Name
-	if d.Name == wire.HostName(r.base.Host) {
-		d.Origin = r.BaseURL()
-	}
+	d.Origin = r.origin(d.Name)
 	return &d, err
+}
+
+func (r *Registry) origin(name string) string {
+	if name == wire.HostName(r.base.Host) {
+		return r.BaseURL()
+	}
+	return r.base.Scheme + "://" + name
 }
 
 // ForEdges reads every domain afresh.

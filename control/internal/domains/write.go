@@ -38,10 +38,16 @@ func (r *Registry) write(ctx context.Context, work func(pgx.Tx) ([]*Domain, erro
 			}
 			changes.Domains = append(changes.Domains, d.Domain)
 		}
+		if r.trial != nil {
+			r.trial.note(written...)
+			return errTrial
+		}
 		_, err = feed.Append(ctx, tx, &changes)
 		return err
 	})
-	if err != nil {
+	if errors.Is(err, errTrial) {
+		return nil
+	} else if err != nil {
 		return err
 	}
 	r.onCommit()
@@ -160,6 +166,11 @@ func (r *Registry) Update(ctx context.Context, actor access.Actor, name string,
 		return view, err
 	}
 	err = r.write(ctx, func(tx pgx.Tx) ([]*Domain, error) {
+		if r.trial != nil { // a planned domain has no row
+			planned := *d
+			planned.DomainSettings, planned.Shared = settings, wanted.Shared
+			return []*Domain{&planned}, nil
+		}
 		changed, err := r.returning(ctx, tx, `
 			UPDATE domains SET settings = $3, shared = $4, version = version + 1 WHERE id = $1 AND version = $2`,
 			d.ID, d.Version, settings, wanted.Shared)

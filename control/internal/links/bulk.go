@@ -34,7 +34,9 @@ type Row struct {
 type Result struct {
 	Line int
 	View
-	Err error
+	// Replayed is set if an earlier request with the same idempotency key made the link.
+	Replayed bool
+	Err      error
 }
 
 // BulkOptions hold for all rows of a job.
@@ -44,6 +46,8 @@ type BulkOptions struct {
 	// Renew gives a new link to a row whose key belongs to a deleted one. Without it, the row is refused.
 	Renew  bool
 	DryRun bool
+	// DryRunID joins the jobs of one dry run. Without it, a row meets only what is stored.
+	DryRunID string
 }
 
 // BulkStream is where a job's rows come from and its results go.
@@ -66,6 +70,14 @@ func (s *Service) Bulk(ctx context.Context, actor access.Actor, options BulkOpti
 	if err := actor.Need(access.Editor); err != nil {
 		return err
 	}
+	drafts := s.drafter(actor)
+	if options.DryRun && options.DryRunID != "" {
+		run, err := s.DryRun(ctx, actor, options.DryRunID)
+		if err != nil {
+			return stream.Emit([]Result{{Err: err}})
+		}
+		s, drafts = run.service, &drafter{run.service, actor, run.campaignEnds}
+	}
 	type committed struct {
 		chunk   []*creation
 		publish func()
@@ -77,7 +89,7 @@ func (s *Service) Bulk(ctx context.Context, actor access.Actor, options BulkOpti
 		if stream.Interrupt != nil {
 			defer context.AfterFunc(ctx, stream.Interrupt)()
 		}
-		return s.drafter(actor).readRows(ctx, options, stream.Next, checked)
+		return drafts.readRows(ctx, options, stream.Next, checked)
 	})
 	stages.Go(func() error {
 		defer close(done)
@@ -158,6 +170,7 @@ func (s *Service) emit(ctx context.Context, chunk []*creation, emit func([]Resul
 		results = []Result{{Line: chunk[0].line, Err: err}}
 	}
 	for i, r := range results {
+		results[i].Replayed = r.Err == nil && !r.Reused && chunk[i].result != chunk[i].link
 		if r.Err != nil && !problem.Is(r.Err, problem.KindInvalid) && !problem.Is(r.Err, problem.KindConflict) {
 			return cmp.Or(emit(results[:i+1]), errOutage)
 		}

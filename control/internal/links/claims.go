@@ -250,8 +250,11 @@ func (a *attempt) finishClaims(batch *pgx.Batch) {
 	}
 }
 
-// ForgetKeys drops the idempotency keys that are older than a day.
+// ForgetKeys drops the idempotency keys, and the notes of dry runs, that are older than a day.
 func (s *Service) ForgetKeys(ctx context.Context) error {
+	if err := s.forgetDryRuns(ctx); err != nil {
+		return err
+	}
 	for {
 		deleted, err := s.db.Exec(ctx, `
 			DELETE FROM idempotency_keys WHERE digest = ANY(ARRAY(

@@ -11,6 +11,7 @@ import (
 	"pipit/control/internal/links/wordindex"
 	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/postgres"
+	"pipit/shared/linkkey"
 	"pipit/shared/wire"
 )
 
@@ -28,7 +29,7 @@ func (s *Service) commit(ctx context.Context, all []*creation, dryRun bool) (pub
 	publish = func() {}
 	collisions, optimistic := 0, !dryRun && s.mayInsertOptimistically(all)
 	for len(all) > 0 {
-		attempt := &attempt{Service: s, all: all, dryRun: dryRun, optimistic: optimistic}
+		attempt := &attempt{Service: s, all: all, rollBack: dryRun, optimistic: optimistic}
 		optimistic = false // only the first attempt
 		err := s.db.Tx(ctx, func(tx pgx.Tx) error { return attempt.run(ctx, tx) })
 		switch {
@@ -41,7 +42,10 @@ func (s *Service) commit(ctx context.Context, all []*creation, dryRun bool) (pub
 			s.conflicts.note()
 			continue
 		case errors.Is(err, errDryRun):
-			return publish
+			err = s.dryRun.keepLinks(ctx, all)
+			if err == nil {
+				return publish
+			}
 		case errors.Is(err, errAgain) && len(attempt.refused) > 0:
 			all = slices.DeleteFunc(slices.Clone(all), func(c *creation) bool { return attempt.refused[c] })
 			continue
@@ -71,9 +75,9 @@ func (s *Service) commit(ctx context.Context, all []*creation, dryRun bool) (pub
 // attempt is one run of a group's transaction.
 type attempt struct {
 	*Service
-	tx                 pgx.Tx
-	all                []*creation
-	dryRun, optimistic bool
+	tx                   pgx.Tx
+	all                  []*creation
+	rollBack, optimistic bool
 	// duplicates maps a creation to an earlier one in the group that holds its claim.
 	keyDuplicates, reuseDuplicates map[*creation]*creation
 	claimed                        []*creation // that hold an idempotency key
@@ -85,7 +89,7 @@ type attempt struct {
 }
 
 func (a *attempt) run(ctx context.Context, tx pgx.Tx) error {
-	*a = attempt{Service: a.Service, tx: tx, all: a.all, dryRun: a.dryRun, optimistic: a.optimistic}
+	*a = attempt{Service: a.Service, tx: tx, all: a.all, rollBack: a.rollBack, optimistic: a.optimistic}
 	for _, c := range a.all {
 		c.outcome = outcome{}
 	}
@@ -116,13 +120,14 @@ func (a *attempt) run(ctx context.Context, tx pgx.Tx) error {
 }
 
 func (a *attempt) storeWithClaims(ctx context.Context, batch *pgx.Batch) error {
-	for _, step := range []func(context.Context) error{a.claimKeys, a.claimReuse, a.insert, a.refuseLoops} {
+	steps := []func(context.Context) error{a.restoreRivals, a.claimKeys, a.claimReuse, a.insert, a.refuseLoops}
+	for _, step := range steps {
 		if err := step(ctx); err != nil {
 			return err
 		}
 	}
 	a.finishClaims(batch)
-	if a.dryRun {
+	if a.rollBack {
 		return errDryRun
 	}
 	return nil
@@ -135,13 +140,21 @@ func (a *attempt) refuse(c *creation, err error) {
 	a.refused[c], c.outcome = true, outcome{err: err}
 }
 
-// refuseLoops refuses the last link of the group that closes a loop.
+// refuseLoops refuses the first link of the group that closes a loop. Each is checked without those that follow it,
+// so that the result does not depend on where rows were cut into groups.
 func (a *attempt) refuseLoops(ctx context.Context) error {
-	for _, c := range slices.Backward(a.all) {
+	later := map[linkkey.Key]bool{}
+	for _, c := range a.all {
+		if c.result == c.link {
+			later[c.link.Key] = true
+		}
+	}
+	for _, c := range a.all {
 		if c.result != c.link {
 			continue
 		}
-		if err := a.checkLoop(ctx, a.tx, c.link, c.uses); problem.Is(err, problem.KindInvalid) {
+		delete(later, c.link.Key)
+		if err := a.checkLoopWithout(ctx, a.tx, c.link, c.uses, later); problem.Is(err, problem.KindInvalid) {
 			a.refuse(c, err)
 			return errAgain
 		} else if err != nil {

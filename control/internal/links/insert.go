@@ -85,7 +85,7 @@ func (a *attempt) queueDomainGuard(batch *pgx.Batch, all []*creation) {
 			domains = append(domains, c.domain.ID)
 		}
 	}
-	if len(domains) == 0 {
+	if len(domains) == 0 || a.dryRun != nil { // which may have planned to bring a deleted one back
 		return
 	}
 	// Deleting a domain takes this lock alone, and may have happened on another instance.

@@ -2,6 +2,7 @@ package links
 
 import (
 	"context"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 
@@ -19,6 +20,19 @@ const maxChain = 100
 // checkLoop refuses a link, already written in tx, that leads back to itself.
 // The lock makes such writes take turns, so two cannot each close half a loop.
 func (s *Service) checkLoop(ctx context.Context, tx pgx.Tx, l *Link, uses []safety.Use) error {
+	return s.checkLoopWithout(ctx, tx, l, uses, nil)
+}
+
+func (s *Service) checkLoopWithout(
+	ctx context.Context, tx pgx.Tx, l *Link, uses []safety.Use, hidden map[linkkey.Key]bool,
+) error {
+	load := func(keys []linkkey.Key) (map[linkkey.Key]*Link, error) {
+		keys = slices.DeleteFunc(slices.Clone(keys), func(key linkkey.Key) bool { return hidden[key] })
+		if err := s.dryRun.restoreKeys(ctx, tx, keys); err != nil {
+			return nil, err
+		}
+		return Load(ctx, tx, keys)
+	}
 	locked := false
 	for _, use := range uses {
 		if s.domains.Serving(use.URL) == nil {
@@ -32,7 +46,7 @@ func (s *Service) checkLoop(ctx context.Context, tx pgx.Tx, l *Link, uses []safe
 		}
 		seen := map[linkkey.Key]bool{}
 		for ahead := []safety.Use{use}; len(ahead) > 0; ahead = ahead[1:] {
-			next, err := Reached(ctx, tx, s.domains, ahead[0].URL)
+			next, err := reached(s.domains, ahead[0].URL, load)
 			switch {
 			case err != nil:
 				return err
@@ -51,13 +65,19 @@ func (s *Service) checkLoop(ctx context.Context, tx pgx.Tx, l *Link, uses []safe
 
 // Reached returns the link that an edge would find for a URL, or nil.
 func Reached(ctx context.Context, db postgres.Querier, hosts *domains.Registry, u destination.URL) (*Link, error) {
+	return reached(hosts, u, func(keys []linkkey.Key) (map[linkkey.Key]*Link, error) { return Load(ctx, db, keys) })
+}
+
+func reached(
+	hosts *domains.Registry, u destination.URL, load func([]linkkey.Key) (map[linkkey.Key]*Link, error),
+) (*Link, error) {
 	d := hosts.Serving(u)
 	if d == nil {
 		return nil, nil
 	}
 	candidates := linkkey.Candidates(u.Path, d.CaseInsensitive)
 	keys := column(candidates, func(c linkkey.Candidate) linkkey.Key { return linkkey.Key{Domain: d.ID, Code: c.Code} })
-	found, err := Load(ctx, db, keys)
+	found, err := load(keys)
 	for i, c := range candidates {
 		if l := found[keys[i]]; l != nil && (c.Rest == "" || l.ForwardPath) {
 			return l, err

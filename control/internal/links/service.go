@@ -44,6 +44,7 @@ type Service struct {
 	clicks   *analytics.Service
 	fleet    *feed.Fleet
 	onCommit func()
+	dryRun   *DryRun // of the service that one makes for itself
 
 	creations chan *creation
 	edits     chan *queuedEdit

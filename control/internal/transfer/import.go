@@ -3,15 +3,17 @@ package transfer
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"fmt"
-	"hash/maphash"
 	"io"
-	"net/http"
+	"time"
 
 	"pipit/control/internal/transfer/layout"
 	"pipit/control/internal/transfer/table"
-	"pipit/shared/linkkey"
 )
+
+// endTimeout bounds the wait for a server to forget a dry run.
+const endTimeout = 5 * time.Second
 
 // Import stores the links of a file. It never renames or overwrites one, and
 // running it again stores only what is missing.
@@ -47,8 +49,17 @@ func (m Import) Do(ctx context.Context) (summary ImportSummary, err error) {
 		return summary, err
 	}
 	summary.Info, summary.Links = found.info, found.links
-	s := sender{create: m.Create, dryRun: m.DryRun}
-	if found.codeless && !m.DryRun { // a row with a code is known again by it
+	s := sender{create: m.Create}
+	if m.DryRun {
+		s.dryRunID = rand.Text()
+		m.Registry = dryRegistry{m.Registry, s.dryRunID}
+		defer func() {
+			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), endTimeout)
+			defer cancel()
+			_ = m.Registry.EndDryRun(ctx, s.dryRunID) // else the server forgets it after a day
+		}()
+	}
+	if found.codeless { // a row with a code is known again by it
 		settings := fmt.Sprintf("import %q %q", m.Options.Table, []string{m.Domain, m.Options.URLColumn,
 			m.Options.CodeColumn, string(m.Options.Dates.Order), m.Options.Dates.Zone.String()})
 		s.key, err = runKey(table.Until(ctx, m.File), settings)
@@ -62,10 +73,10 @@ func (m Import) Do(ctx context.Context) (summary ImportSummary, err error) {
 	}
 	defer file.Close()
 	refused := &refusals{out: m.Refused, header: found.info.Header}
-	r := registrar{registry: m.Registry, dryRun: m.DryRun, summary: &summary, refused: refused}
+	r := registrar{registry: m.Registry, summary: &summary, refused: refused}
 	err = r.register(ctx, found)
 	if err == nil {
-		run := importRun{Import: m, file: file, registrar: &r, earlier: map[uint64]firstUse{}, seed: maphash.MakeSeed()}
+		run := importRun{Import: m, file: file, registrar: &r}
 		s.next, s.done = run.next, run.done
 		err = s.run(ctx)
 	}
@@ -78,26 +89,12 @@ type importRun struct {
 	*registrar
 	file     layout.Reader
 	finished int64
-	// earlier holds the codes that a dry run has met, which the server does not remember.
-	earlier map[uint64]firstUse
-	seed    maphash.Seed
-}
-
-type firstUse struct {
-	line int32
-	url  uint32
 }
 
 func (r *importRun) next() (item, error) {
 	record, err := r.file.Next()
 	row := table.Row{Line: record.Line, Cells: record.Cells, Fault: record.Fault}
-	it := item{row: row, link: record.Link, record: &record}
-	if it.link != nil && r.planned[it.link.Domain] {
-		// A domain cannot be named before it is registered, so the row is checked on the default one.
-		it.link = new(*it.link)
-		it.link.Domain = ""
-	}
-	return it, err
+	return item{row: row, link: record.Link, record: &record}, err
 }
 
 func (r *importRun) done(it item, result Result) error {
@@ -105,9 +102,6 @@ func (r *importRun) done(it item, result Result) error {
 	if record.Link != nil {
 		r.finished++
 		r.Progress.report("importing", r.finished, r.summary.Links)
-		if r.DryRun {
-			result = r.predict(record, result)
-		}
 	}
 	switch {
 	case len(result.Differs) > 0: // an import overwrites nothing, so this is no failure
@@ -118,7 +112,7 @@ func (r *importRun) done(it item, result Result) error {
 		return r.refused.refuse(it.row, fmt.Sprintf("second name %s: %s", record.Link.Code, result.Error))
 	case result.Error != "":
 		return r.refused.refuse(it.row, result.Error)
-	case result.Reused:
+	case result.Reused || result.Replayed:
 		r.summary.Existing++
 	case it.sent:
 		r.summary.Created++
@@ -127,27 +121,4 @@ func (r *importRun) done(it item, result Result) error {
 		r.summary.Notes.add(record.Line, record.Note)
 	}
 	return nil
-}
-
-// predict corrects a dry run's result for what the real run will have stored by then.
-func (r *importRun) predict(record *layout.Record, result Result) Result {
-	link := record.Link
-	if r.planned[link.Domain] && (result.Reused || result.Status == http.StatusConflict) {
-		result = Result{} // a new domain has no codes
-	}
-	if result.Error != "" || link.Code == "" {
-		return result
-	}
-	domain := cmp.Or(link.Domain, r.defaultDomain)
-	key := maphash.String(r.seed, domain+"/"+linkkey.Fold(link.Code, r.caseInsensitive[domain]))
-	this := firstUse{int32(record.Line), uint32(maphash.String(r.seed, link.URL))}
-	switch first, met := r.earlier[key]; {
-	case !met:
-		r.earlier[key] = this
-	case first.url == this.url:
-		result.Reused = true
-	default:
-		result.Error = fmt.Sprintf("code: %s is on line %d too, with another destination", link.Code, first.line)
-	}
-	return result
 }

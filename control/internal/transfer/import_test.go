@@ -1,11 +1,8 @@
 package transfer
 
 import (
-	"reflect"
 	"strings"
 	"testing"
-
-	"pipit/control/internal/links"
 )
 
 func runImport(t *testing.T, s *server, job Import, content string) (ImportSummary, string) {
@@ -17,36 +14,6 @@ func runImport(t *testing.T, s *server, job Import, content string) (ImportSumma
 		t.Fatal(err)
 	}
 	return summary, refused.String()
-}
-
-func linkTo(url string) (link links.Draft) {
-	link.URL = url
-	return link
-}
-
-func TestADryRunForetellsTheRealOne(t *testing.T) {
-	const file = "domain,code,url,campaign\n" +
-		",old,https://example.com/other,\n,same,https://example.com/same,\nnew.example,old,https://example.com/1,spring\n" +
-		"new.example,old,https://example.com/2,\nnew.example,old,https://example.com/1,\nnew.example,bad,nowhere,\n"
-	s := newServer()
-	s.links["/old"], s.links["/same"] = linkTo("https://example.com/old"), linkTo("https://example.com/same")
-	dry, _ := runImport(t, s, Import{DryRun: true}, file)
-	if len(s.links) != 2 || len(s.domains) != 1 {
-		t.Fatalf("the dry run stored something: %+v", s)
-	}
-	actual, _ := runImport(t, s, Import{}, file)
-	for _, summary := range []ImportSummary{dry, actual} {
-		var lines []int
-		for _, finding := range summary.Refused.First {
-			lines = append(lines, finding.Line)
-		}
-		if summary.Created != 1 || summary.Existing != 2 || !reflect.DeepEqual(lines, []int{2, 5, 7}) || len(summary.Domains) != 1 {
-			t.Errorf("got %+v", summary)
-		}
-	}
-	if got := s.links["/old"].URL; got != "https://example.com/old" {
-		t.Errorf("the old link now leads to %s", got)
-	}
 }
 
 func TestRefusedRowsCanBeImportedOnceTheCauseIsGone(t *testing.T) {

@@ -18,17 +18,13 @@ import (
 // registrar registers the domains and campaigns of an import before its links.
 type registrar struct {
 	registry Registry
-	dryRun   bool
 	summary  *ImportSummary
 	refused  *refusals
 
-	defaultDomain   string
-	caseInsensitive map[string]bool
-	planned         map[string]bool // the domains that a dry run left unregistered
+	defaultDomain string
 }
 
 func (r *registrar) register(ctx context.Context, found contents) error {
-	r.caseInsensitive, r.planned = map[string]bool{}, map[string]bool{}
 	if err := r.domains(ctx, found.domains); err != nil || len(found.campaigns) == 0 {
 		return err
 	}
@@ -42,7 +38,7 @@ func (r *registrar) domains(ctx context.Context, records []layout.Record) error 
 	}
 	known := map[string]domains.View{}
 	for _, d := range list {
-		known[d.Name], r.caseInsensitive[d.Name] = d, d.CaseInsensitive
+		known[d.Name] = d
 		if d.Default {
 			r.defaultDomain = d.Name
 		}
@@ -59,8 +55,6 @@ func (r *registrar) domains(ctx context.Context, records []layout.Record) error 
 			err = r.complete(ctx, record.Line, have, wanted)
 		case exists:
 			continue
-		case r.dryRun:
-			r.planned[wanted.Name], r.caseInsensitive[wanted.Name] = true, wanted.CaseInsensitive
 		default:
 			err = r.create(ctx, record.Line, wanted)
 		}
@@ -100,7 +94,7 @@ func (r *registrar) complete(ctx context.Context, line int, have domains.View, w
 	if differs {
 		r.note(line, "the domain %s has other settings here than in the file, and keeps them", have.Name)
 	}
-	if r.dryRun || reflect.ValueOf(missing).IsZero() {
+	if reflect.ValueOf(missing).IsZero() {
 		return nil
 	}
 	return r.registry.SetDomain(ctx, have.Name, missing)
@@ -143,10 +137,7 @@ func (r *registrar) campaigns(ctx context.Context, records []layout.Record) erro
 			}
 			continue
 		}
-		var err error
-		if !r.dryRun {
-			err = r.registry.CreateCampaign(ctx, wanted)
-		}
+		err := r.registry.CreateCampaign(ctx, wanted)
 		if err == nil {
 			r.summary.Campaigns = append(r.summary.Campaigns, wanted.Name)
 		}

@@ -51,10 +51,10 @@ type batch struct {
 // sender streams items to a server. Batches go one at a time, so that of two
 // rows with one code the first wins; the next is read meanwhile.
 type sender struct {
-	create CreateLinks
-	key    string
-	dryRun bool
-	next   func() (item, error)
+	create   CreateLinks
+	key      string
+	dryRunID string
+	next     func() (item, error)
 	// done gets every item in order. A refused one has a Result with an Error.
 	done func(item, Result) error
 }
@@ -88,7 +88,7 @@ func (s *sender) run(ctx context.Context) error {
 }
 
 func (s *sender) fill(number int) (batch, error) {
-	b := batch{Batch: Batch{DryRun: s.dryRun}}
+	b := batch{Batch: Batch{DryRunID: s.dryRunID}}
 	if s.key != "" {
 		b.Key = fmt.Sprintf("%s-%d-", s.key, number)
 	}

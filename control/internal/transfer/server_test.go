@@ -67,7 +67,7 @@ func (s *server) store(link links.Draft, batch Batch, key string) Result {
 		return Result{Error: "code: is taken", Status: http.StatusConflict}
 	case taken:
 		return Result{ShortURL: short, Reused: true}
-	case !batch.DryRun:
+	case batch.DryRunID == "":
 		s.links[short], s.remembered[key] = link, short
 	}
 	return Result{ShortURL: short}
@@ -93,6 +93,9 @@ func (s *server) CreateCampaign(_ context.Context, campaign campaigns.Draft) err
 	s.campaigns = append(s.campaigns, campaigns.Campaign{Name: campaign.Name, EndsAt: campaign.EndsAt})
 	return nil
 }
+
+func (*server) Try(context.Context, string, DryRunStep) error { return nil }
+func (*server) EndDryRun(context.Context, string) error       { return nil }
 
 func fileOf(content string) table.File { return strings.NewReader(content) }
 

@@ -16,9 +16,10 @@ type CreateLinks func(ctx context.Context, batch Batch, each func(Result) error)
 
 // Batch is one bulk request.
 type Batch struct {
-	Rows   []Row
-	Key    string // the idempotency key, if any
-	DryRun bool
+	Rows []Row
+	Key  string // the idempotency key, if any
+	// DryRunID is set in a dry run, and is the same for all of its batches.
+	DryRunID string
 }
 
 // Row is a link to make.
@@ -32,6 +33,7 @@ type Row struct {
 type Result struct {
 	ShortURL string `json:"short_url"`
 	Reused   bool   `json:"reused"`
+	Replayed bool   `json:"replayed"`
 	Error    string `json:"error"`
 	Status   int    `json:"status"`
 	// Differs names where a link that was there already is not as the row asks. It can come with an Error.
@@ -51,6 +53,9 @@ type Registry interface {
 	SetDomain(ctx context.Context, name string, settings domains.Settings) error
 	Campaigns(ctx context.Context) ([]campaigns.Campaign, error)
 	CreateCampaign(ctx context.Context, campaign campaigns.Draft) error
+	// Try is a dry run's form of the writes above.
+	Try(ctx context.Context, dryRunID string, step DryRunStep) error
+	EndDryRun(ctx context.Context, dryRunID string) error
 }
 
 // Progress is told how far a stage has come, as often as once a row. total is

@@ -10,7 +10,6 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"strconv"
 	"time"
 
 	"github.com/sethvargo/go-retry"
@@ -82,7 +81,11 @@ func (c *Client) sendRows(
 	defer cancel()
 	silence := time.AfterFunc(bulkSilence, cancel)
 	defer silence.Stop()
-	query := url.Values{"brief": {"true"}, "renew": {"true"}, "dry_run": {strconv.FormatBool(batch.DryRun)}}
+	query := url.Values{"brief": {"true"}, "renew": {"true"}}
+	if batch.DryRunID != "" {
+		query.Set("dry_run", "true")
+		query.Set("dry_run_id", batch.DryRunID)
+	}
 	request, err := c.NewRequest(ctx, http.MethodPost, "/v1/links/bulk", query, bytes.NewReader(body))
 	if err != nil {
 		return err
@@ -184,6 +187,14 @@ func (r registry) SetDomain(ctx context.Context, name string, settings domains.S
 
 func (r registry) CreateCampaign(ctx context.Context, campaign campaigns.Draft) error {
 	return store(ctx, r.Client, http.MethodPost, "/v1/campaigns", &campaign)
+}
+
+func (r registry) Try(ctx context.Context, dryRunID string, step transfer.DryRunStep) error {
+	return store(ctx, r.Client, http.MethodPost, "/v1/dry-runs/"+dryRunID, &step)
+}
+
+func (r registry) EndDryRun(ctx context.Context, dryRunID string) error {
+	return store[struct{}](ctx, r.Client, http.MethodDelete, "/v1/dry-runs/"+dryRunID, nil)
 }
 
 // store waits out the API's rate limit, which a file of many campaigns can reach.

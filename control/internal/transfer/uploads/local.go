@@ -1,7 +1,6 @@
 package uploads
 
 import (
-	"cmp"
 	"context"
 	"io"
 	"slices"
@@ -23,7 +22,8 @@ type Local struct {
 // CreateLinks is a transfer.CreateLinks.
 func (l Local) CreateLinks(ctx context.Context, batch transfer.Batch, each func(transfer.Result) error) error {
 	line := 0
-	options := links.BulkOptions{IdempotencyKey: batch.Key, Renew: true, DryRun: batch.DryRun}
+	options := links.BulkOptions{IdempotencyKey: batch.Key, Renew: true, DryRun: batch.DryRunID != ""}
+	options.DryRunID = batch.DryRunID
 	return l.Service.Links.Bulk(ctx, l.Actor, options, links.BulkStream{
 		Next: func() (links.Row, error) {
 			if line == len(batch.Rows) {
@@ -46,7 +46,7 @@ func (l Local) CreateLinks(ctx context.Context, batch transfer.Batch, each func(
 
 func resultOf(r *links.Result) transfer.Result {
 	if r.Err == nil {
-		return transfer.Result{ShortURL: r.ShortURL, Reused: r.Reused, Differs: r.Differs}
+		return transfer.Result{ShortURL: r.ShortURL, Reused: r.Reused, Replayed: r.Replayed, Differs: r.Differs}
 	}
 	status, field, message := httperr.Public(r.Err)
 	if field != "" {
@@ -81,17 +81,7 @@ func (l Local) CreateDomain(ctx context.Context, domain domains.Draft) error {
 
 // SetDomain changes the settings that are not empty.
 func (l Local) SetDomain(ctx context.Context, name string, given domains.Settings) error {
-	_, err := l.Service.Domains.Update(ctx, l.Actor, name, func(s *domains.Settings) error {
-		s.RootURL, s.NotFoundURL = cmp.Or(given.RootURL, s.RootURL), cmp.Or(given.NotFoundURL, s.NotFoundURL)
-		s.CutoverURL = cmp.Or(given.CutoverURL, s.CutoverURL)
-		if given.AppleApps != nil {
-			s.AppleApps = given.AppleApps
-		}
-		if given.AndroidApps != nil {
-			s.AndroidApps = given.AndroidApps
-		}
-		return nil
-	})
+	_, err := l.Service.Domains.Update(ctx, l.Actor, name, transfer.SetGiven(given))
 	return err
 }
 
@@ -104,4 +94,14 @@ func (l Local) Campaigns(ctx context.Context) ([]campaigns.Campaign, error) {
 func (l Local) CreateCampaign(ctx context.Context, campaign campaigns.Draft) error {
 	_, err := l.Service.Campaigns.Create(ctx, l.Actor, campaign)
 	return err
+}
+
+// Try tries a step of a dry run.
+func (l Local) Try(ctx context.Context, dryRunID string, step transfer.DryRunStep) error {
+	return l.Service.Try(ctx, l.Actor, dryRunID, step)
+}
+
+// EndDryRun forgets a dry run.
+func (l Local) EndDryRun(ctx context.Context, dryRunID string) error {
+	return l.Service.Links.EndDryRun(ctx, l.Actor, dryRunID)
 }

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"io"
 	"net/http"
@@ -38,6 +39,7 @@ type BriefLink struct {
 	Domain   string   `json:"domain"`
 	Code     string   `json:"code"`
 	Reused   bool     `json:"reused,omitempty"`
+	Replayed bool     `json:"replayed,omitempty" doc:"An earlier request with this Idempotency-Key made it."`
 	Differs  []string `json:"differs,omitempty" doc:"Where a link that was there already is not as the row asks."`
 }
 
@@ -45,12 +47,15 @@ type bulkRequest struct {
 	Domain         string `query:"domain" doc:"For rows that have none."`
 	Campaign       string `query:"campaign" doc:"For rows that have none."`
 	DryRun         bool   `query:"dry_run" doc:"Check every row, and store nothing."`
-	Brief          bool   `query:"brief" doc:"Answer with short_url, domain, code, reused and differs alone."`
+	DryRunID       string `query:"dry_run_id" maxLength:"255" doc:"Any ID. Dry runs that share it see each other's links."`
+	Brief          bool   `query:"brief" doc:"Answer with short_url, domain, code, reused, replayed and differs alone."`
 	Renew          bool   `query:"renew" doc:"Make a new link where the Idempotency-Key has a deleted one."`
 	IdempotencyKey string `header:"Idempotency-Key" doc:"For 24 hours, the same row on the same line gives the same link."`
 }
 
 func (a *API) bulk(_ context.Context, actor access.Actor, in *bulkRequest) (*huma.StreamResponse, error) {
+	err := cmp.Or(problem.CheckText("Idempotency-Key", in.IdempotencyKey, 255),
+		problem.CheckText("dry_run_id", in.DryRunID, 255))
 	return &huma.StreamResponse{Body: func(ctx huma.Context) {
 		r, w := humago.Unwrap(ctx)
 		control := http.NewResponseController(w)
@@ -70,6 +75,12 @@ func (a *API) bulk(_ context.Context, actor access.Actor, in *bulkRequest) (*hum
 		})
 		rows := &rowReader{in: bufio.NewReaderSize(body, maxRowBytes+2), defaults: in}
 		options := links.BulkOptions{IdempotencyKey: in.IdempotencyKey, Renew: in.Renew, DryRun: in.DryRun}
+		options.DryRunID = in.DryRunID
+		if in.DryRun && in.DryRunID == "" { // a run of one request
+			options.DryRunID = rand.Text()
+			// Notes that outlast a failure here go after a day.
+			defer func() { _ = a.Links.EndDryRun(context.WithoutCancel(r.Context()), actor, options.DryRunID) }()
+		}
 		err := a.Links.Bulk(r.Context(), actor, options, links.BulkStream{
 			Next: rows.next, Interrupt: body.interrupt,
 			Emit: func(done []links.Result) error { return writeResults(results, done, in.Brief) },
@@ -81,7 +92,7 @@ func (a *API) bulk(_ context.Context, actor access.Actor, in *bulkRequest) (*hum
 		if err != nil {
 			panic(http.ErrAbortHandler)
 		}
-	}}, problem.CheckText("Idempotency-Key", in.IdempotencyKey, 255)
+	}}, err
 }
 
 func writeResults(w io.Writer, results []links.Result, brief bool) error {
@@ -100,7 +111,7 @@ func writeResults(w io.Writer, results []links.Result, brief bool) error {
 			}
 			err = out.Encode(RowError{r.Line, p.Detail, p.Status, r.Differs})
 		case brief:
-			err = out.Encode(BriefLink{r.ShortURL, r.Domain, r.Code, r.Reused, r.Differs})
+			err = out.Encode(BriefLink{r.ShortURL, r.Domain, r.Code, r.Reused, r.Replayed, r.Differs})
 		default:
 			err = out.Encode(&r.View)
 		}

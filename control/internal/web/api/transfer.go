@@ -24,6 +24,7 @@ type Verification struct {
 }
 
 func (a *API) transferRoutes() {
+	a.dryRunRoutes()
 	bulk := register(a, editor("POST /v1/links/bulk", "createLinks",
 		"Make any number of links, with a result for each").streaming(), a.bulk)
 	// A schema is of the whole body. Given a row's, a generated client would send one object that it cannot encode.
