@@ -144,12 +144,15 @@ func (c *bulkCommand) report(summary transfer.BulkSummary, out, refused *disk.Ou
 			counted(summary.Links, "link"), counted(summary.Rows, "row"), outputName(out))
 		printFindings(to, summary.Refused)
 		if summary.Notes.Count > 0 {
-			fmt.Fprintf(to, "Not as asked: %s.\n", counted(summary.Notes.Count, "link"))
+			fmt.Fprintf(to, "Not as asked: %s.\n", counted(summary.Notes.Count, "row"))
 			printFindings(to, summary.Notes)
 		}
 	}
 	if summary.Refused.Count > 0 {
 		return fmt.Errorf("%s got no link; see %s", counted(summary.Refused.Count, "row"), outputName(refused))
+	}
+	if summary.Expired > 0 {
+		return fmt.Errorf("%s got a link that has expired already", counted(summary.Expired, "row"))
 	}
 	return err
 }

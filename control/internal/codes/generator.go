@@ -17,6 +17,9 @@ var alphabets = map[string][2]string{
 // randomBits is the strength of a random code.
 const randomBits = 128
 
+// LooksRandom tells a generated code's style by its length. No alphabet has more than 6 bits to a character.
+func LooksRandom(code string) bool { return 6*len(code) >= randomBits }
+
 // Config holds the flags that shape generated codes.
 type Config struct {
 	Secret   string  `kong:"-"`

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"pipit/control/internal/codes"
 	"pipit/control/internal/plumbing/password"
 	"pipit/control/internal/plumbing/problem"
 	"pipit/shared/behaviour"
@@ -38,6 +39,10 @@ func (c *creation) checkMatch(ctx context.Context) (differs []string, err error)
 	}
 	differs, err = c.differences(ctx)
 	metByVisitors := slices.ContainsFunc(differs, func(name string) bool { return !slices.Contains(labels, name) })
+	if c.generated && codes.LooksRandom(got.Code) != codes.LooksRandom(c.link.Code) {
+		differs = append(differs, "code_style")
+		metByVisitors = metByVisitors || c.random // a short code can be guessed
+	}
 	if c.reused && metByVisitors {
 		err = problem.Conflict(c.matchedBy(), "belongs to the link %s, which differs in %s; edit or delete that link",
 			got.Spelled(), strings.Join(differs, ", "))

@@ -8,6 +8,9 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
+
+	"github.com/cespare/xxhash/v2"
 
 	"pipit/control/internal/domains"
 	"pipit/control/internal/links"
@@ -44,8 +47,41 @@ type BulkSummary struct {
 	Rows    int64    `json:"rows"`
 	Links   int64    `json:"links"`
 	Refused Findings `json:"refused"`
-	// Notes are the rows whose link was there already, with other settings.
+	// Expired counts the rows whose link has expired already.
+	Expired int64 `json:"expired"`
+	// Notes are those rows, the ones that share an earlier row's link, and the ones whose link has other settings.
 	Notes Findings `json:"notes"`
+}
+
+// count adds a row that got a link. first is the first line that got the same.
+func (s *BulkSummary) count(line, first int, result Result) {
+	s.Links++
+	var reasons []string
+	if result.Expired {
+		s.Expired++
+		reasons = append(reasons, "the link has expired already")
+	}
+	if first != line {
+		reasons = append(reasons, fmt.Sprintf("it shares the link of line %d, which has the same ID or code", first))
+	}
+	if len(result.Differs) > 0 {
+		reasons = append(reasons, result.difference())
+	}
+	if len(reasons) > 0 {
+		s.Notes.add(line, strings.Join(reasons, "; "))
+	}
+}
+
+// firstLines finds the rows that share a link. It keeps a hash for each link, to stay small.
+type firstLines map[uint64]int
+
+func (f firstLines) of(it item, result Result) int {
+	if it.link.ExternalID == "" && it.link.Code == "" { // such a row always has its own link
+		return it.row.Line
+	}
+	link := xxhash.Sum64String(result.ShortURL)
+	f[link] = cmp.Or(f[link], it.row.Line)
+	return f[link]
 }
 
 // Do writes the file to Out with a column of short URLs. A refused row stays in
@@ -84,16 +120,14 @@ func (b Bulk) Do(ctx context.Context) (summary BulkSummary, err error) {
 		}
 		return it, err
 	}
+	first := firstLines{}
 	s.done = func(it item, result Result) error {
 		if result.Error != "" {
 			if err := refused.refuse(it.row, result.Error); err != nil {
 				return err
 			}
 		} else if it.sent {
-			summary.Links++
-		}
-		if result.Error == "" && len(result.Differs) > 0 {
-			summary.Notes.add(it.row.Line, result.difference())
+			summary.count(it.row.Line, first.of(it, result), result)
 		}
 		b.Progress.report("shortening", summary.Links+refused.Count, summary.Rows)
 		return out.Write(it.row, result.ShortURL)

@@ -34,6 +34,7 @@ type Result struct {
 	ShortURL string `json:"short_url"`
 	Reused   bool   `json:"reused"`
 	Replayed bool   `json:"replayed"`
+	Expired  bool   `json:"expired"`
 	Error    string `json:"error"`
 	Status   int    `json:"status"`
 	// Differs names where a link that was there already is not as the row asks. It can come with an Error.

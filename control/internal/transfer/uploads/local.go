@@ -46,7 +46,10 @@ func (l Local) CreateLinks(ctx context.Context, batch transfer.Batch, each func(
 
 func resultOf(r *links.Result) transfer.Result {
 	if r.Err == nil {
-		return transfer.Result{ShortURL: r.ShortURL, Reused: r.Reused, Replayed: r.Replayed, Differs: r.Differs}
+		expired := r.Status == links.StatusExpired
+		return transfer.Result{
+			ShortURL: r.ShortURL, Reused: r.Reused, Expired: expired, Replayed: r.Replayed, Differs: r.Differs,
+		}
 	}
 	status, field, message := httperr.Public(r.Err)
 	if field != "" {

@@ -39,6 +39,7 @@ type BriefLink struct {
 	Domain   string   `json:"domain"`
 	Code     string   `json:"code"`
 	Reused   bool     `json:"reused,omitempty"`
+	Expired  bool     `json:"expired,omitempty" doc:"Its expiry has passed already."`
 	Replayed bool     `json:"replayed,omitempty" doc:"An earlier request with this Idempotency-Key made it."`
 	Differs  []string `json:"differs,omitempty" doc:"Where a link that was there already is not as the row asks."`
 }
@@ -48,7 +49,7 @@ type bulkRequest struct {
 	Campaign       string `query:"campaign" doc:"For rows that have none."`
 	DryRun         bool   `query:"dry_run" doc:"Check every row, and store nothing."`
 	DryRunID       string `query:"dry_run_id" maxLength:"255" doc:"Any ID. Dry runs that share it see each other's links."`
-	Brief          bool   `query:"brief" doc:"Answer with short_url, domain, code, reused, replayed and differs alone."`
+	Brief          bool   `query:"brief" doc:"Answer with the short URL, its parts and any remarks."`
 	Renew          bool   `query:"renew" doc:"Make a new link where the Idempotency-Key has a deleted one."`
 	IdempotencyKey string `header:"Idempotency-Key" doc:"For 24 hours, the same row on the same line gives the same link."`
 }
@@ -111,7 +112,8 @@ func writeResults(w io.Writer, results []links.Result, brief bool) error {
 			}
 			err = out.Encode(RowError{r.Line, p.Detail, p.Status, r.Differs})
 		case brief:
-			err = out.Encode(BriefLink{r.ShortURL, r.Domain, r.Code, r.Reused, r.Replayed, r.Differs})
+			expired := r.Status == links.StatusExpired
+			err = out.Encode(BriefLink{r.ShortURL, r.Domain, r.Code, r.Reused, expired, r.Replayed, r.Differs})
 		default:
 			err = out.Encode(&r.View)
 		}
