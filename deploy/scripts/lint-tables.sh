@@ -7,8 +7,8 @@ set -eu
 owners='
 access           workspaces api_keys audit
 analytics        click_streams click_horizon click_packs click_rollups click_outbox link_days domain_misses gone_visits
-analytics        workspaces domains
-campaigns        campaigns campaign_jobs
+analytics        imported_links imported_totals workspaces domains campaigns removed_campaigns
+campaigns        campaigns campaign_jobs removed_campaigns
 codes            segments
 domains          domains cutover_codes feed_head
 events/kafka     kafka_outbox

@@ -15,7 +15,7 @@ type campaignsCommand struct {
 	Retarget retargetCampaign `cmd:"" help:"Give all of its links a new destination." example:"campaigns retarget spring https://example.com/over --keep-query"`
 	Extend   extendCampaign   `cmd:"" help:"Move its end, and its links' expiry to 7 days after that." example:"campaigns extend spring 2030-05-31"`
 	Disable  disableCampaign  `cmd:"" help:"Disable all of its links." example:"campaigns disable spring"`
-	Enable   enableCampaign   `cmd:"" help:"Enable all of its links." example:"campaigns enable spring --no-wait"`
+	Enable   enableCampaign   `cmd:"" help:"Enable the links that disable stopped." example:"campaigns enable spring --no-wait"`
 	Delete   deleteCampaign   `cmd:"" help:"Delete all of its links for good, and then the campaign." example:"campaigns delete spring"`
 	Jobs     listJobs         `cmd:"" help:"List a campaign's jobs, newest first." example:"campaigns jobs spring"`
 	Cancel   cancelJob        `cmd:"" help:"Stop a campaign's running job where it is." example:"campaigns cancel spring"`

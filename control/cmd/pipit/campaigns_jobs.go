@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -31,12 +32,33 @@ type campaignJob struct {
 
 type retargetCampaign struct {
 	campaignJob
-	URL       string `arg:"" help:"The new destination."`
+	URL       string `arg:"" help:"The new destination. {id} stands for each link's external ID, and {code} for its code."`
 	KeepQuery bool   `help:"Carry over each link's own query parameters, such as its recipient's ID."`
+	DryRun    bool   `help:"Show counts and samples, and change nothing."`
 }
 
 func (c *retargetCampaign) Run(ctx context.Context, s *session) error {
-	return c.run(ctx, s, campaigns.Order{Action: "retarget", URL: c.URL, KeepQuery: c.KeepQuery})
+	order := campaigns.Order{Action: "retarget", URL: c.URL, KeepQuery: c.KeepQuery}
+	if c.DryRun {
+		return show(ctx, s, c.at("preview").post(), &order, describePreview)
+	}
+	return c.run(ctx, s, order)
+}
+
+func describePreview(p campaigns.Preview) [][]string {
+	rows := fields("Dry run", fmt.Sprintf("%s of %s checked, %s would change",
+		display.Count(p.Checked), counted(p.Total, "link"), display.Count(p.Changed)))
+	for _, sample := range p.Samples {
+		rows = append(rows, []string{sample.Code, sample.From + " → " + sample.To})
+	}
+	return append(rows, describeNotes(p.Notes)...)
+}
+
+func describeNotes(notes []campaigns.Note) (rows [][]string) {
+	for _, n := range notes {
+		rows = append(rows, []string{"Note", fmt.Sprintf("%s, such as %s. %s", counted(n.Links, "link"), n.Example, n.Text)})
+	}
+	return rows
 }
 
 type extendCampaign struct {
@@ -48,17 +70,19 @@ func (c *extendCampaign) Run(ctx context.Context, s *session) error {
 	return c.run(ctx, s, campaigns.Order{Action: "extend", EndsAt: c.End.orNil()})
 }
 
-type (
-	disableCampaign struct{ campaignJob }
-	enableCampaign  struct{ campaignJob }
-)
+type disableCampaign struct{ campaignJob }
+
+type enableCampaign struct {
+	campaignJob
+	All bool `help:"Also enable the links that were disabled one by one, or whose cause is unknown."`
+}
 
 func (c *disableCampaign) Run(ctx context.Context, s *session) error {
 	return c.run(ctx, s, campaigns.Order{Action: "disable"})
 }
 
 func (c *enableCampaign) Run(ctx context.Context, s *session) error {
-	return c.run(ctx, s, campaigns.Order{Action: "enable"})
+	return c.run(ctx, s, campaigns.Order{Action: "enable", All: c.All})
 }
 
 type deleteCampaign struct {
@@ -103,6 +127,9 @@ func (c *campaignJob) run(ctx context.Context, s *session, order campaigns.Order
 	if err == nil && !c.NoWait && job.State != "done" {
 		err = fmt.Errorf("job %d did not finish", job.ID)
 	}
+	if err == nil && slices.ContainsFunc(job.Notes, campaigns.Note.Missed) {
+		err = errors.New("some links keep their old destination")
+	}
 	return err
 }
 
@@ -130,9 +157,10 @@ func isFinal(err error) bool {
 }
 
 func describeJob(j campaigns.Job) [][]string {
-	return fields("Job", fmt.Sprintf("%d: %s %s", j.ID, j.Order.Action, j.Campaign), "State", j.State, "Error", j.Error,
+	rows := fields("Job", fmt.Sprintf("%d: %s %s", j.ID, j.Order.Action, j.Campaign), "State", j.State, "Error", j.Error,
 		"Links", fmt.Sprintf("%s of %s done, %s changed",
 			display.Count(j.Done), display.Count(j.Total), display.Count(j.Changed)))
+	return append(rows, describeNotes(j.Notes)...)
 }
 
 type listJobs struct {

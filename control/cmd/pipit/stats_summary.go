@@ -46,7 +46,7 @@ func (s *summary) totals(location *time.Location) [][]string {
 
 // chart joins neighbouring buckets until the series fits on a screen.
 func (s *summary) chart(location *time.Location) [][]string {
-	if s.Clicks-s.Imported+s.Bots == 0 || len(s.Series) == 0 {
+	if s.Clicks-s.Imported+s.Bots-s.ImportedBots == 0 || len(s.Series) == 0 {
 		return nil
 	}
 	joined := (len(s.Series) + chartRows - 1) / chartRows

@@ -97,6 +97,7 @@ func storable(key linkkey.Key) bool { return key.Domain <= math.MaxInt32 && isTe
 func isText(s string) bool { return utf8.ValidString(s) && !strings.Contains(s, "\x00") }
 
 // FindLinks reads the links' rows, without locks, and forgets the links that have none.
+// Their campaigns are labels from here on.
 func (in *Intake) FindLinks(ctx context.Context, tx pgx.Tx) error {
 	keys := make([]linkkey.Key, len(in.links))
 	for i, link := range in.links {
@@ -111,7 +112,10 @@ func (in *Intake) FindLinks(ctx context.Context, tx pgx.Tx) error {
 		}
 	})
 	in.links = slices.DeleteFunc(in.links, func(link *ClickedLink) bool { return link.Workspace == 0 })
-	return err
+	if err != nil {
+		return err
+	}
+	return labelCampaigns(ctx, tx, in.links)
 }
 
 // CutRuns fills in Runs, each with the lane as its slot.

@@ -127,7 +127,7 @@ func setEnd(ctx context.Context, tx pgx.Tx, actor access.Actor, name string, end
 	return actor.Record(ctx, tx, "campaign.changed", name, "ends_at")
 }
 
-// Delete removes a campaign that has no links left.
+// Delete removes a campaign that has no links left. A later one of its name has neither its clicks nor its jobs.
 func (s *Service) Delete(ctx context.Context, actor access.Actor, name string) error {
 	if _, err := s.find(ctx, actor, name); err != nil || !actor.Has(access.Editor) {
 		return cmp.Or(actor.Need(access.Editor), err)
@@ -142,6 +142,14 @@ func (s *Service) Delete(ctx context.Context, actor access.Actor, name string) e
 		// After the delete, so that a link which names the campaign from now on makes it anew.
 		if used, err := linkdb.AnyInCampaign(ctx, tx, actor.Workspace, name); used || err != nil {
 			return cmp.Or(err, inUse)
+		}
+		if _, err := tx.Exec(ctx, `
+			WITH stopped AS (
+				UPDATE campaign_jobs SET state = 'cancelled', finished_at = now()
+				WHERE workspace_id = $1 AND campaign = $2 AND state = 'running')
+			INSERT INTO removed_campaigns AS r (workspace_id, name, times) VALUES ($1, $2, 1)
+			ON CONFLICT (workspace_id, name) DO UPDATE SET times = r.times + 1`, actor.Workspace, name); err != nil {
+			return err
 		}
 		return actor.Record(ctx, tx, "campaign.deleted", name, "")
 	})

@@ -9,7 +9,6 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"pipit/control/internal/access"
-	"pipit/control/internal/destination"
 	"pipit/control/internal/plumbing/page"
 	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/safety"
@@ -18,8 +17,9 @@ import (
 // Order says what to do with all links of a campaign.
 type Order struct {
 	Action    string     `json:"action" enum:"retarget,extend,disable,enable,delete"`
-	URL       string     `json:"url,omitempty" doc:"For retarget: the new destination."`
+	URL       string     `json:"url,omitempty" doc:"For retarget: the new destination. {id} is each link's external ID, {code} its code."`
 	KeepQuery bool       `json:"keep_query,omitempty" doc:"For retarget: carry over each link's own query parameters, such as its recipient's ID."`
+	All       bool       `json:"all,omitempty" doc:"For enable: also the links that no job disabled."`
 	EndsAt    *time.Time `json:"ends_at,omitempty" doc:"For extend: the campaign's new end. Links that expire then do so 7 days after it."`
 }
 
@@ -34,13 +34,29 @@ type Job struct {
 	Total      int64      `json:"total" doc:"The campaign's links when the job began."`
 	Done       int64      `json:"done"`
 	Changed    int64      `json:"changed" doc:"Links that were not as ordered already."`
+	Notes      []Note     `json:"notes" nullable:"false" doc:"Links for which the job did less, or more, than its name says."`
 	CreatedAt  time.Time  `json:"created_at"`
 	FinishedAt *time.Time `json:"finished_at"`
 }
 
-const jobColumns = `id, campaign, request, author, state, error, total, done, changed, created_at, finished_at`
+const jobColumns = `id, campaign, request, author, state, error, total, done, changed, notes, created_at, finished_at`
 
-func (s *Service) check(ctx context.Context, actor access.Actor, o *Order) error {
+// ofCampaign picks the jobs of the campaign $2 in the workspace $1, without those of a removed namesake.
+const ofCampaign = ` FROM campaign_jobs WHERE workspace_id = $1 AND campaign = $2
+	AND created_at >= (SELECT created_at FROM campaigns WHERE workspace_id = $1 AND name = $2)`
+
+// check returns the campaign, if the actor may give it the order.
+func (s *Service) check(ctx context.Context, actor access.Actor, name string, o *Order) (Campaign, error) {
+	if err := actor.Need(access.Editor); err != nil {
+		return Campaign{}, err
+	}
+	if err := s.checkOrder(ctx, actor, o); err != nil {
+		return Campaign{}, err
+	}
+	return s.Get(ctx, actor, name)
+}
+
+func (s *Service) checkOrder(ctx context.Context, actor access.Actor, o *Order) error {
 	switch o.Action {
 	case "retarget", "extend", "disable", "enable", "delete":
 	default:
@@ -49,28 +65,23 @@ func (s *Service) check(ctx context.Context, actor access.Actor, o *Order) error
 	switch {
 	case o.Action != "retarget" && (o.URL != "" || o.KeepQuery):
 		return problem.Invalid("url", "and keep_query belong to the action retarget")
+	case o.Action != "enable" && o.All:
+		return problem.Invalid("all", "belongs to the action enable")
 	case (o.Action == "extend") != (o.EndsAt != nil):
 		return problem.Invalid("ends_at", "is required for the action extend, and belongs to no other")
 	case o.Action != "retarget":
 		return checkEnd(o.EndsAt)
 	}
-	u, err := destination.Parse(o.URL)
+	u, err := o.checkTarget()
 	if err != nil {
-		return problem.Invalid("url", "%v", err)
+		return err
 	}
-	o.URL = u.Location
 	return s.Safety.Check(ctx, actor.Workspace, safety.Use{Field: "url", URL: u})
 }
 
 // Start begins a job. A campaign has one at a time.
 func (s *Service) Start(ctx context.Context, actor access.Actor, name string, order Order) (job Job, err error) {
-	if err := actor.Need(access.Editor); err != nil {
-		return job, err
-	}
-	if err := s.check(ctx, actor, &order); err != nil {
-		return job, err
-	}
-	c, err := s.Get(ctx, actor, name)
+	c, err := s.check(ctx, actor, name, &order)
 	if err != nil {
 		return job, err
 	}
@@ -97,8 +108,7 @@ func (s *Service) Job(ctx context.Context, actor access.Actor, name string, id i
 		return Job{}, err
 	}
 	return one[Job](ctx, s.DB, problem.NotFound("there is no such job"),
-		`SELECT `+jobColumns+` FROM campaign_jobs WHERE id = $1 AND workspace_id = $2 AND campaign = $3`,
-		id, actor.Workspace, name)
+		`SELECT `+jobColumns+ofCampaign+` AND id = $3`, actor.Workspace, name, id)
 }
 
 // Jobs lists a campaign's jobs, newest first.
@@ -112,8 +122,8 @@ func (s *Service) Jobs(
 	if err != nil {
 		return page.Of[Job]{}, err
 	}
-	rows, _ := s.DB.Query(ctx, `SELECT `+jobColumns+` FROM campaign_jobs WHERE workspace_id = $1 AND campaign = $2
-		AND id < $3 ORDER BY id DESC LIMIT $4`, actor.Workspace, name, before, request.Limit+1)
+	rows, _ := s.DB.Query(ctx, `SELECT `+jobColumns+ofCampaign+` AND id < $3 ORDER BY id DESC LIMIT $4`,
+		actor.Workspace, name, before, request.Limit+1)
 	jobs, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Job])
 	return page.Cut(jobs, request.Limit, func(j Job) int64 { return j.ID }), err
 }

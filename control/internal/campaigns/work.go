@@ -1,22 +1,18 @@
 package campaigns
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 
 	"pipit/control/internal/access"
-	"pipit/control/internal/destination"
 	"pipit/control/internal/links"
 	"pipit/control/internal/links/search"
 	"pipit/control/internal/plumbing/page"
 	"pipit/control/internal/plumbing/problem"
-	"pipit/shared/behaviour"
 	"pipit/shared/linkkey"
 )
 
@@ -35,6 +31,7 @@ type running struct {
 	Order     Order
 	Author    string
 	Cursor    string
+	Notes     []Note
 }
 
 // Work takes the running jobs on in turns until none is left. Each step commits
@@ -43,7 +40,7 @@ func (s *Service) Work(ctx context.Context) error {
 	var publishing sync.WaitGroup
 	defer publishing.Wait()
 	for {
-		rows, _ := s.DB.Query(ctx, `SELECT id, workspace_id, campaign, request, author, place FROM campaign_jobs
+		rows, _ := s.DB.Query(ctx, `SELECT id, workspace_id, campaign, request, author, place, notes FROM campaign_jobs
 			WHERE state = 'running'`)
 		jobs, err := pgx.CollectRows(rows, pgx.RowToStructByPos[running])
 		if err != nil || len(jobs) == 0 {
@@ -78,19 +75,27 @@ func (s *Service) step(ctx context.Context, job *running, publishing *sync.WaitG
 	for i, p := range positions {
 		keys[i] = linkkey.Key{Domain: p.Domain, Code: p.Code}
 	}
+	effectOn := map[linkkey.Key]effect{}
 	_, publish, err := s.Links.ApplyDeferred(ctx, links.Change{
 		Actor: actor, Keys: keys,
-		Edit: func(l *links.Link) error {
+		Edit: func(l *links.Link) (err error) {
 			if l.Campaign != job.Campaign { // it has just left
 				return nil
 			}
-			return job.Order.apply(l)
+			effectOn[l.Key], err = job.Order.apply(l)
+			return err
 		},
 		// The job's row stays locked until the commit, so a cancel comes wholly before this step or after it.
 		Confirm: func(tx pgx.Tx, changed []*links.Link) error {
+			effects := make([]effect, len(keys))
+			for i, key := range keys {
+				effects[i] = effectOn[key]
+			}
 			updated, err := tx.Exec(ctx, `
-				UPDATE campaign_jobs SET place = $3, done = done + $4, changed = changed + $5`+stillAtCursor,
-				job.ID, job.Cursor, page.Encode(positions[len(positions)-1]), len(positions), len(changed))
+				UPDATE campaign_jobs SET place = $3, done = done + $4, changed = changed + $5,
+					notes = $6`+stillAtCursor,
+				job.ID, job.Cursor, page.Encode(positions[len(positions)-1]), len(positions), len(changed),
+				withNotes(job.Notes, effects))
 			if err == nil && updated.RowsAffected() == 0 {
 				return errSuperseded
 			}
@@ -110,37 +115,34 @@ func (s *Service) end(ctx context.Context, job *running, state, cause string) er
 	return err
 }
 
-func (o *Order) apply(l *links.Link) error {
+// effect is what an order did to a link.
+type effect struct {
+	Sample
+	notes []string // their kinds
+}
+
+func (o *Order) apply(l *links.Link) (e effect, err error) {
+	e.Code, e.From = l.Spelled(), l.URL
 	switch o.Action {
-	case "disable", "enable":
-		l.Disabled = o.Action == "disable"
+	case "disable":
+		l.Paused = l.Paused || !l.Disabled
+		l.Disabled = true
+	case "enable":
+		l.Disabled = l.Disabled && !l.Paused && !o.All
+		if l.Disabled {
+			e.notes = []string{leftDisabled}
+		}
 	case "delete":
 		l.Tombstone(true)
+		return e, nil
 	case "extend":
 		expiry := o.EndsAt.Add(links.CampaignGrace).UTC().Truncate(time.Microsecond)
 		if l.ExpiresAt != nil && expiry.After(*l.ExpiresAt) {
 			l.ExpiresAt = &expiry
 		}
 	case "retarget":
-		return o.retarget(l)
+		e.notes, err = o.retarget(l)
 	}
-	return nil
-}
-
-func (o *Order) retarget(l *links.Link) error {
-	var query string
-	if o.KeepQuery {
-		head, _, _ := strings.Cut(l.URL, "#")
-		_, query, _ = strings.Cut(head, "?")
-	}
-	l.URL = string((&behaviour.Options{ForwardQuery: true}).AppendLocation(nil, o.URL, "", []byte(query)))
-	if len(l.URL) > destination.MaxBytes {
-		return problem.Invalid("url", "with the query of %s it would pass the limit of 16 KiB", l.Spelled())
-	}
-	if l.ForwardPath {
-		if u, err := destination.Parse(l.URL); err != nil || u.Host == "" {
-			return cmp.Or(err, problem.Invalid("url", "has no host, which %s needs to forward paths", l.Spelled()))
-		}
-	}
-	return nil
+	e.To = l.URL
+	return e, err
 }

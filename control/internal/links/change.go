@@ -117,9 +117,10 @@ func (w *rewrite) add(change *Change, l *Link) error {
 			return err
 		}
 	}
+	l.Paused = l.Paused && l.Disabled && l.Campaign == before.Campaign
 	edited := l.Deleted != before.Deleted || l.PasswordHash != before.PasswordHash ||
 		!reflect.DeepEqual(&l.Settings, &before.Settings)
-	if !edited && l.Blocked == before.Blocked && !change.Touch {
+	if !edited && l.Blocked == before.Blocked && l.Paused == before.Paused && !change.Touch {
 		return nil
 	}
 	l.Version++

@@ -114,7 +114,10 @@ func (a *attempt) run(ctx context.Context, tx pgx.Tx) error {
 	}
 	queueCampaigns(&batch, a.written)
 	wordindex.Queue(&batch, indexed)
-	var err error
+	err := queueImported(ctx, tx, &batch, a.written)
+	if err != nil {
+		return err
+	}
 	a.head, err = Commit(ctx, tx, &batch, a.written)
 	return err
 }

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"pipit/control/internal/access"
+	"pipit/control/internal/analytics"
 	"pipit/control/internal/plumbing/jsonbody"
 	"pipit/control/internal/plumbing/password"
 	"pipit/control/internal/plumbing/problem"
@@ -42,6 +43,9 @@ type Past struct {
 	CreatedAt    *time.Time `json:"created_at,omitempty" doc:"For imports."`
 	UpdatedAt    *time.Time `json:"updated_at,omitempty" doc:"For imports."`
 	Clicks       int64      `json:"clicks,omitempty" doc:"For imports: the clicks so far."`
+	Bots         int64      `json:"bots,omitempty" doc:"For imports: the requests by bots so far."`
+	Gone         int64      `json:"gone,omitempty" doc:"For imports: the visits so far that got 410."`
+	Paused       bool       `json:"paused,omitempty" doc:"From an export: it was disabled with its whole campaign."`
 	CreatedBy    string     `json:"created_by,omitempty" doc:"From an export. Kept only for an admin."`
 	Spent        int64      `json:"spent,omitempty" doc:"From an export."`
 	PasswordHash string     `json:"password_hash,omitempty" doc:"From an export."`
@@ -183,6 +187,7 @@ func (p *drafter) setPast(l *Link, draft *Draft) error {
 	}
 	if err := cmp.Or(checkTime("created_at", &past.CreatedAt), checkTime("updated_at", &past.UpdatedAt),
 		problem.CheckRange("clicks", past.Clicks, 0, maxCount), problem.CheckRange("spent", past.Spent, 0, maxCount),
+		problem.CheckRange("bots", past.Bots, 0, maxCount), problem.CheckRange("gone", past.Gone, 0, maxCount),
 		problem.CheckText("created_by", past.CreatedBy, 300), problem.CheckText("blocked", past.Blocked, 1000)); err != nil {
 		return err
 	}
@@ -196,7 +201,8 @@ func (p *drafter) setPast(l *Link, draft *Draft) error {
 		l.CreatedBy = cmp.Or(past.CreatedBy, l.CreatedBy)
 	}
 	l.CreatedAt, l.UpdatedAt = *cmp.Or(past.CreatedAt, &l.CreatedAt), past.UpdatedAt
-	l.Imported, l.Spent = past.Clicks, past.Spent
+	l.Imported = analytics.Imported{Clicks: past.Clicks, Bots: past.Bots, Gone: past.Gone}
+	l.Spent, l.Paused = past.Spent, past.Paused && l.Disabled
 	l.PasswordHash, l.Deleted, l.Blocked = past.PasswordHash, past.Deleted, past.Blocked
 	return nil
 }

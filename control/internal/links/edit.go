@@ -19,6 +19,8 @@ type Edit struct {
 	Settings func(*Settings) error
 	// Password replaces the present one unless it is nil. An empty one removes it.
 	Password *string
+	// Disables says that the link is to be disabled in its own right, even if it is so already with its campaign.
+	Disables bool
 }
 
 // Edit changes a link.
@@ -32,6 +34,7 @@ func (s *Service) Edit(ctx context.Context, actor access.Actor, ref Ref, edit Ed
 		return View{}, err
 	}
 	return s.edit(ctx, actor, ref, "link.changed", func(l *Link) error {
+		l.Paused = l.Paused && !edit.Disables
 		if edit.Password != nil {
 			l.PasswordHash = hash
 		}

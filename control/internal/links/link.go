@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"time"
 
+	"pipit/control/internal/analytics"
 	"pipit/shared/behaviour"
 	"pipit/shared/linkkey"
 	"pipit/shared/wire"
@@ -32,7 +33,8 @@ type Link struct {
 	Deleted      bool
 	Blocked      string // why it is held as harmful
 	Spent        int64  // of MaxClicks
-	Imported     int64  // clicks that it had elsewhere
+	Imported     analytics.Imported
+	Paused       bool // it is disabled because its whole campaign was
 	CreatedBy    string
 	CreatedAt    time.Time
 	UpdatedBy    string

@@ -16,7 +16,8 @@ import (
 
 const columns = `l.code, l.domain_id, l.spelling, l.workspace_id, l.version, l.url, l.title, l.tags,
 		l.campaign, l.external_id, l.disabled, l.starts_at, l.expires_at, l.max_clicks, l.options, l.password,
-		l.deleted, l.blocked, l.spent, l.imported, l.created_by, l.created_at, l.updated_by, l.updated_at, l.archive_id`
+		l.deleted, l.blocked, l.spent, l.imported, l.created_by, l.created_at, l.updated_by, l.updated_at, l.archive_id,
+		l.imported_bots, l.imported_gone, coalesce(l.paused, false) AS paused`
 
 // ByKeys is a FROM clause for links l. It takes linkkey.Columns as $1 and $2.
 func ByKeys(db postgres.Querier) string {
@@ -64,8 +65,9 @@ func scanLink(row pgx.CollectableRow) (*Link, error) {
 	err := row.Scan(&l.Code, &l.Domain, (*text)(&l.Spelling), &l.Workspace, &l.Version, (*text)(&l.URL),
 		(*text)(&l.Title), &l.Tags, (*text)(&l.Campaign), (*text)(&l.ExternalID), &l.Disabled,
 		&l.StartsAt, &l.ExpiresAt, (*number)(&l.MaxClicks), &options,
-		(*text)(&l.PasswordHash), &l.Deleted, (*text)(&l.Blocked), (*number)(&l.Spent), (*number)(&l.Imported),
-		&l.CreatedBy, &l.CreatedAt, (*text)(&l.UpdatedBy), &l.UpdatedAt, (*number)(&l.archive))
+		(*text)(&l.PasswordHash), &l.Deleted, (*text)(&l.Blocked), (*number)(&l.Spent),
+		(*number)(&l.Imported.Clicks), &l.CreatedBy, &l.CreatedAt, (*text)(&l.UpdatedBy), &l.UpdatedAt,
+		(*number)(&l.archive), (*number)(&l.Imported.Bots), (*number)(&l.Imported.Gone), &l.Paused)
 	if err == nil && options != nil {
 		err = json.Unmarshal(options, &l.Options)
 	}

@@ -90,9 +90,10 @@ func (s *Service) viewsWith(ctx context.Context, links []*Link, totals []analyti
 		}
 		views[i].Clicks, views[i].Bots = nil, nil
 		if totals != nil {
-			views[i].Clicks, views[i].Bots = new(l.Imported+totals[i].Clicks), &totals[i].Bots
+			views[i].Clicks = new(l.Imported.Clicks + totals[i].Clicks)
+			views[i].Bots = new(l.Imported.Bots + totals[i].Bots)
 		}
-		views[i].Gone = gone[i]
+		views[i].Gone += gone[i]
 	}
 	return views, nil
 }
@@ -129,7 +130,8 @@ func (s *Service) uncounted(ctx context.Context, l *Link) (View, error) {
 		RedirectStatus: l.Options.Status(), ForwardQuery: l.ForwardQuery, ForwardPath: l.ForwardPath,
 		Rules:     append([]behaviour.Rule{}, behaviour.WithIDs(l.Rules)...),
 		RateLimit: l.RateLimit, Blocked: l.Blocked, Archived: l.archive != 0,
-		Options: l.Options, Clicks: new(l.Imported), Bots: new(int64), Version: l.Version,
+		Options: l.Options, Version: l.Version,
+		Clicks: new(l.Imported.Clicks), Bots: new(l.Imported.Bots), Gone: l.Imported.Gone,
 		CreatedBy: l.CreatedBy, CreatedAt: l.CreatedAt, UpdatedAt: *cmp.Or(l.UpdatedAt, &l.CreatedAt),
 	}, nil
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"pipit/control/internal/access"
+	"pipit/control/internal/analytics"
 	"pipit/control/internal/feed"
 	"pipit/control/internal/links/wordindex"
 	"pipit/control/internal/postgres"
@@ -24,20 +25,23 @@ import (
 const (
 	writtenRows = `unnest($1::text[], $2::integer[], $3::integer[], $4::boolean[], $5::boolean[], $6::text[],
 		$7::text[], $8::text[], $9::text[], $10::text[], $11::text[], $12::text[], $13::text[], $14::text[],
-		$15::timestamptz[], $16::timestamptz[], $17::timestamptz[], $18::bigint[], $19::bigint[]`
+		$15::timestamptz[], $16::timestamptz[], $17::timestamptz[], $18::bigint[], $19::bigint[], $20::boolean[]`
 	editedNames = `version, disabled, deleted, url, title, tags, campaign,
-		external_id, options, password, blocked, updated_by, updated_at, starts_at, expires_at, max_clicks, spent`
+		external_id, options, password, blocked, updated_by, updated_at, starts_at, expires_at, max_clicks, spent,
+		paused`
 	writtenNames = `code, domain_id, ` + editedNames
 	editedValues = `r.version, r.disabled, r.deleted, nullif(r.url, ''), nullif(r.title, ''),
 		string_to_array(nullif(r.tags, ''), chr(10)), nullif(r.campaign, ''), nullif(r.external_id, ''),
 		nullif(r.options, '')::jsonb, nullif(r.password, ''), nullif(r.blocked, ''), nullif(r.updated_by, ''),
-		r.updated_at, r.starts_at, r.expires_at, nullif(r.max_clicks, 0), nullif(r.spent, 0)`
+		r.updated_at, r.starts_at, r.expires_at, nullif(r.max_clicks, 0), nullif(r.spent, 0), nullif(r.paused, false)`
 
-	insertLinks = `INSERT INTO links (` + writtenNames + `, workspace_id, spelling, created_by, created_at, imported)
+	fixedNames  = `workspace_id, spelling, created_by, created_at, imported, imported_bots, imported_gone`
+	insertLinks = `INSERT INTO links (` + writtenNames + `, ` + fixedNames + `)
 		SELECT r.code, r.domain_id, ` + editedValues + `,
-		r.workspace_id, nullif(r.spelling, ''), r.created_by, r.created_at, nullif(r.imported, 0)
-		FROM ` + writtenRows + `, $20::integer[], $21::text[], $22::text[], $23::timestamptz[], $24::bigint[])
-		AS r(` + writtenNames + `, workspace_id, spelling, created_by, created_at, imported)`
+		r.workspace_id, nullif(r.spelling, ''), r.created_by, r.created_at,
+		nullif(r.imported, 0), nullif(r.imported_bots, 0), nullif(r.imported_gone, 0)
+		FROM ` + writtenRows + `, $21::integer[], $22::text[], $23::text[], $24::timestamptz[],
+		$25::bigint[], $26::bigint[], $27::bigint[]) AS r(` + writtenNames + `, ` + fixedNames + `)`
 )
 
 // updateLinks takes updateArguments.
@@ -77,6 +81,7 @@ func updateArguments(links []*Link) []any {
 		column(links, func(l *Link) pgtype.Timestamptz { return timestamp(l.ExpiresAt) }),
 		column(links, func(l *Link) int64 { return l.MaxClicks }),
 		column(links, func(l *Link) int64 { return l.Spent }),
+		column(links, func(l *Link) bool { return l.Paused }),
 	}
 }
 
@@ -86,7 +91,9 @@ func insertArguments(links []*Link) []any {
 		column(links, func(l *Link) string { return l.Spelling }),
 		column(links, func(l *Link) string { return l.CreatedBy }),
 		column(links, func(l *Link) pgtype.Timestamptz { return timestamp(&l.CreatedAt) }),
-		column(links, func(l *Link) int64 { return l.Imported }),
+		column(links, func(l *Link) int64 { return l.Imported.Clicks }),
+		column(links, func(l *Link) int64 { return l.Imported.Bots }),
+		column(links, func(l *Link) int64 { return l.Imported.Gone }),
 	)
 }
 
@@ -144,6 +151,18 @@ func queueCampaigns(batch *pgx.Batch, links []*Link) {
 			batch.Queue(`INSERT INTO campaigns (workspace_id, name) VALUES ($1, $2) ON CONFLICT DO NOTHING`, c.workspace, c.name)
 		}
 	}
+}
+
+func queueImported(ctx context.Context, tx pgx.Tx, batch *pgx.Batch, links []*Link) error {
+	var imported []analytics.ImportedLink
+	for _, l := range links {
+		if l.Imported != (analytics.Imported{}) {
+			imported = append(imported, analytics.ImportedLink{
+				Key: l.Key, Workspace: l.Workspace, Campaign: l.Campaign, Tags: l.Tags, Imported: l.Imported,
+			})
+		}
+	}
+	return analytics.QueueImported(ctx, tx, batch, imported)
 }
 
 // Commit sends a transaction's last statements, the feed's event and the commit.

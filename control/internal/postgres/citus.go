@@ -21,6 +21,7 @@ var sharded = []struct{ table, column, colocateWith string }{
 	{"link_days", "code", "links"},
 	{"click_packs", "code", "links"},
 	{"gone_visits", "code", "links"},
+	{"imported_links", "code", "links"},
 	{"click_rollups", "scope", "none"},
 	{"link_reuse", "digest", "none"},
 	{"idempotency_keys", "digest", "link_reuse"},

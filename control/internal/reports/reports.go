@@ -86,6 +86,10 @@ func (s *Service) query(
 		problem.CheckText("tag", asked.Tag, 100)); err != nil {
 		return q, nil, err
 	}
+	q.Campaign, err = s.Clicks.CampaignLabel(ctx, actor.Workspace, q.Campaign)
+	if err != nil {
+		return q, nil, err
+	}
 	switch {
 	case asked.Code != "":
 		l, err = s.Links.Find(ctx, actor, links.Ref{Domain: asked.Domain, Code: asked.Code})
@@ -121,7 +125,8 @@ func parseTime(field, text string, location *time.Location, daysOn int) (time.Ti
 // Report is the stats of a scope.
 type Report struct {
 	analytics.Stats
-	Imported int64 `json:"imported" doc:"In a link's all-time stats: clicks that came with an import. They are part of clicks, and of no series or breakdown."`
+	Imported     int64 `json:"imported" doc:"In all-time stats: the part of clicks that came with imports. It is in no series or breakdown."`
+	ImportedBots int64 `json:"imported_bots" doc:"The same for bots."`
 }
 
 // Stats returns totals, a series and breakdowns.
@@ -139,12 +144,32 @@ func (s *Service) Stats(ctx context.Context, actor access.Actor, asked Question,
 	for i, share := range report.Breakdowns["rule"] {
 		report.Breakdowns["rule"][i].Value = labels.name(share.Value)
 	}
-	if l != nil && l.Imported > 0 && asked.Range == (Range{TZ: asked.TZ}) {
-		report.Imported, report.Clicks = l.Imported, report.Clicks+l.Imported
-		report.Notes = append(report.Notes,
-			fmt.Sprintf("%d of the clicks came with an import, and have no time or dimensions.", l.Imported))
+	switch {
+	case !q.AllTime():
+	case l != nil:
+		report.add(l.Imported)
+	default:
+		var imported analytics.Imported
+		imported, err = s.Clicks.Imported(ctx, q.Scope)
+		report.add(imported)
 	}
-	return report, nil
+	return report, err
+}
+
+func (r *Report) add(imported analytics.Imported) {
+	r.Imported, r.ImportedBots = imported.Clicks, imported.Bots
+	r.Clicks += imported.Clicks
+	r.Bots += imported.Bots
+	r.Gone += imported.Gone
+	note := func(count int64, what string) {
+		const form = "%d of the %s came with an import, and have no time, visitors or dimensions."
+		if count > 0 {
+			r.Notes = append(r.Notes, fmt.Sprintf(form, count, what))
+		}
+	}
+	note(imported.Clicks, "clicks")
+	note(imported.Bots, "requests by bots")
+	note(imported.Gone, "410s")
 }
 
 // Ranked is one of the top links.
@@ -164,7 +189,7 @@ func (s *Service) Top(ctx context.Context, actor access.Actor, asked Question, l
 	if err != nil {
 		return nil, err
 	}
-	top, err := s.Clicks.Top(ctx, q, limit)
+	top, err := s.Clicks.TopWithImported(ctx, q, limit)
 	if err != nil {
 		return nil, err
 	}

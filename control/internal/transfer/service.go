@@ -70,6 +70,7 @@ func exported(l *links.Link, v *links.View) layout.ExportLine {
 	draft := links.Draft{Settings: l.Settings, Code: v.Code, Domain: v.Domain, Past: links.Past{
 		CreatedAt: &l.CreatedAt, UpdatedAt: l.UpdatedAt, Clicks: *v.Clicks, CreatedBy: l.CreatedBy,
 		Spent: l.Spent, PasswordHash: l.PasswordHash, Deleted: l.Deleted, Blocked: l.Blocked,
+		Bots: *v.Bots, Gone: v.Gone, Paused: l.Paused,
 	}}
 	return layout.ExportLine{Type: "link", ShortURL: v.ShortURL, Draft: draft}
 }

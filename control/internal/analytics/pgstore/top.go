@@ -1,7 +1,6 @@
 package pgstore
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -97,9 +96,7 @@ func (r *ranking) top(ctx context.Context) (top []analytics.TopLink, err error) 
 func (r *ranking) rank(ctx context.Context, links []linkkey.Key) ([]analytics.TopLink, error) {
 	singles, err := r.countEnds(ctx, links)
 	if err != nil || r.whole.Empty() {
-		slices.SortFunc(singles, func(a, b analytics.TopLink) int {
-			return cmp.Or(cmp.Compare(b.Clicks, a.Clicks), cmp.Compare(b.Bots, a.Bots), linkkey.Compare(a.Key, b.Key))
-		})
+		slices.SortFunc(singles, analytics.CompareTop)
 		return singles[:min(len(singles), r.limit)], err
 	}
 	keys, clicks, bots := make([]linkkey.Key, len(singles)), make([]int64, len(singles)), make([]int64, len(singles))

@@ -51,6 +51,7 @@ func TestTheSuiteOnClickHouse(t *testing.T) {
 		TestAnotherWorkspacesLinkIsNotFound,
 		TestMissesBelongToTheDomainsOwner,
 		TestGoneVisitsCountOnceAndApartFromClicks,
+		TestACampaignHasNoneOfARemovedNamesakesClicks,
 		TestSingleClicksArePagedByExternalID,
 		TestManyValuesEndInOtherAndStillAddUp,
 		TestTheEdgesCountryWinsOverTheLocationFile,

@@ -15,6 +15,18 @@ type jobPath struct {
 	ID int64 `path:"id"`
 }
 
+func withOrder[Out any](
+	call func(context.Context, access.Actor, string, campaigns.Order) (Out, error),
+) useCase[*namedWithBody, Out] {
+	return func(ctx context.Context, actor access.Actor, in *namedWithBody) (out Out, err error) {
+		order, err := jsonbody.Decode[campaigns.Order](in.RawBody)
+		if err != nil {
+			return out, err
+		}
+		return call(ctx, actor, in.Name, order)
+	}
+}
+
 func (a *API) campaignRoutes() {
 	accept(a, editor("POST /v1/campaigns", "createCampaign", "Make a campaign").created(), a.Campaigns.Create)
 	list(a, viewer("GET /v1/campaigns", "listCampaigns", "List campaigns"), a.Campaigns.List)
@@ -29,14 +41,10 @@ func (a *API) campaignRoutes() {
 
 	handle(a, editor("POST /v1/campaigns/{name}/jobs", "startCampaignJob",
 		"Retarget, extend, disable, enable or delete all of a campaign's links").accepted().
-		takes(reflect.TypeFor[campaigns.Order]()),
-		func(ctx context.Context, actor access.Actor, in *namedWithBody) (campaigns.Job, error) {
-			order, err := jsonbody.Decode[campaigns.Order](in.RawBody)
-			if err != nil {
-				return campaigns.Job{}, err
-			}
-			return a.Campaigns.Start(ctx, actor, in.Name, order)
-		})
+		takes(reflect.TypeFor[campaigns.Order]()), withOrder(a.Campaigns.Start))
+	handle(a, editor("POST /v1/campaigns/{name}/preview", "previewCampaignJob",
+		"See what a job would do, and change nothing").
+		takes(reflect.TypeFor[campaigns.Order]()), withOrder(a.Campaigns.Preview))
 	handle(a, viewer("GET /v1/campaigns/{name}/jobs", "listCampaignJobs", "List a campaign's jobs"),
 		func(ctx context.Context, actor access.Actor, in *namedPage) (page.Of[campaigns.Job], error) {
 			return a.Campaigns.Jobs(ctx, actor, in.Name, in.Request)

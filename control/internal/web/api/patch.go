@@ -24,6 +24,7 @@ func decodeEdit(patch []byte) (links.Edit, error) {
 		*s = patched.Settings
 		return err
 	}}
+	edit.Disables = probe.Disabled
 	if password := cmp.Or(probe.Password, new("")); *password != untouched {
 		edit.Password = password
 	}

@@ -32,10 +32,13 @@ func (d *Dashboard) campaignRoutes() {
 		}
 		return d.receive(v, c.Name)
 	}, d.campaignPage))
+	d.page("GET /campaigns/retarget", access.Editor, orBack(func(v *visit) error {
+		preview, err := d.Campaigns.Preview(v.ctx, v.Actor, v.Query("name"), v.order("retarget"))
+		return v.show(err, "retarget", "Check the change", preview)
+	}, d.campaignPage))
 	d.action("/campaigns/end", access.Editor, d.setCampaignEnd, d.campaignPage)
 	d.action("/campaigns/order", access.Editor, func(v *visit) error {
-		order := campaigns.Order{Action: v.text("action"), URL: v.text("url"), KeepQuery: v.text("keep_query") != ""}
-		_, err := d.Campaigns.Start(v.ctx, v.Actor, v.Query("name"), order)
+		_, err := d.Campaigns.Start(v.ctx, v.Actor, v.Query("name"), v.order(v.text("action")))
 		return v.finish(err, campaignAddress(v.Query("name")), "The change has begun.")
 	}, d.campaignPage)
 	d.action("/campaigns/cancel", access.Editor, func(v *visit) error {
@@ -45,6 +48,14 @@ func (d *Dashboard) campaignRoutes() {
 	d.action("/campaigns/delete", access.Editor, func(v *visit) error {
 		return v.finish(d.Campaigns.Delete(v.ctx, v.Actor, v.Query("name")), "/campaigns", "The campaign is removed.")
 	}, d.campaignPage)
+}
+
+// order reads only its action's fields, since the page's address can hold those of a retarget that was not begun.
+func (v *visit) order(action string) campaigns.Order {
+	if action == "retarget" {
+		return campaigns.Order{Action: action, URL: v.text("url"), KeepQuery: v.text("keep_query") != ""}
+	}
+	return campaigns.Order{Action: action, All: action == "enable" && v.text("all") != ""}
 }
 
 func campaignAddress(name string) string { return address("/campaigns/view", "name", name) }
@@ -75,7 +86,9 @@ func (d *Dashboard) campaignPage(v *visit) error {
 	p.Busy = slices.ContainsFunc(p.Jobs, func(job campaigns.Job) bool { return job.State == "running" })
 	p.Stats, err = d.Reports.Stats(v.ctx, v.Actor, reports.Question{Scope: reports.Scope{Campaign: c.Name}}, "month")
 	v.prefill("ends_at", url.Values{"ends_at": {momentText(c.EndsAt, v.Zone)}})
-	v.prefill("url", url.Values{"keep_query": {"on"}})
+	if v.Query("url") == "" {
+		v.prefill("url", url.Values{"keep_query": {"on"}})
+	}
 	return v.show(err, "campaign", c.Name, p)
 }
 

@@ -72,7 +72,8 @@ func (c *call) newest(ctx context.Context, n int) ([]links.View, error) {
 // mostClicked asks for more while deleted links, which keep their clicks, take up places.
 func (c *call) mostClicked(ctx context.Context, n int) ([]links.View, error) {
 	for asked := n; ; asked = min(4*asked, maxDepth) {
-		top, err := c.Clicks.Top(ctx, analytics.Query{Scope: analytics.Scope{Workspace: c.actor.Workspace}}, asked)
+		everything := analytics.Query{Scope: analytics.Scope{Workspace: c.actor.Workspace}}
+		top, err := c.Clicks.TopWithImported(ctx, everything, asked)
 		if err != nil {
 			return nil, err
 		}
