@@ -12,6 +12,7 @@ import (
 
 	"pipit/control/internal/access"
 	"pipit/control/internal/destination"
+	"pipit/control/internal/plumbing/etag"
 	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/safety/blocklist"
 )
@@ -86,15 +87,30 @@ func (p Policy) filled() Policy {
 
 // SetPolicy replaces the workspace's policy, which starts a rescan of its links.
 func (s *Service) SetPolicy(ctx context.Context, actor access.Actor, p Policy) (Policy, error) {
-	_, field, err := p.compile("")
-	if err != nil {
-		err = problem.Invalid(field, "%v", err)
-	}
-	if err := cmp.Or(actor.Need(access.Admin), err); err != nil {
+	return s.UpdatePolicy(ctx, actor, func(stored *Policy) error {
+		*stored = p
+		return nil
+	})
+}
+
+// UpdatePolicy edits the workspace's policy, which nobody else can change meanwhile.
+func (s *Service) UpdatePolicy(ctx context.Context, actor access.Actor, edit func(*Policy) error) (Policy, error) {
+	var p Policy
+	if err := actor.Need(access.Admin); err != nil {
 		return p, err
 	}
 	defer s.policies.Clear()
-	return p.filled(), s.db.Tx(ctx, func(tx pgx.Tx) error {
+	err := s.db.Tx(ctx, func(tx pgx.Tx) error {
+		const lock = `SELECT policy FROM workspaces WHERE id = $1 FOR NO KEY UPDATE`
+		if err := tx.QueryRow(ctx, lock, actor.Workspace).Scan(&p); err != nil {
+			return err
+		}
+		if err := cmp.Or(etag.Check(ctx, p.ETag()), edit(&p)); err != nil {
+			return err
+		}
+		if _, field, err := p.compile(""); err != nil {
+			return problem.Invalid(field, "%v", err)
+		}
 		const update = `UPDATE workspaces SET policy = $2, policy_version = policy_version + 1 WHERE id = $1`
 		if _, err := tx.Exec(ctx, update, actor.Workspace, p); err != nil {
 			return err
@@ -103,7 +119,11 @@ func (s *Service) SetPolicy(ctx context.Context, actor access.Actor, p Policy) (
 			"%d allowed schemes, %d allowed hosts, %d blocked hosts",
 			len(p.AllowedSchemes), len(p.AllowedHosts), len(p.BlockedHosts)))
 	})
+	return p.filled(), err
 }
+
+// ETag changes with the policy.
+func (p Policy) ETag() string { return etag.Of(p.filled()) }
 
 func (s *Service) loadPolicy(ctx context.Context, workspace int32) (*compiledPolicy, error) {
 	p, err := s.Policy(ctx, access.System(workspace))

@@ -10,6 +10,7 @@ func (e *Error) Status() int {
 		KindForbidden:       http.StatusForbidden,
 		KindNotFound:        http.StatusNotFound,
 		KindConflict:        http.StatusConflict,
+		KindOutdated:        http.StatusPreconditionFailed,
 		KindUnavailable:     http.StatusServiceUnavailable,
 	}[e.Kind]
 }

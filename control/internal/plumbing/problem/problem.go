@@ -19,6 +19,7 @@ const (
 	KindNotFound
 	KindConflict
 	KindUnavailable
+	KindOutdated
 )
 
 // Error has a message that is safe to show.

@@ -13,6 +13,10 @@ type answer[T any] struct{ Body T }
 
 // handle adds a route that answers with JSON.
 func handle[In, Out any](a *API, r route, call useCase[*In, Out]) {
+	if isTagged[Out]() {
+		handleTagged(a, r, call)
+		return
+	}
 	register(a, r, func(ctx context.Context, actor access.Actor, in *In) (*answer[Out], error) {
 		out, err := call(ctx, actor, in)
 		return &answer[Out]{out}, err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"pipit/control/internal/access"
+	"pipit/control/internal/plumbing/etag"
 	"pipit/control/internal/web/gate"
 )
 
@@ -50,6 +52,7 @@ type (
 // register adds a route behind the gate. Out is a huma output.
 func register[In, Out any](a *API, r route, call useCase[*In, *Out]) *huma.Operation {
 	method, path, _ := strings.Cut(r.pattern, " ")
+	isConditional := slices.Contains(conditional, r.id)
 	huma.Register(a.huma, huma.Operation{
 		OperationID: r.id, Method: method, Path: path, Summary: r.summary, DefaultStatus: r.status,
 		MaxBodyBytes: gate.MaxBodyBytes,
@@ -71,6 +74,9 @@ func register[In, Out any](a *API, r route, call useCase[*In, *Out]) *huma.Opera
 				refuse(ctx, gate.Explain(w.Header(), err))
 			} else {
 				ctx = huma.WithValue(ctx, actorKey{}, actor)
+				if isConditional {
+					ctx = huma.WithContext(ctx, etag.Require(ctx.Context(), ifMatch(request)))
+				}
 				next(ctx)
 			}
 			a.gate.Observe(r.id, ctx.Status(), began)
@@ -88,6 +94,9 @@ func register[In, Out any](a *API, r route, call useCase[*In, *Out]) *huma.Opera
 		return out, nil
 	})
 	op := methods(a.OpenAPI().Paths[path])[method]
+	if isConditional {
+		describeIfMatch(op)
+	}
 	if r.body != nil {
 		op.RequestBody = &huma.RequestBody{Required: true, Content: content{"application/json": a.media(r.body)}}
 		if method == http.MethodPatch {

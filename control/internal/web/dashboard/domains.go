@@ -20,11 +20,15 @@ func (d *Dashboard) domainRoutes() {
 	d.page("GET /settings/domains/edit", access.Admin, d.domainPage)
 	d.action("/settings/domains/edit", access.Admin, func(v *visit) error {
 		_, err := d.Domains.Update(v.ctx, v.Actor, v.Query("name"), func(s *domains.Settings) error {
+			r, err := v.merged(domainForm(s))
+			if err != nil {
+				return err
+			}
 			*s = domains.Settings{
-				Shared: s.Shared || v.text("shared") != "", RootURL: v.text("root_url"),
-				NotFoundURL: v.text("not_found_url"), CutoverURL: v.text("cutover_url"),
-				AppleApps:   json.RawMessage(v.text("apple_app_site_association")),
-				AndroidApps: json.RawMessage(v.text("assetlinks")),
+				Shared: s.Shared || r.on("shared"), RootURL: r.text("root_url"),
+				NotFoundURL: r.text("not_found_url"), CutoverURL: r.text("cutover_url"),
+				AppleApps:   json.RawMessage(r.text("apple_app_site_association")),
+				AndroidApps: json.RawMessage(r.text("assetlinks")),
 			}
 			return nil
 		})
@@ -51,9 +55,13 @@ func (d *Dashboard) domainPage(v *visit) (err error) {
 	if err == nil && p.Managed {
 		p.Sent, err = d.Domains.ListSent(v.ctx, v.Actor, p.Name, v.paging())
 	}
-	v.prefill("root_url", url.Values{
-		"root_url": {p.RootURL}, "not_found_url": {p.NotFoundURL}, "cutover_url": {p.CutoverURL},
-		"apple_app_site_association": {string(p.AppleApps)}, "assetlinks": {string(p.AndroidApps)},
-	})
+	v.offerEdit("root_url", domainForm(&p.Settings))
 	return v.show(err, "domain", p.Name, p)
+}
+
+func domainForm(s *domains.Settings) url.Values {
+	return url.Values{
+		"root_url": {s.RootURL}, "not_found_url": {s.NotFoundURL}, "cutover_url": {s.CutoverURL},
+		"apple_app_site_association": {string(s.AppleApps)}, "assetlinks": {string(s.AndroidApps)},
+	}
 }

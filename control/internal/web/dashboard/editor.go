@@ -4,10 +4,15 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"maps"
+	"net/url"
 	"strconv"
+	"strings"
+	"time"
 
 	"pipit/control/internal/access"
 	"pipit/control/internal/links"
+	"pipit/control/internal/plumbing/etag"
 	"pipit/control/internal/plumbing/problem"
 )
 
@@ -64,9 +69,8 @@ func (d *Dashboard) editPage(v *visit) error {
 	if err != nil {
 		return err
 	}
-	form := settingsForm(&stored.Settings, v.Zone)
-	form.Set("edited", shown.Edited())
-	v.prefill("url", form)
+	v.offerEdit("url", editorForm(&stored.Settings, stored.PasswordHash, v.Zone))
+	v.Form.Set("edited", shown.Edited())
 	offered, err := d.names(v)
 	return v.show(err, "editor", bare(shown.ShortURL), editorPage{offered, shown})
 }
@@ -74,20 +78,58 @@ func (d *Dashboard) editPage(v *visit) error {
 // Edited tells one edit of the link from the next.
 func (l link) Edited() string { return strconv.FormatInt(l.UpdatedAt.UnixMicro(), 10) }
 
+// passwordState stands for the password when forms are compared.
+const passwordState = "password_state"
+
+func editorForm(s *links.Settings, passwordHash string, zone *time.Location) url.Values {
+	form := settingsForm(s, zone)
+	form.Set(passwordState, "")
+	if passwordHash != "" {
+		form.Set(passwordState, "A password, marked "+strings.Trim(etag.Of(passwordHash), `"`)[:6])
+	}
+	return form
+}
+
 func (d *Dashboard) save(v *visit) error {
 	stored, shown, err := d.shownLink(v)
 	if err != nil {
 		return err
 	}
-	if v.text("edited") != shown.Edited() {
-		v.Form.Set("edited", shown.Edited())
-		return problem.Conflict("", "the link was changed while you had it open; look at its history, or save again to replace that change")
+	// A script, or a page of an older version, says only which edit it saw.
+	if !v.Sent("shown") && v.text("edited") != shown.Edited() {
+		return problem.Conflict("", "the link was changed while you had it open; open it again")
 	}
 	edit, err := formEdit(&stored.Settings, v.reader())
-	if err == nil {
-		_, err = d.Links.Edit(v.ctx, v.Actor, v.ref(), edit)
+	if err != nil {
+		return err
 	}
+	sent := maps.Clone(v.Form)
+	switch {
+	case edit.Password != nil && *edit.Password == "":
+		sent.Set(passwordState, "")
+	case edit.Password != nil:
+		sent.Set(passwordState, "A new password")
+	}
+	edit.Settings = func(s *links.Settings) error {
+		merged, err := merge(sent, editorForm(s, stored.PasswordHash, v.Zone), v.tidyEditor)
+		if err != nil {
+			return err
+		}
+		changes, err := formEdit(s, &reader{form: merged, zone: v.Zone})
+		if err != nil {
+			return err
+		}
+		return changes.Settings(s)
+	}
+	_, err = d.Links.Edit(v.ctx, v.Actor, v.ref(), edit)
 	return v.finish(err, shown.At("/links/edit"), "Saved.")
+}
+
+func (v *visit) tidyEditor(form url.Values) url.Values {
+	settings := (&reader{form: form, zone: v.Zone}).settings()
+	tidy := settingsForm(&settings, v.Zone)
+	tidy.Set(passwordState, form.Get(passwordState))
+	return tidy
 }
 
 // checkCode says whether a custom code could be had, by a dry run of the real thing.

@@ -24,7 +24,19 @@ func (d *Dashboard) memberRoutes() {
 		return d.membersPage(v, &made)
 	}, back)
 	d.action(here+"/role", access.Admin, func(v *visit) error {
-		err := d.Members.SetRole(v.ctx, v.Actor, v.id(), access.Role(v.text("becomes")))
+		m, err := d.member(v)
+		if err != nil {
+			return err
+		}
+		r, err := v.merged(url.Values{"becomes": {string(m.Role)}})
+		if err != nil {
+			return err
+		}
+		role := access.Role(r.text("becomes"))
+		if role == m.Role {
+			return v.redirect(here, "Nothing changed: the role is "+string(role)+".")
+		}
+		err = d.Members.SetRole(v.ctx, v.Actor, v.id(), role)
 		return v.finish(err, here, "The role is changed.")
 	}, back)
 	d.action(here+"/remove", access.Admin, func(v *visit) error {

@@ -121,6 +121,9 @@ func (d *Dashboard) admit(v *visit, role access.Role) (err error) {
 // fail notes an error for the page that is rendered next.
 func (v *visit) fail(err error) {
 	v.fault = &problem.Error{}
+	if clash, ok := errors.AsType[*clash](err); ok {
+		v.Form, v.Differences = clash.form, clash.Differences
+	}
 	if limit, ok := errors.AsType[*password.LimitError](err); ok {
 		v.w.Header().Set("Retry-After", strconv.Itoa(limit.Seconds))
 		v.status, v.fault.Message = http.StatusTooManyRequests, limit.Error()

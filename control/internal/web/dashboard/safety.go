@@ -14,10 +14,14 @@ import (
 func (d *Dashboard) safetyRoutes() {
 	d.page("GET /settings/policy", access.Viewer, d.policyPage)
 	d.action("/settings/policy", access.Admin, func(v *visit) error {
-		r := v.reader()
-		_, err := d.Safety.SetPolicy(v.ctx, v.Actor, safety.Policy{
-			AllowedSchemes: r.list("allowed_schemes"), AllowedHosts: r.list("allowed_hosts"),
-			BlockedHosts: r.list("blocked_hosts"),
+		_, err := d.Safety.UpdatePolicy(v.ctx, v.Actor, func(p *safety.Policy) error {
+			r, err := v.merged(policyForm(p))
+			if err != nil {
+				return err
+			}
+			p.AllowedSchemes = r.list("allowed_schemes")
+			p.AllowedHosts, p.BlockedHosts = r.list("allowed_hosts"), r.list("blocked_hosts")
+			return nil
 		})
 		return v.finish(err, "/settings/policy", "Saved. Existing links are being checked against it.")
 	}, d.policyPage)
@@ -27,12 +31,16 @@ func (d *Dashboard) safetyRoutes() {
 
 func (d *Dashboard) policyPage(v *visit) error {
 	p, err := d.Safety.Policy(v.ctx, v.Actor)
-	v.prefill("allowed_hosts", url.Values{
+	v.offerEdit("allowed_hosts", policyForm(&p))
+	return v.show(err, "policy", "Destination policy", nil)
+}
+
+func policyForm(p *safety.Policy) url.Values {
+	return url.Values{
 		"allowed_schemes": {strings.Join(p.AllowedSchemes, ", ")},
 		"allowed_hosts":   {strings.Join(p.AllowedHosts, "\n")},
 		"blocked_hosts":   {strings.Join(p.BlockedHosts, "\n")},
-	})
-	return v.show(err, "policy", "Destination policy", nil)
+	}
 }
 
 func (d *Dashboard) reviewPage(v *visit) error {

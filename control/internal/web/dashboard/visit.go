@@ -37,6 +37,7 @@ type visit struct {
 	members.Session // zero before sign-in
 	Form            url.Values
 	Zone            *time.Location
+	Differences     []difference // that kept the form from being saved
 
 	d          *Dashboard
 	ctx        context.Context

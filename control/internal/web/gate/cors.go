@@ -38,8 +38,10 @@ func (o Origins) Allow(next http.Handler) http.Handler {
 	return cors.New(cors.Options{
 		AllowedOrigins: o,
 		AllowedMethods: []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete},
-		AllowedHeaders: []string{"Authorization", "Content-Type", "Idempotency-Key", "X-Api-Key", "X-Requested-With"},
-		ExposedHeaders: []string{"RateLimit", "RateLimit-Policy", "Retry-After"},
+		AllowedHeaders: []string{
+			"Authorization", "Content-Type", "Idempotency-Key", "If-Match", "X-Api-Key", "X-Requested-With",
+		},
+		ExposedHeaders: []string{"RateLimit", "RateLimit-Policy", "Retry-After", "ETag"},
 		MaxAge:         600,
 	}).Handler(next)
 }
