@@ -110,13 +110,21 @@ func (s *Service) Update(
 	ctx context.Context, actor access.Actor, name string, edit func(*Schedule) error,
 ) (Campaign, error) {
 	c, err := s.find(ctx, actor, name)
-	schedule := Schedule{c.EndsAt}
-	err = cmp.Or(actor.Need(access.Editor), err, edit(&schedule), checkEnd(schedule.EndsAt))
-	if err != nil {
+	if err := cmp.Or(actor.Need(access.Editor), err); err != nil {
 		return c, err
 	}
-	c.EndsAt = schedule.EndsAt
-	return c, s.DB.Tx(ctx, func(tx pgx.Tx) error { return setEnd(ctx, tx, actor, name, c.EndsAt) })
+	err = s.DB.Tx(ctx, func(tx pgx.Tx) error {
+		if err := c.lock(ctx, tx, actor); err != nil {
+			return err
+		}
+		schedule := Schedule{c.EndsAt}
+		if err := cmp.Or(edit(&schedule), checkEnd(schedule.EndsAt)); err != nil {
+			return err
+		}
+		c.EndsAt = schedule.EndsAt
+		return setEnd(ctx, tx, actor, c.Name, c.EndsAt)
+	})
+	return c, err
 }
 
 func setEnd(ctx context.Context, tx pgx.Tx, actor access.Actor, name string, end *time.Time) error {
@@ -129,10 +137,14 @@ func setEnd(ctx context.Context, tx pgx.Tx, actor access.Actor, name string, end
 
 // Delete removes a campaign that has no links left. A later one of its name has neither its clicks nor its jobs.
 func (s *Service) Delete(ctx context.Context, actor access.Actor, name string) error {
-	if _, err := s.find(ctx, actor, name); err != nil || !actor.Has(access.Editor) {
-		return cmp.Or(actor.Need(access.Editor), err)
+	c, err := s.find(ctx, actor, name)
+	if err := cmp.Or(actor.Need(access.Editor), err); err != nil {
+		return err
 	}
 	return s.DB.Tx(ctx, func(tx pgx.Tx) error {
+		if err := c.lock(ctx, tx, actor); err != nil {
+			return err
+		}
 		inUse := problem.Conflict("", "the campaign still has links; start a job with the action delete first")
 		if _, err := one[Campaign](ctx, tx, inUse, `
 			DELETE FROM campaigns WHERE workspace_id = $1 AND name = $2 RETURNING name, ends_at, created_at`,

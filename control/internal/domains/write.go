@@ -11,6 +11,7 @@ import (
 	"pipit/control/internal/access"
 	"pipit/control/internal/feed"
 	"pipit/control/internal/links/linkdb"
+	"pipit/control/internal/plumbing/etag"
 	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/postgres"
 	"pipit/shared/wire"
@@ -158,7 +159,7 @@ func (r *Registry) Update(ctx context.Context, actor access.Actor, name string,
 		return view, err
 	}
 	wanted := d.settings()
-	if err := edit(&wanted); err != nil {
+	if err := cmp.Or(etag.Check(ctx, wanted.ETag()), edit(&wanted)); err != nil {
 		return view, err
 	}
 	settings, err := r.check(ctx, actor, d, wanted)
@@ -195,6 +196,13 @@ func (r *Registry) Delete(ctx context.Context, actor access.Actor, name string) 
 	return r.write(ctx, func(tx pgx.Tx) ([]*Domain, error) {
 		// Creates hold this lock shared, so none can slip in after the check.
 		if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1, $2)`, postgres.LockDomains, d.ID); err != nil {
+			return nil, err
+		}
+		locked, err := r.returning(ctx, tx, `UPDATE domains SET version = version WHERE id = $1`, d.ID)
+		if err != nil {
+			return nil, err
+		}
+		if err := etag.Check(ctx, locked[0].settings().ETag()); err != nil {
 			return nil, err
 		}
 		gone, err := r.returning(ctx, tx, `
@@ -235,3 +243,6 @@ func (r *Registry) Flush(ctx context.Context, actor access.Actor, name string) e
 			WHERE $1 IN (0, id)`, id)
 	})
 }
+
+// ETag changes with the settings.
+func (s Settings) ETag() string { return etag.Of(s) }

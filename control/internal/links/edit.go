@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"pipit/control/internal/access"
+	"pipit/control/internal/plumbing/etag"
 	"pipit/control/internal/plumbing/password"
 	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/safety"
@@ -56,6 +57,9 @@ func (s *Service) edit(
 		if l.Deleted {
 			return problem.NotFound("the link was deleted")
 		}
+		if err := etag.Check(ctx, versionTag(l.Version)); err != nil {
+			return err
+		}
 		if err := apply(l); err != nil {
 			return err
 		}
@@ -104,6 +108,9 @@ func (s *Service) Delete(ctx context.Context, actor access.Actor, ref Ref, keepF
 		return err
 	}
 	tombstone := func(l *Link) error {
+		if err := etag.Check(ctx, versionTag(l.Version)); err != nil {
+			return err
+		}
 		l.Tombstone(keepFallback)
 		return nil
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"pipit/control/internal/access"
+	"pipit/control/internal/plumbing/etag"
 	"pipit/control/internal/plumbing/problem"
 	"pipit/shared/behaviour"
 )
@@ -24,6 +25,9 @@ func (s *Service) Restore(ctx context.Context, actor access.Actor, ref Ref, vers
 	l, err := s.Living(ctx, actor, ref)
 	err = cmp.Or(actor.Need(access.Editor), err)
 	if err != nil {
+		return r, err
+	}
+	if err := etag.Check(ctx, versionTag(l.Version)); err != nil {
 		return r, err
 	}
 	if uint32(version) == l.Version {

@@ -16,6 +16,7 @@ import (
 
 	"pipit/control/internal/access"
 	"pipit/control/internal/feed"
+	"pipit/control/internal/plumbing/etag"
 	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/postgres"
 )
@@ -186,7 +187,7 @@ func (s *Service) Update(
 			return err
 		}
 		before := hook.URL
-		if err := cmp.Or(edit(&hook.Settings), hook.checkEvents()); err != nil {
+		if err := cmp.Or(etag.Check(ctx, hook.ETag()), edit(&hook.Settings), hook.checkEvents()); err != nil {
 			return err
 		}
 		// A webhook whose range is no longer allowed can still be paused.
@@ -215,6 +216,12 @@ func (s *Service) Delete(ctx context.Context, actor access.Actor, id int64) erro
 		if err != nil {
 			return err
 		}
+		if err := etag.Check(ctx, hook.ETag()); err != nil {
+			return err
+		}
 		return hook.record(ctx, tx, actor, "webhook.deleted")
 	})
 }
+
+// ETag changes with the settings.
+func (s Settings) ETag() string { return etag.Of(s) }

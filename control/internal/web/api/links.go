@@ -96,6 +96,7 @@ func (a *API) linkRoutes() {
 
 type created struct {
 	Status int
+	ETag   string `header:"ETag"`
 	Body   links.View
 }
 
@@ -111,9 +112,9 @@ func (a *API) createLink(ctx context.Context, actor access.Actor, in *struct {
 	draft.Domain = cmp.Or(draft.Domain, in.Domain)
 	view, err := a.Links.Create(ctx, actor, draft, in.IdempotencyKey)
 	if view.Reused {
-		return &created{http.StatusOK, view}, err
+		return &created{http.StatusOK, view.ETag(), view}, err
 	}
-	return &created{http.StatusCreated, view}, err
+	return &created{http.StatusCreated, view.ETag(), view}, err
 }
 
 type picture struct {

@@ -3,11 +3,11 @@ package dashboard
 import (
 	"net/url"
 	"slices"
+	"time"
 
 	"pipit/control/internal/access"
 	"pipit/control/internal/campaigns"
 	"pipit/control/internal/plumbing/page"
-	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/reports"
 	"pipit/control/internal/transfer/uploads"
 )
@@ -85,27 +85,34 @@ func (d *Dashboard) campaignPage(v *visit) error {
 	p := campaignPage{Campaign: c, Jobs: jobs.Items, Uploads: d.options.Uploads.List(v.Actor, c.Name)}
 	p.Busy = slices.ContainsFunc(p.Jobs, func(job campaigns.Job) bool { return job.State == "running" })
 	p.Stats, err = d.Reports.Stats(v.ctx, v.Actor, reports.Question{Scope: reports.Scope{Campaign: c.Name}}, "month")
-	v.prefill("ends_at", url.Values{"ends_at": {momentText(c.EndsAt, v.Zone)}})
+	v.offerEdit("ends_at", v.endForm(c.EndsAt))
 	if v.Query("url") == "" {
 		v.prefill("url", url.Values{"keep_query": {"on"}})
 	}
 	return v.show(err, "campaign", c.Name, p)
 }
 
-func (d *Dashboard) setCampaignEnd(v *visit) (err error) {
-	r, name := v.reader(), v.Query("name")
-	switch end := r.moment("ends_at"); {
-	case r.err != nil:
+func (v *visit) endForm(end *time.Time) url.Values {
+	return url.Values{"ends_at": {momentText(end, v.Zone)}}
+}
+
+func (d *Dashboard) setCampaignEnd(v *visit) error {
+	name, extend := v.Query("name"), v.text("extend") != ""
+	c, err := d.Campaigns.Update(v.ctx, v.Actor, name, func(s *campaigns.Schedule) error {
+		r, err := v.merged(v.endForm(s.EndsAt))
+		if err != nil {
+			return err
+		}
+		if r.text("ends_at") != momentText(s.EndsAt, v.Zone) { // else its seconds stay
+			s.EndsAt = r.moment("ends_at")
+		}
+		if extend && s.EndsAt == nil {
+			r.refuse("ends_at", "is required to extend the links")
+		}
 		return r.err
-	case r.on("extend") && end == nil:
-		return problem.Invalid("ends_at", "is required to extend the links")
-	case r.on("extend"):
-		_, err = d.Campaigns.Start(v.ctx, v.Actor, name, campaigns.Order{Action: "extend", EndsAt: end})
-	default:
-		_, err = d.Campaigns.Update(v.ctx, v.Actor, name, func(s *campaigns.Schedule) error {
-			s.EndsAt = end
-			return nil
-		})
+	})
+	if err == nil && extend {
+		_, err = d.Campaigns.Start(v.ctx, v.Actor, name, campaigns.Order{Action: "extend", EndsAt: c.EndsAt})
 	}
 	return v.finish(err, campaignAddress(name), "Saved.")
 }

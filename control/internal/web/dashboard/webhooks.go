@@ -16,7 +16,7 @@ func (d *Dashboard) webhookRoutes() {
 	d.page("GET /settings/webhooks", access.Admin, all)
 	// The secret is in the answer itself, so it is never in an address or a cookie.
 	d.action("/settings/webhooks", access.Admin, func(v *visit) error {
-		made, err := d.Webhooks.Create(v.ctx, v.Actor, v.webhookSettings())
+		made, err := d.Webhooks.Create(v.ctx, v.Actor, v.reader().webhookSettings())
 		if err != nil {
 			return err
 		}
@@ -27,7 +27,11 @@ func (d *Dashboard) webhookRoutes() {
 	d.page("GET "+webhookPath, access.Admin, d.webhookPage)
 	d.action(webhookPath, access.Admin, func(v *visit) error {
 		_, err := d.Webhooks.Update(v.ctx, v.Actor, v.id(), func(s *webhooks.Settings) error {
-			*s = v.webhookSettings()
+			r, err := v.merged(webhookForm(s))
+			if err != nil {
+				return err
+			}
+			*s = r.webhookSettings()
 			return nil
 		})
 		return v.finish(err, v.With(webhookPath), "Saved.")
@@ -46,8 +50,12 @@ func (d *Dashboard) webhookRoutes() {
 	}, d.webhookPage)
 }
 
-func (v *visit) webhookSettings() webhooks.Settings {
-	return webhooks.Settings{URL: v.text("url"), Events: v.Form["events"], Paused: v.text("paused") != ""}
+func webhookForm(s *webhooks.Settings) url.Values {
+	return url.Values{"url": {s.URL}, "events": s.Events, "paused": {checkText(s.Paused)}}
+}
+
+func (r *reader) webhookSettings() webhooks.Settings {
+	return webhooks.Settings{URL: r.text("url"), Events: r.form["events"], Paused: r.on("paused")}
 }
 
 type webhooksPage struct {
@@ -71,6 +79,6 @@ func (d *Dashboard) webhookPage(v *visit) (err error) {
 	if err == nil {
 		p.Deliveries, err = d.Webhooks.Deliveries(v.ctx, v.Actor, p.ID, v.Query("state"), v.paging())
 	}
-	v.prefill("url", url.Values{"url": {p.URL}, "events": p.Events, "paused": {checkText(p.Paused)}})
+	v.offerEdit("url", webhookForm(&p.Settings))
 	return v.show(err, "webhook", "Webhook", p)
 }
