@@ -31,9 +31,12 @@ var firstSettings = strings.Fields(`
 // noSettings are an edge's own note on a domain, and the IDs that an edge gets as names.
 var noSettings = []string{"domain.unsupported", "link.rules.id", "link.rules.split.id"}
 
+// signInCode is used by a code with '+' or '&', which the first release takes for a preview or for no link.
+const signInCode = "link.code"
+
 var knownSettings = slices.DeleteFunc(
-	append(settingsOfType("link", reflect.TypeFor[behaviour.Behaviour]()),
-		settingsOfType("domain", reflect.TypeFor[Domain]())...),
+	slices.Concat(settingsOfType("link", reflect.TypeFor[behaviour.Behaviour]()), []string{signInCode},
+		settingsOfType("domain", reflect.TypeFor[Domain]())),
 	func(setting string) bool { return slices.Contains(noSettings, setting) })
 
 // KnownSettings lists the settings that this build honours.
@@ -53,6 +56,14 @@ func (s *EdgeStatus) FirstRelease() bool { return s.Settings == nil }
 
 // LinkSettings lists the settings that a link uses.
 func LinkSettings(b *behaviour.Behaviour) []string { return settingsInUse("link", reflect.ValueOf(b)) }
+
+// CodeSettings lists the settings that a link uses by its code alone.
+func CodeSettings(code string) []string {
+	if strings.ContainsAny(code, "+&") {
+		return []string{signInCode}
+	}
+	return nil
+}
 
 // UsedSettings lists the settings that the domain uses.
 func (d *Domain) UsedSettings() []string { return settingsInUse("domain", reflect.ValueOf(d)) }

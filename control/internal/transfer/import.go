@@ -59,7 +59,7 @@ func (m Import) Do(ctx context.Context) (summary ImportSummary, err error) {
 			_ = m.Registry.EndDryRun(ctx, s.dryRunID) // else the server forgets it after a day
 		}()
 	}
-	if found.codeless { // a row with a code is known again by it
+	if found.info.Codeless > 0 { // a row with a code is known again by it
 		settings := fmt.Sprintf("import %q %q", m.Options.Table, []string{m.Domain, m.Options.URLColumn,
 			m.Options.CodeColumn, string(m.Options.Dates.Order), m.Options.Dates.Zone.String()})
 		s.key, err = runKey(table.Until(ctx, m.File), settings)

@@ -25,7 +25,10 @@ type registrar struct {
 }
 
 func (r *registrar) register(ctx context.Context, found contents) error {
-	if err := r.domains(ctx, found.domains); err != nil || len(found.campaigns) == 0 {
+	if err := r.domains(ctx, found.domains); err != nil {
+		return err
+	}
+	if err := r.finishDomains(ctx, found); err != nil || len(found.campaigns) == 0 {
 		return err
 	}
 	return r.campaigns(ctx, found.campaigns)

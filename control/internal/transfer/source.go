@@ -56,9 +56,8 @@ func (r sourceReader) Next() (layout.Record, error) {
 
 // contents is what a first pass over a file finds.
 type contents struct {
-	info     layout.Info
-	links    int64
-	codeless bool
+	info  layout.Info
+	links int64
 	// roots are the links that have a domain and no code.
 	roots []layout.Record
 	cases caseSurvey
@@ -89,7 +88,7 @@ func (s Source) survey(ctx context.Context, progress Progress) (contents, error)
 		record, err := file.Next()
 		if errors.Is(err, io.EOF) {
 			found.info = file.Info()
-			found.info.Codeless, found.codeless = codeless, codeless > 0
+			found.info.Codeless = codeless
 			found.cases.apply(found.domains)
 			if empty {
 				return found, errors.New("the file has no links in it")

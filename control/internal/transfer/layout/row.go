@@ -124,8 +124,9 @@ func (r *rowReader) counts(link *links.Draft) {
 		r.check(fieldMaxClicks, err)
 	}
 	// Another service's link has a past, while a table of one's own may ask for new links.
-	known := r.peer.name == "table" || r.peer.name == "JSON"
-	if text := r.text(fieldClicks); !table.Missing(text) {
+	text := r.text(fieldClicks)
+	known := text == "" && (r.peer.name == "table" || r.peer.name == "JSON")
+	if !table.Missing(text) {
 		link.Clicks, err = table.ParseCount(text)
 		known = err == nil && link.Clicks <= maxClicks
 		if !known {

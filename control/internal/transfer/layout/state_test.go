@@ -24,7 +24,7 @@ func TestALinkKeepsItsState(t *testing.T) {
 			"url,Has password\nx,yes", "url,password,protected\nx,,1", "url,deleted_at\nx,2024-01-05", "url,Active\nx,no",
 			"url,is_enabled\nx,", "url,status\nx,Suspended", "url,status\nx,protected", "url,expired\nx,TRUE",
 			"url,status,expires\nx,expired,2999-01-01", "url,clicks,max clicks\nx,many,5",
-			shortIO + `"hasPassword":true}`, shortIO + `"clicksLimit":5}`,
+			"url,clicks,max clicks\nx,NaN,5", shortIO + `"hasPassword":true}`, shortIO + `"clicksLimit":5}`,
 		},
 		links.StatusExpired: {
 			"url,Expiry date\nx,2020-01-05", "url,expires,valid until\nx,,2020-01-05",
@@ -85,6 +85,8 @@ func TestCodesAreNotReplacedUnasked(t *testing.T) {
 	}
 	wantFailure(t, a+",tea\n"+b+"\n", Options{}, "--delimiter")
 	wantFailure(t, a+",tea\n", Options{}, "--delimiter")
+	wantFailure(t, "Our links\n"+a+",tea\n"+b+",\n", Options{}, "--delimiter")
+	wantRecords(t, "```csv\n"+a+",tea\n"+b+",pot,\n```", Options{CodeColumn: "2"}, "/tea "+a, "/pot "+b)
 	wantFailure(t, "url,Short name\nx,tea", Options{}, "--code-column")
 	wantFailure(t, `{"url":"x","name":"tea"}`, Options{CodeColumn: "nmae"}, "no entry has")
 	wantRecords(t, "code,short url,url\nth%C3%A9,go.example/thé,x\nr&d+,,x\n/,go.example/,x", Options{},

@@ -96,9 +96,9 @@ func sniffDelimiter(start []byte, score Scorer) (byte, error) {
 			var unclear *Row
 			rank, unclear = rankSplit(top, score, delimiter)
 			if unclear != nil {
-				doubt = option.Errorf("line %d: the file has no header, and %q may end the URL or be part of it; "+
-					"set %s to %c if it separates columns, or to tab if each line is one URL",
-					unclear.Line, delimiter, option.Delimiter, delimiter)
+				doubt = option.Errorf("line %d: no header says whether %q ends the URL or is part of it; "+
+					"add a header, or set %s to that character for columns, or to tab for whole URLs",
+					unclear.Line, delimiter, option.Delimiter)
 			}
 		}
 		if slices.Compare(rank, bestRank) > 0 {
@@ -122,12 +122,14 @@ func rankSplit(top []Row, score Scorer, delimiter byte) (rank []int, unclear *Ro
 	split := min(width, splitsRows)
 	if at < 0 {
 		split, unclear = splitWithoutHeader(top, delimiter)
+	} else if points == 0 && width == 1 { // what passes for the header may be a title
+		_, unclear = splitWithoutHeader(top[at+1:], delimiter)
 	}
 	return []int{points, split, agreeing}, unclear
 }
 
 // splitWithoutHeader tells rows of unequal length from a bare list of URLs, whose commas and semicolons separate
-// nothing. Where it cannot, it returns a row that could be either.
+// nothing. It also returns the first row in which the delimiter may end a URL.
 func splitWithoutHeader(top []Row, delimiter byte) (split int, unclear *Row) {
 	split = splitsNothing
 	rows, cut := 0, 0
@@ -138,8 +140,10 @@ func splitWithoutHeader(top []Row, delimiter byte) (split int, unclear *Row) {
 		rows++
 		switch {
 		case len(row.Cells) == 1:
-		case delimiter == '\t' || !isURL(row.Cells[0]):
+		case !isURL(row.Cells[0]):
 			return splitsRows, nil
+		case delimiter == '\t':
+			return splitsRows, &top[i]
 		case delimiter == ',' && coordinates.MatchString(row.Cells[0]+","+row.Cells[1]):
 			split = splitsURLs
 		default:
@@ -148,7 +152,7 @@ func splitWithoutHeader(top []Row, delimiter byte) (split int, unclear *Row) {
 		}
 	}
 	if cut == rows && rows > 1 {
-		return splitsRows, nil
+		split = splitsRows
 	}
 	return split, unclear
 }

@@ -33,7 +33,7 @@ func (r Row) Cell(column int) string {
 
 // Blank reports a row with nothing in it, or only the fence of a table copied from Markdown.
 func (r Row) Blank() bool {
-	return r.Fault == nil && (r.Width() == 0 || r.Width() == 1 && r.Cell(0) == "```")
+	return r.Fault == nil && (r.Width() == 0 || r.Width() == 1 && strings.HasPrefix(r.Cell(0), "```"))
 }
 
 // Width counts the cells up to the last that holds something.

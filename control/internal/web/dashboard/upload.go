@@ -95,10 +95,15 @@ func (d *Dashboard) startBulk(v *visit, u *uploads.Upload) error {
 
 func (d *Dashboard) startImport(v *visit, u *uploads.Upload, dryRun bool) {
 	server := uploads.Local{Service: d.Transfer, Actor: v.Actor}
+	form := v.reader()
 	job := transfer.Import{
 		Source: transfer.Source{File: u.File, Domain: v.text("domain"), Options: layout.Options{
 			Table: v.tableOptions(), URLColumn: v.text("url-column"), CodeColumn: v.text("code-column"),
 			Dates: table.Dates{Order: table.DateOrder(v.text("date-order"))},
+			Answers: layout.Answers{
+				Closed: form.list("closed-column"), OpenIf: form.list("open-if"), Expiry: form.list("expiry-column"),
+				Limit: v.text("limit-column"), Ignore: form.list("ignore-column"),
+			},
 		}},
 		DryRun: dryRun, Create: server.CreateLinks, Registry: server,
 	}
