@@ -17,7 +17,7 @@ func TestARetargetIsShownBeforeItIsMade(t *testing.T) {
 		})
 	}
 	b := openTab(t, s.API.URL)
-	b.open("/sign-in")
+	b.open(invite(t, s.API, st.Object{}))
 	b.signIn()
 	b.open("/campaigns/view?name=spring")
 	b.fill("url", "https://shop.example.com/sale")

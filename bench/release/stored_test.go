@@ -55,6 +55,11 @@ func TestTheDatabaseSpoolAndSnapshotOpenWhole(t *testing.T) {
 			wantKept(t, answerFacts(t, path, string(answer)), answerFacts(t, path, today))
 		}
 		wantKept(t, exportFacts(t, f.read(t, "export.ndjson")), exportFacts(t, pipit(t, s, "export")))
+		for _, scope := range []string{"", "?domain=localhost"} {
+			if got := st.Call[struct{ Imported int }](t, s.API, "GET", "/v1/stats"+scope, nil); got.Imported != 7 {
+				t.Errorf("the stats of %q have %d imported clicks, want the 7 of one link", scope, got.Imported)
+			}
+		}
 		signIn(t, s, "/sign-in")
 		for key, status := range map[string]int{seen.Key: 200, seen.RevokedKey: 401} {
 			if got := st.Do(t, stack.Client{URL: s.API.URL, Key: key}, "GET", "/v1/me", nil); got.Status != status {
