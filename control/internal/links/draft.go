@@ -28,7 +28,7 @@ const CampaignGrace = 7 * 24 * time.Hour
 // Draft asks for a link.
 type Draft struct {
 	Settings
-	Code      string `json:"code,omitempty" doc:"1 to 100 letters, digits, emoji, '-', '_', '.' and inner '/'. Generated unless set."`
+	Code      string `json:"code,omitempty" doc:"1 to 100 letters, digits, emoji, '-', '_', '.', '+', '&' and inner '/'. Generated unless set."`
 	Domain    string `json:"domain,omitempty" doc:"The default domain unless set."`
 	Password  string `json:"password,omitempty" writeOnly:"true" maxLength:"200"`
 	Reuse     *bool  `json:"reuse,omitempty" doc:"A URL with no other settings gives the link that it already has. True unless set, and false in bulk."`
@@ -171,6 +171,10 @@ func (p *drafter) setCode(c *creation, draft *Draft) error {
 	}
 	if err := cmp.Or(checkCode(spelling), checkCode(c.link.Code)); err != nil {
 		return err
+	}
+	if strings.HasSuffix(spelling, "+") && c.domain.Shared && !c.domain.ManagedBy(p.actor) {
+		return problem.Invalid("code", "ends in '+', which would hide the preview of another link; "+
+			"on a shared domain only the operator may do that")
 	}
 	// A code with a past is in print already, and refusing it would break it.
 	inPrint := (draft.CreatedAt != nil || draft.Clicks != 0) && c.domain.ManagedBy(p.actor)

@@ -84,7 +84,9 @@ func (l *Link) behaviour() *behaviour.Behaviour {
 	return b
 }
 
-func (l *Link) edgeSettings() []string { return wire.LinkSettings(l.behaviour()) }
+func (l *Link) edgeSettings() []string {
+	return append(wire.LinkSettings(l.behaviour()), wire.CodeSettings(l.Code)...)
+}
 
 // ForEdge leaves out all that an edge has no use for. A nil link is a missing one.
 func (l *Link) ForEdge(stamp wire.Stamp) wire.Link {
