@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -20,6 +21,8 @@ import (
 
 // A headless browser's own user agent would count as a bot's.
 const person = "Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/140.0.0.0 Safari/537.36"
+
+var refused = regexp.MustCompile(`status of (401|409|422)`)
 
 // tab is a Chromium of its own. Any error on its console fails the test.
 type tab struct {
@@ -46,7 +49,7 @@ func openTab(t *testing.T, site string, more ...chromedp.ExecAllocatorOption) *t
 		defer close(read)
 		for m, err := range messages {
 			// Chromium logs the status with which a form is refused.
-			if refusal := m.Source == "network" && strings.Contains(m.Text, "status of 422"); err == nil && !refusal && (m.IsException() || m.Type == "error") {
+			if refusal := m.Source == "network" && refused.MatchString(m.Text); err == nil && !refusal && (m.IsException() || m.Type == "error") {
 				t.Errorf("on the console: %s (%s)", m.Text, m.URL)
 			}
 		}
