@@ -1,6 +1,7 @@
 package table
 
 import (
+	"fmt"
 	"math"
 	"regexp"
 	"strconv"
@@ -12,12 +13,16 @@ import (
 
 // numberFormat is as much of a cell's format as changes what its number means.
 type numberFormat struct {
-	date   bool
-	digits int // to pad to with zeros, as for postcodes
+	date    bool
+	clock   bool // hours and minutes
+	elapsed bool // hours that go on past 24
+	digits  int  // to pad to with zeros, as for postcodes
 }
 
 // literalPattern matches the parts of a format that are not placeholders.
 var literalPattern = regexp.MustCompile(`"[^"]*"|\[[^\]]*\]|[\\_*].|(?i:general)`)
+
+var elapsedPattern = regexp.MustCompile(`(?i)\[(h+|m+|s+)\]`)
 
 func loadFormats(book *workbook, part string) ([]numberFormat, error) {
 	type format struct {
@@ -36,21 +41,26 @@ func loadFormats(book *workbook, part string) ([]numberFormat, error) {
 		if strings.Trim(f.Code, "0") == "" {
 			custom[f.ID] = numberFormat{digits: min(len(f.Code), 30)}
 		} else {
-			custom[f.ID] = numberFormat{date: strings.ContainsAny(literalPattern.ReplaceAllString(f.Code, ""), "ydYD")}
+			placeholders := literalPattern.ReplaceAllString(f.Code, "")
+			custom[f.ID] = numberFormat{
+				date: strings.ContainsAny(placeholders, "ydYD"), clock: strings.ContainsAny(placeholders, "hsHS"),
+				elapsed: elapsedPattern.MatchString(f.Code),
+			}
 		}
 	}
 	formats := make([]numberFormat, len(styles.Cells))
 	for i, style := range styles.Cells {
 		f, found := custom[style.ID]
-		if id := style.ID; !found { // the built-in dates, western and East Asian
+		if id := style.ID; !found { // the built-in dates and times, western and East Asian
 			f.date = id >= 14 && id <= 17 || id == 22 || id >= 27 && id <= 31 || id == 36 || id >= 50 && id <= 58
+			f.clock, f.elapsed = id >= 18 && id <= 21 || id >= 32 && id <= 35 || id == 45 || id == 47, id == 46
 		}
 		formats[i] = f
 	}
 	return formats, nil
 }
 
-// number spells a numeric cell: dates in ISO 8601, and the rest in full, so
+// number spells a numeric cell: dates and times in ISO 8601, and the rest in full, so
 // that a phone number never becomes 1.2E+10.
 func (w *workbook) number(stored, style string) string {
 	value, err := strconv.ParseFloat(stored, 64)
@@ -64,7 +74,12 @@ func (w *workbook) number(stored, style string) string {
 	if i, err := strconv.Atoi(style); err == nil && i >= 0 && i < len(w.formats) {
 		format = w.formats[i]
 	}
-	if format.date && value < maxSerial {
+	onlyTime := format.elapsed || format.clock && !format.date && value < 1
+	if onlyTime && value >= 0 && value < maxSerial {
+		seconds := int64(math.Round(value * 24 * 60 * 60))
+		return strings.TrimSuffix(fmt.Sprintf("%02d:%02d:%02d", seconds/3600, seconds/60%60, seconds%60), ":00")
+	}
+	if (format.date || format.clock) && value < maxSerial {
 		if date, err := excelize.ExcelDateToTime(value, w.date1904); err == nil {
 			if value == math.Trunc(value) {
 				return date.Format(time.DateOnly)

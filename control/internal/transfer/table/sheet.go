@@ -76,7 +76,8 @@ func (w *workbook) choose(name string, score Scorer, topLimit *budget) (string, 
 	return best[0].part, nil
 }
 
-// rank orders sheets: empty, with anything, with URLs, with the wanted header.
+// rank orders sheets: empty, with anything, with URLs, with the wanted header. Of the same kind, a lone cell is a
+// note, and comes after a table.
 func (w *workbook) rank(part string, score Scorer, topLimit *budget) (int, error) {
 	source, err := w.rows(part)
 	if err != nil {
@@ -87,10 +88,14 @@ func (w *workbook) rank(part string, score Scorer, topLimit *budget) (int, error
 	if err != nil || !slices.ContainsFunc(top, func(r Row) bool { return !r.Blank() }) {
 		return 0, err
 	}
-	if _, points := findHeader(top, score); points > 0 {
-		return 3, nil
+	cells := 0
+	for _, row := range top {
+		cells += filled(row)
 	}
-	return 1 + min(1, len(urlColumns(top))), nil
+	if _, points := findHeader(top, score); points > 0 && cells > 1 {
+		return 5, nil
+	}
+	return 2*min(1, len(urlColumns(top))) + min(2, cells), nil
 }
 
 func (w *workbook) rows(part string) (*sheetRows, error) {
