@@ -142,7 +142,7 @@ func (p *parts) report(ctx context.Context) {
 			ID: p.Feed.ID(), Name: p.config.Name, Version: cli.Version(), Cursor: p.Feed.Cursor(), Ready: p.ready(ctx) == nil,
 			Redirects: p.handler.Redirects(), MemoryHits: p.Resolver.MemoryHits(),
 			SpoolBytes: p.shipper.Spool.Bytes.Load(), DroppedClicks: p.Clicks.Dropped(), CutOver: p.handler.TakeCutOver(),
-			Settings: wire.KnownSettings(),
+			Settings: wire.KnownSettings(), NoCountries: p.config.GeoIPDB == "" && p.config.CountryHeader == "",
 		})
 	}
 }

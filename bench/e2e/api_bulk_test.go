@@ -42,9 +42,7 @@ func badBulkRowFailsAlone(t *testing.T, s *stack.Stack) {
 	alike := func(got, want bulkResult) bool {
 		return got.Code == want.Code && got.Line == want.Line && strings.Contains(got.Error, want.Error)
 	}
-	// A dry run cannot know of a clash between rows that it has rolled back in turn, so that row is left out.
-	dry := slices.Concat(rows[:4], []string{""}, rows[5:])
-	if got := sendRows(t, api, "?dry_run=true", dry); !slices.EqualFunc(got, slices.Concat(want[:3], want[4:]), alike) {
+	if got := sendRows(t, api, "?dry_run=true", rows); !slices.EqualFunc(got, want, alike) {
 		t.Errorf("a dry run gave %+v", got)
 	}
 	wantListed(t, api, "")

@@ -40,6 +40,7 @@ var expectedRoutes = map[string]struct{ role, body string }{
 	"POST /v1/links/{code}/explain": {"viewer", `{"country": "DE", "address": "203.0.113.7", "user_agent": "u", "language": "de", "query": "a=b", "at": "2030-01-01T00:00:00Z"}`},
 	"GET /v1/links/{code}/history":  {role: "viewer"}, "GET /v1/links/{code}/qr": {role: "viewer"}, "GET /v1/links/{code}/stats": {role: "viewer"},
 	"GET /v1/stats": {role: "viewer"}, "GET /v1/stats/top": {role: "viewer"}, "GET /v1/clicks": {role: "viewer"},
+	"POST /v1/dry-runs/{name}": {"editor", `{"create_campaign": {"name": "tried"}}`}, "DELETE /v1/dry-runs/{name}": {role: "editor"},
 	"GET /v1/export": {role: "editor"}, "POST /v1/verifications": {role: "editor"},
 
 	"GET /v1/domains": {role: "viewer"}, "GET /v1/domains/{name}": {role: "viewer"}, "GET /v1/domains/{name}/cutover": {role: "admin"}, "DELETE /v1/domains/{name}": {role: "admin"},

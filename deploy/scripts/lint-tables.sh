@@ -15,7 +15,7 @@ events/kafka     kafka_outbox
 events/webhooks  webhooks webhook_deliveries webhook_progress feed_head feed_events
 feed             feed_head feed_events feed_past_epochs snapshots snapshot_parts edges installation segments
 links            links link_words link_reuse link_history link_archive idempotency_keys campaigns domains workspaces
-links            feed_head
+links            dry_run_notes feed_head
 members          members invitations sessions workspaces
 plumbing/chores  chores
 postgres         feed_head

@@ -7,9 +7,9 @@ import "time"
 type Rule struct {
 	ID       string            `json:"id,omitempty" maxLength:"60" doc:"Keeps its clicks through edits."`
 	Name     string            `json:"name,omitempty" maxLength:"60" doc:"Shown in the stats. 'rule N' unless set."`
-	Country  []string          `json:"country,omitempty" maxItems:"250" doc:"ISO 3166 codes such as DE, or 'unknown'."`
+	Country  []string          `json:"country,omitempty" maxItems:"250" doc:"ISO 3166 codes such as DE, or 'unknown', which all are on an edge with no source of countries."`
 	Device   []string          `json:"device,omitempty" maxItems:"10" doc:"desktop, mobile, tablet, tv, console or unknown."`
-	OS       []string          `json:"os,omitempty" maxItems:"10" doc:"ios, android, windows, macos, linux, chromeos, harmonyos or unknown."`
+	OS       []string          `json:"os,omitempty" maxItems:"10" doc:"ios, android, windows, macos, linux, chromeos, harmonyos or unknown. Safari on an iPad reads as macos on a desktop."`
 	Language []string          `json:"language,omitempty" maxItems:"100" doc:"Compared with the visitor's first language. 'pt' also matches pt-BR."`
 	Time     *Window           `json:"time,omitempty"`
 	Query    map[string]string `json:"query,omitempty" maxProperties:"10" doc:"Parameters that the visit must have. '*' matches any value."`

@@ -39,6 +39,8 @@ type EdgeStatus struct {
 	MemoryHits    uint64 `json:"memory_hits"`
 	SpoolBytes    int64  `json:"spool_bytes"`
 	DroppedClicks uint64 `json:"dropped_clicks"`
+	// NoCountries is set by an edge that has neither a location file nor a proxy's header.
+	NoCountries bool `json:"no_countries,omitempty"`
 	// Settings are those that the edge honours: its KnownSettings.
 	Settings []string `json:"settings,omitempty"`
 	// CutOver has the codes that were sent on to an old service since the last report.

@@ -16,6 +16,7 @@ type Edge struct {
 	Name          string    `json:"name"`
 	Version       string    `json:"version"`
 	Lacks         []string  `json:"lacks,omitempty" doc:"Settings that it is too old to honour, and that are refused."`
+	NoCountries   bool      `json:"no_countries,omitempty" doc:"It has no source of countries, so every visitor's is unknown."`
 	Connected     bool      `json:"connected" doc:"It has reported within five seconds."`
 	Ready         bool      `json:"ready"`
 	Position      int64     `json:"position" doc:"How far it has applied the change feed."`
@@ -51,7 +52,7 @@ func Edges(ctx context.Context, db *postgres.DB) ([]Edge, error) {
 		err = row.Scan(&s, &e.Lag, &e.LagMS, &e.SeenAt, &e.Connected)
 		e.ID, e.Name, e.Version, e.Ready, e.Position = s.ID, s.Name, s.Version, s.Ready && e.Connected, s.Cursor.Position
 		e.Redirects, e.SpoolBytes, e.DroppedClicks = s.Redirects, s.SpoolBytes, s.DroppedClicks
-		e.Lacks = s.Lacks()
+		e.Lacks, e.NoCountries = s.Lacks(), s.NoCountries
 		e.HitRate = min(1, float64(s.MemoryHits)/float64(max(s.Redirects, 1)))
 		return e, err
 	})
@@ -65,6 +66,14 @@ func Edges(ctx context.Context, db *postgres.DB) ([]Edge, error) {
 		}
 	}
 	return edges, err
+}
+
+// LackCountries reports whether a connected edge has no source of countries.
+func LackCountries(ctx context.Context, db *postgres.DB) (lack bool, err error) {
+	err = db.QueryRow(ctx, `SELECT EXISTS (
+		SELECT FROM edges WHERE seen_at > now() - $1::interval AND status->>'no_countries' = 'true')`,
+		awayGrace).Scan(&lack)
+	return lack, err
 }
 
 // ForgetEdges drops the edges that have been silent for a day.

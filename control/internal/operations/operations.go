@@ -48,6 +48,11 @@ func (s *Service) Edges(ctx context.Context, actor access.Actor) ([]feed.Edge, e
 	return feed.Edges(ctx, s.DB)
 }
 
+// EdgesLackCountries reports whether rules by country fail on some edge. Anyone who makes rules may know.
+func (s *Service) EdgesLackCountries(ctx context.Context) (bool, error) {
+	return feed.LackCountries(ctx, s.DB)
+}
+
 // Invalidation says what edges and Redis must read again: some links, a domain, or everything.
 type Invalidation struct {
 	Codes    []string `json:"codes,omitempty" maxItems:"1000" doc:"Links on the domain, which is the default one unless set."`

@@ -57,7 +57,15 @@ type Question struct {
 	ExternalID string
 }
 
-func (s *Service) query(
+func (s *Service) query(ctx context.Context, actor access.Actor, asked Question) (analytics.Query, *links.Link, error) {
+	asked, _, err := s.asStored(ctx, actor, asked)
+	if err != nil {
+		return analytics.Query{}, nil, err
+	}
+	return s.exactQuery(ctx, actor, asked)
+}
+
+func (s *Service) exactQuery(
 	ctx context.Context, actor access.Actor, asked Question,
 ) (q analytics.Query, l *links.Link, err error) {
 	q = analytics.Query{Scope: analytics.Scope{Workspace: actor.Workspace, Campaign: asked.Campaign, Tag: asked.Tag},
@@ -131,7 +139,11 @@ type Report struct {
 
 // Stats returns totals, a series and breakdowns.
 func (s *Service) Stats(ctx context.Context, actor access.Actor, asked Question, interval string) (Report, error) {
-	q, l, err := s.query(ctx, actor, asked)
+	asked, notes, err := s.asStored(ctx, actor, asked)
+	if err != nil {
+		return Report{}, err
+	}
+	q, l, err := s.exactQuery(ctx, actor, asked)
 	if err != nil {
 		return Report{}, err
 	}
@@ -140,6 +152,7 @@ func (s *Service) Stats(ctx context.Context, actor access.Actor, asked Question,
 	if err != nil {
 		return Report{}, err
 	}
+	stats.Notes = append(stats.Notes, notes...)
 	report, labels := Report{Stats: *stats}, ruleLabelsOf(l)
 	for i, share := range report.Breakdowns["rule"] {
 		report.Breakdowns["rule"][i].Value = labels.name(share.Value)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"strings"
 
 	"pipit/control/internal/access"
 	"pipit/control/internal/campaigns"
@@ -35,6 +36,11 @@ func (s Service) Export(ctx context.Context, actor access.Actor, only ExportFilt
 	if err := actor.Need(access.Editor); err != nil {
 		return nil, err
 	}
+	campaign, err := s.Links.CampaignNamed(ctx, actor, only.Campaign)
+	if err != nil {
+		return nil, err
+	}
+	only.Campaign, only.Domain = campaign, strings.TrimSpace(only.Domain)
 	filter := search.Filter{Domain: only.Domain, Campaign: only.Campaign, Tag: only.Tag}
 	batch, err := s.Search.Walk(ctx, actor, filter, links.Position{}, links.MaxRows)
 	return func(w io.Writer) error {

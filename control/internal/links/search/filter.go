@@ -3,6 +3,7 @@ package search
 import (
 	"context"
 	"strconv"
+	"strings"
 
 	"pipit/control/internal/access"
 	"pipit/control/internal/links"
@@ -13,7 +14,7 @@ import (
 // Filter picks some of a workspace's links.
 type Filter struct {
 	Q          string `query:"q" maxLength:"500" doc:"Words that must all be in the code, title, tags or destination; or a short URL or an external ID."`
-	Tag        string `query:"tag"`
+	Tag        string `query:"tag" doc:"In any case."`
 	Campaign   string `query:"campaign"`
 	Domain     string `query:"domain"`
 	Status     string `query:"status" enum:"active,scheduled,expired,used_up,disabled,blocked,archived"`
@@ -46,6 +47,7 @@ type plan struct {
 	indexed   links.Selection // what an index on links can find
 	all       links.Selection
 	facets    []string // what the word index must find
+	tag       string
 }
 
 func (s *Service) plan(ctx context.Context, actor access.Actor, f Filter) (p plan, err error) {
@@ -56,7 +58,8 @@ func (s *Service) plan(ctx context.Context, actor access.Actor, f Filter) (p pla
 			return p, err
 		}
 	}
-	p.workspace = actor.Workspace
+	f.Domain, f.CreatedBy = strings.TrimSpace(f.Domain), strings.TrimSpace(f.CreatedBy)
+	p.workspace, p.tag = actor.Workspace, strings.TrimSpace(f.Tag)
 	p.indexed = links.Selection{}.And(`l.workspace_id = ?`, actor.Workspace).
 		AndIfSet(`l.campaign = ?`, f.Campaign).AndIfSet(`l.external_id = ?`, f.ExternalID)
 	if f.Status != "" {
@@ -65,7 +68,7 @@ func (s *Service) plan(ctx context.Context, actor access.Actor, f Filter) (p pla
 		}
 		p.indexed = p.indexed.And(statuses[f.Status])
 	}
-	p.all = p.indexed.AndIfSet(`? = ANY(l.tags)`, f.Tag).AndIfSet(`l.created_by = ?`, f.CreatedBy)
+	p.all = p.indexed.AndTagged(p.tag).AndIfSet(`l.created_by = ?`, f.CreatedBy)
 	if f.Domain != "" {
 		d, err := s.domains.Find(ctx, actor, f.Domain)
 		if err != nil {
@@ -73,10 +76,8 @@ func (s *Service) plan(ctx context.Context, actor access.Actor, f Filter) (p pla
 		}
 		p.all, p.facets = p.all.And(`l.domain_id = ?`, d.ID), []string{wordindex.Facet("domain", strconv.Itoa(int(d.ID)))}
 	}
-	for _, given := range [...][2]string{{"tag", f.Tag}, {"created_by", f.CreatedBy}} {
-		if given[1] != "" {
-			p.facets = append(p.facets, wordindex.Facet(given[0], given[1]))
-		}
+	if f.CreatedBy != "" {
+		p.facets = append(p.facets, wordindex.Facet("created_by", f.CreatedBy))
 	}
 	return p, nil
 }

@@ -52,6 +52,10 @@ func (s *Service) List(
 	if err != nil {
 		return list, err
 	}
+	f.Campaign, err = s.links.CampaignNamed(ctx, actor, f.Campaign)
+	if err != nil {
+		return list, err
+	}
 	s = New(s.db.Reader(ctx), s.domains, s.links) // on the replica, if that has every write so far
 	p, err := s.plan(ctx, actor, f)
 	if err != nil {
@@ -60,7 +64,7 @@ func (s *Service) List(
 	p.indexed, p.all = p.indexed.Beyond("<", before), p.all.Beyond("<", before).And(`NOT l.deleted`)
 	search := search{Service: s, plan: p, want: request.Limit + 1, terms: strings.Fields(wordindex.Fold(f.Q)),
 		campaign: f.Campaign}
-	if len(search.terms)+len(p.facets) == 0 {
+	if len(search.terms)+len(p.facets)+len(p.tag) == 0 {
 		search.found, err = p.all.Links(ctx, s.db, links.NewestFirst, search.want)
 	} else {
 		err = search.run(ctx, strings.TrimSpace(f.Q))
@@ -176,7 +180,7 @@ func (s *search) byWords(ctx context.Context, where links.Selection, newest time
 		Newest time.Time
 		Keys   []byte
 	}
-	words := wordindex.Query(s.workspace, s.facets, s.terms, s.campaign)
+	words := wordindex.Query(s.workspace, s.facets, s.terms, s.tag, s.campaign)
 	after, size := block{Newest: farFuture}, 64
 	for words != "" {
 		rows, _ := s.db.Query(ctx, `

@@ -91,12 +91,21 @@ func queueBlock(batch *pgx.Batch, block []Entry) {
 		wire.AppendKeys(nil, keys), lexemes)
 }
 
-// Query is the tsquery for the blocks that have all the facets and terms. A campaign only narrows it.
-func Query(workspace int32, facets, terms []string, campaign string) string {
+// Query is the tsquery for the blocks that have all the facets and terms, and the tag. A campaign only narrows it.
+func Query(workspace int32, facets, terms []string, tag, campaign string) string {
 	var parts []string
 	exact := func(word string) string { return "'" + lexeme(workspace, word) + "'" }
 	for _, f := range facets {
 		parts = append(parts, exact(f))
+	}
+	if tag != "" { // its facet has one spelling, and its words have any case
+		var words []string
+		eachIndexWord(tag, func(word string) { words = append(words, exact(word)) })
+		either := exact(Facet("tag", tag))
+		if len(words) > 0 {
+			either = "(" + either + " | " + strings.Join(words, " & ") + ")"
+		}
+		parts = append(parts, either)
 	}
 	for _, term := range terms {
 		var words []string

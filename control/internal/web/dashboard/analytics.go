@@ -9,6 +9,7 @@ import (
 	"pipit/control/internal/access"
 	"pipit/control/internal/analytics"
 	"pipit/control/internal/analytics/calendar"
+	"pipit/control/internal/links"
 	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/reports"
 	"pipit/control/internal/web/dashboard/chart"
@@ -72,11 +73,15 @@ type figures struct {
 func (d *Dashboard) analyticsPage(v *visit) (err error) {
 	p, title := analyticsPage{Filters: v.activeFilters()}, "Analytics"
 	if v.Query("code") != "" {
-		view, err := d.Links.Get(v.ctx, v.Actor, v.ref())
+		stored, err := d.Links.Find(v.ctx, v.Actor, v.ref()) // a deleted link keeps its clicks
 		if err != nil {
 			return err
 		}
-		p.Link, title = &link{View: view}, "Analytics of "+bare(view.ShortURL)
+		views, err := d.Links.Views(v.ctx, []*links.Link{stored})
+		if err != nil {
+			return err
+		}
+		p.Link, title = &link{View: views[0]}, "Analytics of "+bare(views[0].ShortURL)
 	}
 	question, asked, err := v.question()
 	v.Form.Set("period", cmp.Or(v.Query("period"), "30d"))

@@ -56,6 +56,13 @@ type bar struct {
 	Width             chart.Percent
 }
 
+func (p *panel) sum() (clicks int64) {
+	for _, b := range p.Bars {
+		clicks += b.Clicks
+	}
+	return clicks
+}
+
 // scale sizes the bars against the longest, and gives each its share of all clicks.
 func (p *panel) scale(all int64) {
 	var longest int64
@@ -82,6 +89,9 @@ func (v *visit) cards(a *answers, withLinks bool) (cards [][]panel) {
 			href := v.With("/analytics", "domain", l.Domain, "code", l.Code, "campaign", "", "tag", "")
 			top.Bars = append(top.Bars, bar{Label: bare(l.ShortURL), Note: l.Title, Clicks: l.Clicks, Href: href})
 		}
+		if rest := a.now.Clicks - top.sum(); len(a.top) == topLinks && rest > 0 {
+			top.Bars = append(top.Bars, bar{Label: "Other", Clicks: rest})
+		}
 		top.scale(a.now.Clicks)
 		cards, groups[0] = append(cards, []panel{top}), append(groups[0], "rule")
 	} else {
@@ -99,9 +109,9 @@ func (v *visit) cards(a *answers, withLinks bool) (cards [][]panel) {
 
 func (v *visit) breakdown(dimension string, stats *analytics.Stats) panel {
 	p, shares := panel{Key: dimension, Name: dimensionNames[dimension]}, stats.Breakdowns[dimension]
-	for _, share := range shares[:min(len(shares), maxBars)] {
+	for _, share := range folded(shares) {
 		b := bar{Label: valueName(dimension, share.Value), Clicks: share.Clicks}
-		if share.Value != "other" {
+		if share.Value != analytics.Other {
 			b.Href = v.With("/analytics", dimension, share.Value)
 		}
 		if dimension == "country" && len(share.Value) == 2 {
@@ -109,20 +119,38 @@ func (v *visit) breakdown(dimension string, stats *analytics.Stats) panel {
 		}
 		p.Bars = append(p.Bars, b)
 	}
-	p.scale(stats.Clicks)
+	p.scale(p.sum()) // imported clicks are in no breakdown
 	return p
 }
 
-var spellings = map[string]string{
-	"unknown": "Unknown", "other": "Other", "direct": "Direct", "default": "No rule", "qr": "QR code",
-	"ios": "iOS", "macos": "macOS", "chromeos": "ChromeOS", "harmonyos": "HarmonyOS", "tv": "TV",
+// folded sums the shares that have no room into one, so that a list adds up.
+func folded(shares []analytics.Share) []analytics.Share {
+	if len(shares) <= maxBars {
+		return shares
+	}
+	rest := analytics.Share{Value: analytics.Other}
+	for _, share := range shares[maxBars:] {
+		rest.Clicks += share.Clicks
+	}
+	return append(slices.Clip(shares[:maxBars]), rest)
+}
+
+// spellings has Pipit's own values by dimension. In another dimension the same word is a visitor's or a user's.
+var spellings = map[string]map[string]string{
+	"referrer": {analytics.Direct: "Direct"},
+	"channel":  {analytics.Direct: "Direct", "qr": "QR code"},
+	"rule":     {analytics.DefaultRule: "No rule"},
+	"device":   {"tv": "TV"},
+	"os":       {"ios": "iOS", "macos": "macOS", "chromeos": "ChromeOS", "harmonyos": "HarmonyOS"},
 }
 
 // valueName words a dimension's value for people.
 func valueName(dimension, value string) string {
-	switch spelling := spellings[value]; {
+	switch spelling := spellings[dimension][value]; {
 	case spelling != "":
 		return spelling
+	case value == analytics.Other, value == analytics.Unknown && dimension != "channel" && dimension != "rule":
+		return capital(value)
 	case dimension == "country":
 		if region, err := language.ParseRegion(value); err == nil {
 			return cmp.Or(display.English.Regions().Name(region), value)

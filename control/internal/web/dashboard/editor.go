@@ -1,6 +1,7 @@
 package dashboard
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"io"
@@ -45,8 +46,8 @@ func (d *Dashboard) createFromEditor(v *visit) error {
 		Settings: r.settings(), Code: r.text("code"), Domain: r.text("domain"), Lifetime: r.text("lifetime"),
 		Password: v.Form.Get("password"), CodeStyle: map[bool]string{true: "random"}[r.on("code_style")],
 	}
-	if r.err != nil {
-		return r.err
+	if err := cmp.Or(r.err, asMeant(&draft.Settings, &links.Settings{})); err != nil {
+		return err
 	}
 	return d.create(v, draft)
 }

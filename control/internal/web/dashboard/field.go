@@ -40,11 +40,11 @@ func (v *visit) Claim(name string) string {
 	v.faultShown = true
 	// The use cases' messages continue a sentence about the field.
 	message := v.fault.Message
-	verbs := []string{"is", "has", "must", "needs", "cannot", "can", "leads", "contains", "takes", "works"}
-	if verb, _, _ := strings.Cut(message, " "); slices.Contains(verbs, verb) {
+	verbs := []string{"is", "has", "must", "needs", "cannot", "can", "leads", "contains", "takes", "works", "could"}
+	if verb, _, _ := strings.Cut(message, " "); slices.Contains(verbs, verb) && !v.typed(verb) {
 		message = "this " + message
 	}
-	return sentence(message)
+	return v.Say(message)
 }
 
 // Sent reports whether the form has a control of that name.
@@ -97,8 +97,10 @@ func (r *reader) refuse(name, reason string) {
 }
 
 // list splits a control at commas and line breaks.
-func (r *reader) list(name string) (items []string) {
-	for item := range strings.FieldsFuncSeq(r.form.Get(name), func(c rune) bool { return c == ',' || c == '\n' }) {
+func (r *reader) list(name string) []string { return splitList(r.form.Get(name)) }
+
+func splitList(text string) (items []string) {
+	for item := range strings.FieldsFuncSeq(text, func(c rune) bool { return c == ',' || c == '\n' }) {
 		item = strings.TrimSpace(item)
 		if item != "" {
 			items = append(items, item)
@@ -126,6 +128,8 @@ func (r *reader) moment(name string) *time.Time {
 	t, err := time.ParseInLocation(localTime, r.text(name), r.zone)
 	if err != nil {
 		r.refuse(name, "must be a date with a time")
+	} else if t.Format(localTime) != r.text(name) {
+		r.refuse(name, "is a time that "+r.zone.String()+" skips when its clocks go forward; choose another")
 	}
 	return &t
 }

@@ -80,7 +80,7 @@ func capital(text string) string {
 
 // sentence leaves the case of a first word that is an address or a name.
 func sentence(text string) string {
-	if first, _, _ := strings.Cut(text, " "); !strings.ContainsAny(first, "@._") {
+	if first, _, _ := strings.Cut(text, " "); !strings.ContainsAny(first, "@._/") {
 		text = capital(text)
 	}
 	return strings.TrimSuffix(text, ".") + "."

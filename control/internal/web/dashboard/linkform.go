@@ -52,13 +52,14 @@ func formEdit(stored *links.Settings, r *reader) (links.Edit, error) {
 	unchanged := &reader{form: settingsForm(stored, r.zone), zone: r.zone}
 	shown, wanted := reflect.ValueOf(unchanged.settings()), reflect.ValueOf(r.settings())
 	edit := links.Edit{Settings: func(s *links.Settings) error {
+		stored := *s
 		for _, f := range reflect.VisibleFields(wanted.Type()) {
 			before, after := shown.FieldByIndex(f.Index), wanted.FieldByIndex(f.Index)
 			if !f.Anonymous && !reflect.DeepEqual(before.Interface(), after.Interface()) {
 				reflect.ValueOf(s).Elem().FieldByIndex(f.Index).Set(after)
 			}
 		}
-		return nil
+		return asMeant(s, &stored)
 	}}
 	if password := r.form.Get("password"); password != "" || r.on("remove_password") {
 		edit.Password = &password

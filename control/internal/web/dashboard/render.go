@@ -68,7 +68,7 @@ func (v *visit) render(name, title string, data any) error {
 	}
 	shown.Content = template.HTML(content.String())
 	if v.fault != nil && !v.faultShown {
-		shown.Alert = sentence(v.fault.Error())
+		shown.Alert = v.Say(v.fault.Error())
 	}
 	// A page that refreshes itself must not use up the notice of another tab.
 	shown.Notice = v.cookie(noticeCookie)

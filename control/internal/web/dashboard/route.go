@@ -91,7 +91,7 @@ func (d *Dashboard) route(pattern string, role access.Role, handle handler) {
 			v.fail(err)
 			v.faultShown = true
 			title := cmp.Or(errorTitles[v.status], "That did not work")
-			if err := v.render("error", title, sentence(v.fault.Error())); err != nil {
+			if err := v.render("error", title, v.Say(v.fault.Error())); err != nil {
 				status, _, message := httperr.Public(err)
 				http.Error(w, message, status)
 			}

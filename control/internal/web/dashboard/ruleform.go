@@ -1,6 +1,7 @@
 package dashboard
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -66,7 +67,9 @@ func writeRule(form url.Values, name string, rule *behaviour.Rule, zone *time.Lo
 		set("time.until", momentText(window.Until, zone))
 		set("time.days", window.Days...)
 		set("time.hours", window.Hours)
-		set("time.tz", window.TZ)
+		if len(window.Days) > 0 || window.Hours != "" {
+			set("time.tz", cmp.Or(window.TZ, "UTC"))
+		}
 	}
 	set("url", rule.URL)
 	switch {
@@ -97,12 +100,18 @@ func parametersText(query map[string]string) string {
 func (r *reader) rule(name string) behaviour.Rule {
 	rule := behaviour.Rule{
 		ID:   r.form.Get(name + ".id"),
-		Name: r.text(name + ".name"), Country: r.list(name + ".country"), Language: r.list(name + ".language"),
+		Name: r.text(name + ".name"), Country: r.countries(name + ".country"), Language: r.list(name + ".language"),
 		Device: r.form[name+".device"], OS: r.form[name+".os"], Query: r.parameters(name + ".query"),
 	}
 	window := behaviour.Window{
 		From: r.moment(name + ".time.from"), Until: r.moment(name + ".time.until"),
 		Days: r.form[name+".time.days"], Hours: r.text(name + ".time.hours"), TZ: r.text(name + ".time.tz"),
+	}
+	if len(window.Days) > 0 || window.Hours != "" {
+		window.TZ = cmp.Or(window.TZ, r.zone.String())
+	}
+	if window.TZ == "UTC" { // the default, which writeRule has spelled out
+		window.TZ = ""
 	}
 	if window.From != nil || window.Until != nil || len(window.Days) > 0 || window.Hours != "" {
 		rule.Time = &window

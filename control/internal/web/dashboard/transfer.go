@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"pipit/control/internal/access"
+	"pipit/control/internal/links/search"
+	"pipit/control/internal/plumbing/page"
 	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/transfer"
 	"pipit/control/internal/transfer/table"
@@ -21,7 +23,7 @@ func (d *Dashboard) transferRoutes() {
 	d.page("GET /transfer", access.Editor, d.transferPage)
 	receive := func(v *visit) error { return d.receive(v, "") }
 	d.stream("POST /transfer", access.Editor, orBack(receive, d.transferPage))
-	d.stream("GET /transfer/export", access.Editor, d.export)
+	d.stream("GET /transfer/export", access.Editor, orBack(d.export, d.transferPage))
 
 	d.page("GET /uploads/{id}", access.Editor, d.withUpload(d.uploadPage))
 	d.action("/uploads/{id}", access.Editor, d.withUpload(d.startUpload), d.withUpload(d.uploadPage))
@@ -117,8 +119,24 @@ func (v *visit) sendFile(u *uploads.Upload, output uploads.Output, suffix string
 	})
 }
 
+// checkExport refuses a filter that would give an empty file.
+func (d *Dashboard) checkExport(v *visit, only transfer.ExportFilter) error {
+	if only.Campaign == "" && only.Tag == "" {
+		return nil
+	}
+	filter := search.Filter{Domain: only.Domain, Campaign: only.Campaign, Tag: only.Tag}
+	found, err := d.Search.List(v.ctx, v.Actor, filter, page.Request{Limit: 1})
+	if err == nil && len(found.Items) == 0 {
+		return problem.Invalid("", "no link matches what you chose, so there is nothing to export")
+	}
+	return err
+}
+
 func (d *Dashboard) export(v *visit) error {
 	only := transfer.ExportFilter{Domain: v.text("domain"), Campaign: v.text("campaign"), Tag: v.text("tag")}
+	if err := d.checkExport(v, only); err != nil {
+		return err
+	}
 	write, err := d.Transfer.Export(v.ctx, v.Actor, only)
 	if err != nil {
 		return err

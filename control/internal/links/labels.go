@@ -1,0 +1,74 @@
+package links
+
+import (
+	"context"
+	"strings"
+	"unicode"
+
+	"github.com/jackc/pgx/v5"
+
+	"pipit/control/internal/access"
+	"pipit/control/internal/plumbing/problem"
+)
+
+// Tags and campaigns are stored as they were spelled, and found as people type them: in any case, and with spaces
+// around them.
+
+// anyCase returns the arguments of `translate(label, from, to) = folded`, which holds for the typed label in any
+// case. Unlike lower(), it does not depend on the database's locale.
+func anyCase(typed string) (from, to, folded string) {
+	stands := map[rune]rune{} // each case of a letter, to the one that the label has first
+	folded = strings.Map(func(letter rune) rune {
+		if stands[letter] == 0 {
+			stands[letter] = letter
+			for other := unicode.SimpleFold(letter); other != letter; other = unicode.SimpleFold(other) {
+				stands[other], from, to = letter, from+string(other), to+string(letter)
+			}
+		}
+		return stands[letter]
+	}, typed)
+	return from, to, folded
+}
+
+// AndTagged keeps the links that have a tag in any case, unless it is empty.
+func (s Selection) AndTagged(typed string) Selection {
+	if typed == "" {
+		return s
+	}
+	from, to, folded := anyCase(typed)
+	return s.And(`? = ANY(string_to_array(translate(array_to_string(l.tags, chr(10)), ?, ?), chr(10)))`, folded, from, to)
+}
+
+// CampaignNamed returns the campaign's name that was meant: the typed one, or else the only one in another case.
+func (s *Service) CampaignNamed(ctx context.Context, actor access.Actor, typed string) (string, error) {
+	typed = strings.TrimSpace(typed)
+	if err := problem.CheckText("campaign", typed, 500); typed == "" || err != nil {
+		return typed, err
+	}
+	from, to, folded := anyCase(typed)
+	rows, _ := s.db.Query(ctx, `SELECT name FROM campaigns WHERE workspace_id = $1
+		AND translate(name, $3, $4) = $5 ORDER BY name <> $2, name LIMIT 2`,
+		actor.Workspace, typed, from, to, folded)
+	names, err := pgx.CollectRows(rows, pgx.RowTo[string])
+	switch {
+	case err != nil || len(names) == 0:
+		return typed, err
+	case len(names) > 1 && names[0] != typed:
+		return "", problem.Invalid("campaign", "could be %q or %q; type it as it is spelled", names[0], names[1])
+	}
+	return names[0], nil
+}
+
+// TagSpellings returns how the workspace's newest 10,000 links spell a tag, the typed spelling first.
+func (s *Service) TagSpellings(ctx context.Context, actor access.Actor, typed string) ([]string, error) {
+	typed = strings.TrimSpace(typed)
+	if err := problem.CheckText("tag", typed, 100); typed == "" || err != nil {
+		return nil, err
+	}
+	from, to, folded := anyCase(typed)
+	rows, _ := s.db.Query(ctx, `
+		SELECT tag FROM (SELECT tags FROM links l WHERE workspace_id = $1`+NewestFirst+` LIMIT 10000) l, unnest(tags) tag
+		WHERE translate(tag, $3, $4) = $5 GROUP BY tag ORDER BY tag <> $2, tag LIMIT 10`,
+		actor.Workspace, typed, from, to, folded)
+	return pgx.CollectRows(rows, pgx.RowTo[string])
+}
