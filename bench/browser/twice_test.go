@@ -130,6 +130,15 @@ func TestFormsSentTwiceOrLate(t *testing.T) {
 		want(t, admin.post("/settings/members/role", role...), http.StatusConflict, "viewer")
 	})
 
+	t.Run("two new passwords conflict", func(t *testing.T) {
+		target, shown := admin.form("/links/edit?code=one", "/links/edit")
+		want(t, st.Do(t, s.API, "PATCH", "/v1/links/one", `{"password":"theirs"}`), http.StatusOK, "")
+		form := []string{"shown", shown, "url", "https://example.com/", "campaign", "launch", "tags", "a"}
+		want(t, admin.post(target, append(form, "password", "mine")...), http.StatusConflict, "A new password")
+		want(t, admin.post(target, append(form, "title", "Mine")...), http.StatusSeeOther, "")
+		wantCount(t, s.API, "/v1/links/one", `"protected":true`, 1)
+	})
+
 	t.Run("a change to many says what it did", func(t *testing.T) {
 		tick := func(form ...string) stack.Answer {
 			return admin.post("/links/many", append(form, "link", "localhost/one")...)

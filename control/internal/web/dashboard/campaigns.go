@@ -8,6 +8,7 @@ import (
 	"pipit/control/internal/access"
 	"pipit/control/internal/campaigns"
 	"pipit/control/internal/plumbing/page"
+	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/reports"
 	"pipit/control/internal/transfer/uploads"
 )
@@ -96,23 +97,34 @@ func (v *visit) endForm(end *time.Time) url.Values {
 	return url.Values{"ends_at": {momentText(end, v.Zone)}}
 }
 
-func (d *Dashboard) setCampaignEnd(v *visit) error {
-	name, extend := v.Query("name"), v.text("extend") != ""
-	c, err := d.Campaigns.Update(v.ctx, v.Actor, name, func(s *campaigns.Schedule) error {
-		r, err := v.merged(v.endForm(s.EndsAt))
-		if err != nil {
-			return err
-		}
-		if r.text("ends_at") != momentText(s.EndsAt, v.Zone) { // else its seconds stay
-			s.EndsAt = r.moment("ends_at")
-		}
-		if extend && s.EndsAt == nil {
-			r.refuse("ends_at", "is required to extend the links")
-		}
-		return r.err
-	})
-	if err == nil && extend {
-		_, err = d.Campaigns.Start(v.ctx, v.Actor, name, campaigns.Order{Action: "extend", EndsAt: c.EndsAt})
+func (v *visit) editEnd(s *campaigns.Schedule) error {
+	r, err := v.merged(v.endForm(s.EndsAt))
+	if err != nil {
+		return err
 	}
+	if r.text("ends_at") != momentText(s.EndsAt, v.Zone) { // else its seconds stay
+		s.EndsAt = r.moment("ends_at")
+	}
+	return r.err
+}
+
+func (d *Dashboard) setCampaignEnd(v *visit) error {
+	name := v.Query("name")
+	if v.text("extend") == "" {
+		_, err := d.Campaigns.Update(v.ctx, v.Actor, name, v.editEnd)
+		return v.finish(err, campaignAddress(name), "Saved.")
+	}
+	c, err := d.Campaigns.Get(v.ctx, v.Actor, name)
+	if err != nil {
+		return err
+	}
+	schedule := campaigns.Schedule{EndsAt: c.EndsAt}
+	if err := v.editEnd(&schedule); err != nil {
+		return err
+	}
+	if schedule.EndsAt == nil {
+		return problem.Invalid("ends_at", "is required to extend the links")
+	}
+	_, err = d.Campaigns.Start(v.ctx, v.Actor, name, campaigns.Order{Action: "extend", EndsAt: schedule.EndsAt})
 	return v.finish(err, campaignAddress(name), "Saved.")
 }
