@@ -3,6 +3,7 @@ package transfer
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"pipit/control/internal/access"
@@ -61,20 +62,44 @@ func SetGiven(given domains.Settings) func(*domains.Settings) error {
 	}
 }
 
-// dryRegistry turns an import's writes into the steps of a dry run.
+// dryRegistry turns an import's writes into the steps of a dry run, and lists the domains as they would then be.
 type dryRegistry struct {
 	Registry
-	id string
+	id      string
+	domains []domains.View // nil until they are first listed
 }
 
-func (r dryRegistry) CreateDomain(ctx context.Context, domain domains.Draft) error {
-	return r.Try(ctx, r.id, DryRunStep{CreateDomain: &domain})
+func (r *dryRegistry) Domains(ctx context.Context) (_ []domains.View, err error) {
+	if r.domains == nil {
+		r.domains, err = r.Registry.Domains(ctx)
+	}
+	return slices.Clone(r.domains), err
 }
 
-func (r dryRegistry) SetDomain(ctx context.Context, name string, settings domains.Settings) error {
-	return r.Try(ctx, r.id, DryRunStep{SetDomain: &domains.Draft{Name: name, Settings: settings}})
+func (r *dryRegistry) CreateDomain(ctx context.Context, domain domains.Draft) error {
+	if err := r.Try(ctx, r.id, DryRunStep{CreateDomain: &domain}); err != nil {
+		return err
+	}
+	r.domains = append(r.domains, domains.View{Name: domain.Name, CaseInsensitive: domain.CaseInsensitive})
+	return r.set(domain.Name, domain.Settings)
 }
 
-func (r dryRegistry) CreateCampaign(ctx context.Context, campaign campaigns.Draft) error {
+func (r *dryRegistry) SetDomain(ctx context.Context, name string, settings domains.Settings) error {
+	if err := r.Try(ctx, r.id, DryRunStep{SetDomain: &domains.Draft{Name: name, Settings: settings}}); err != nil {
+		return err
+	}
+	return r.set(name, settings)
+}
+
+func (r *dryRegistry) set(name string, settings domains.Settings) error {
+	at := slices.IndexFunc(r.domains, func(d domains.View) bool { return d.Name == name })
+	if at < 0 {
+		return nil
+	}
+	settings.RootURL = location(settings.RootURL)
+	return SetGiven(settings)(&r.domains[at].Settings)
+}
+
+func (r *dryRegistry) CreateCampaign(ctx context.Context, campaign campaigns.Draft) error {
 	return r.Try(ctx, r.id, DryRunStep{CreateCampaign: &campaign})
 }

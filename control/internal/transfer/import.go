@@ -52,7 +52,7 @@ func (m Import) Do(ctx context.Context) (summary ImportSummary, err error) {
 	s := sender{create: m.Create}
 	if m.DryRun {
 		s.dryRunID = rand.Text()
-		m.Registry = dryRegistry{m.Registry, s.dryRunID}
+		m.Registry = &dryRegistry{Registry: m.Registry, id: s.dryRunID}
 		defer func() {
 			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), endTimeout)
 			defer cancel()
