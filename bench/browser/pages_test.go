@@ -82,6 +82,7 @@ func TestEveryPageIsAccessibleAndFitsAPhone(t *testing.T) {
 		"analytics /analytics", "link-analytics /analytics?period=custom&device=mobile&" + spring, "campaigns /campaigns", "campaign /campaigns/view?name=Podcast",
 		"transfer /transfer", "domains /settings/domains", "domain /settings/domains/edit?name=go.example.com", "keys /settings/keys", "policy /settings/policy",
 		"review /settings/review", "audit /settings/audit", "workspaces /settings/workspaces", "account /settings/account", "operations /operations", "docs /docs#createLink",
+		"fallbacks /links/fallbacks",
 		"error /links/qr?format=gif&" + spring,
 	} {
 		name, path, _ := strings.Cut(page, " ")

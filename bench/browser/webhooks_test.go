@@ -49,6 +49,7 @@ func TestAnAdminMakesAWebhookAndReplaysItsDelivery(t *testing.T) {
 	st.Create(t, s.API, st.Object{"url": "https://example.com/", "code": "autumn"})
 	awaitAPI(`"status":503`)
 	b.awaitText("#deliveries code", "<h1>Down for maintenance</h1>")
+	b.awaitText("#deliveries", "1 pending, of which 1 failed")
 	b.inspect("webhook", axe)
 	b.follow("#deliveries .card-title button")
 	b.awaitText("#toasts", "Queued 1 message again")

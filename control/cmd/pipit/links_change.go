@@ -52,7 +52,12 @@ type deleteLink struct {
 }
 
 func (c *deleteLink) Run(ctx context.Context, s *session) error {
-	return remove(ctx, s, c.at().with("keep_fallback", strconv.FormatBool(!c.DropFallback)), "deleted", c.Link)
+	l, _ := call[links.View](ctx, s, c.at(), noBody) // only for its fallback; the delete reports what is wrong
+	err := remove(ctx, s, c.at().with("keep_fallback", strconv.FormatBool(!c.DropFallback)), "deleted", c.Link)
+	if err != nil || c.DropFallback || s.json || l.Fallback() == "" {
+		return err
+	}
+	return present(s, l, saying[links.View]("its visitors go on to "+l.Fallback()+"; --drop-fallback ends that"))
 }
 
 type linkHistory struct {

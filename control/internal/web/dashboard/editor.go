@@ -23,9 +23,6 @@ func (d *Dashboard) editorRoutes() {
 	d.page("GET /links/check", access.Editor, d.checkCode)
 	d.page("GET /links/edit", access.Viewer, d.editPage)
 	d.action("/links/edit", access.Editor, d.save, d.editPage)
-	d.action("/links/delete", access.Editor, func(v *visit) error {
-		return v.finish(d.Links.Delete(v.ctx, v.Actor, v.ref(), true), "/links", "The link is deleted.")
-	}, d.editPage)
 	d.page("GET /links/history", access.Viewer, d.historyPage)
 	d.action("/links/restore", access.Editor, d.restore, d.historyPage)
 }

@@ -24,6 +24,7 @@ func (d *Dashboard) linkRoutes() {
 	d.action("/links", access.Editor, d.shorten, d.linksPage)
 	d.action("/links/many", access.Editor, d.changeMany, d.linksPage)
 	d.page("GET /links/qr", access.Viewer, d.drawQR)
+	d.deletionRoutes()
 }
 
 // link is a link as pages show it.

@@ -107,7 +107,7 @@ func (d *Dashboard) changeMany(v *visit) error {
 func (d *Dashboard) changeOne(v *visit, l link, edit func(*links.Settings)) (changed bool, err error) {
 	ref := links.Ref{Domain: l.Domain, Code: l.Code}
 	if edit == nil {
-		return true, d.Links.Delete(v.ctx, v.Actor, ref, true)
+		return true, d.Links.Delete(v.ctx, v.Actor, ref, v.keepsFallback())
 	}
 	after, err := d.Links.Edit(v.ctx, v.Actor, ref, links.Edit{Settings: func(s *links.Settings) error {
 		edit(s)

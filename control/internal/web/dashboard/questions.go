@@ -18,6 +18,8 @@ type question struct {
 	Things                []thing
 	Back                  string
 	Harmless              bool
+	// Fallbacks offers to end the fallbacks of the links that are deleted.
+	Fallbacks bool
 
 	Target string
 	Fields url.Values
@@ -32,6 +34,7 @@ type asker func(*visit) (*question, error)
 func (d *Dashboard) askers() map[string]asker {
 	return map[string]asker{
 		"/links/delete":              d.askDeleteLink,
+		"/links/fallbacks/end":       d.askEndFallback,
 		"/links/many":                d.askDeleteMany,
 		"/campaigns/order":           d.askOrder,
 		"/campaigns/delete":          d.askRemoveCampaign,
@@ -70,12 +73,12 @@ func (d *Dashboard) askDeleteLink(v *visit) (*question, error) {
 		return nil, err
 	}
 	text := "It stops working. "
-	if l.FallbackURL != "" {
-		text = "Its visitors go on to " + l.FallbackURL + ". "
+	if l.Fallback() != "" {
+		text = "Its visitors go on to " + l.Fallback() + ", unless you end that fallback too. "
 	}
 	return &question{
 		Heading: "Delete this link?", Text: text + codesStayTaken, Button: "Delete link",
-		Things: []thing{{bare(l.ShortURL), l.URL}}, Back: l.At("/links/edit"),
+		Things: []thing{{bare(l.ShortURL), l.URL}}, Back: l.At("/links/edit"), Fallbacks: l.Fallback() != "",
 	}, nil
 }
 
@@ -89,8 +92,8 @@ func (d *Dashboard) askDeleteMany(v *visit) (*question, error) {
 	q.Back = v.With("/links")
 	for _, l := range chosen {
 		note := l.URL
-		if l.FallbackURL != "" {
-			note += " · its visitors go on to " + l.FallbackURL
+		if l.Fallback() != "" {
+			note, q.Fallbacks = "Its visitors go on to its fallback, "+l.Fallback(), true
 		}
 		q.Things = append(q.Things, thing{bare(l.ShortURL), note})
 	}
@@ -99,7 +102,8 @@ func (d *Dashboard) askDeleteMany(v *visit) (*question, error) {
 
 func (d *Dashboard) askOrder(v *visit) (*question, error) {
 	text := map[string]string{
-		"delete": codesStayTaken, "disable": "They stop leading to their destinations until they are enabled again.",
+		"delete":  codesStayTaken + " A link with a fallback goes on sending its visitors there.",
+		"disable": "They stop leading to their destinations until they are enabled again.",
 	}[v.text("action")]
 	if text == "" {
 		return nil, nil
