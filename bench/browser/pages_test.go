@@ -83,6 +83,7 @@ func TestEveryPageIsAccessibleAndFitsAPhone(t *testing.T) {
 		"transfer /transfer", "domains /settings/domains", "domain /settings/domains/edit?name=go.example.com", "keys /settings/keys", "policy /settings/policy",
 		"review /settings/review", "audit /settings/audit", "workspaces /settings/workspaces", "account /settings/account", "operations /operations", "docs /docs#createLink",
 		"fallbacks /links/fallbacks",
+		"retarget /campaigns/retarget?name=Podcast&url=example.com/new",
 		"error /links/qr?format=gif&" + spring,
 	} {
 		name, path, _ := strings.Cut(page, " ")

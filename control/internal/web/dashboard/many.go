@@ -109,9 +109,10 @@ func (d *Dashboard) changeOne(v *visit, l link, edit func(*links.Settings)) (cha
 	if edit == nil {
 		return true, d.Links.Delete(v.ctx, v.Actor, ref, v.keepsFallback())
 	}
-	after, err := d.Links.Edit(v.ctx, v.Actor, ref, links.Edit{Settings: func(s *links.Settings) error {
+	change := links.Edit{Disables: v.text("action") == "disable", Settings: func(s *links.Settings) error {
 		edit(s)
 		return nil
-	}})
+	}}
+	after, err := d.Links.Edit(v.ctx, v.Actor, ref, change)
 	return after.Version != l.Version, err
 }
