@@ -51,7 +51,8 @@ var expectedRoutes = map[string]struct{ role, body string }{
 	"POST /v1/campaigns":            {"editor", `{"name": "new", "ends_at": "2090-01-01T00:00:00Z"}`},
 	"PATCH /v1/campaigns/{name}":    {"editor", `{"ends_at": "2090-01-01T00:00:00Z"}`},
 	"GET /v1/campaigns/{name}/jobs": {role: "viewer"}, "GET /v1/campaigns/{name}/jobs/{id}": {role: "viewer"}, "DELETE /v1/campaigns/{name}/jobs/{id}": {role: "editor"},
-	"POST /v1/campaigns/{name}/jobs": {"editor", `{"action": "extend", "url": "", "ends_at": "2090-01-01T00:00:00Z"}`},
+	"POST /v1/campaigns/{name}/preview": {"editor", `{"action": "retarget", "url": "https://example.com/{id}"}`},
+	"POST /v1/campaigns/{name}/jobs":    {"editor", `{"action": "extend", "url": "", "ends_at": "2090-01-01T00:00:00Z"}`},
 
 	// Paused, so that nothing is sent.
 	"POST /v1/webhooks":       {"admin", `{"url": "https://hooks.invalid/", "events": ["link.blocked"], "paused": true}`},
