@@ -12,7 +12,6 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"pipit/control/internal/destination"
-	"pipit/control/internal/web/dashboard/chart"
 )
 
 var formats = template.FuncMap{
@@ -20,7 +19,6 @@ var formats = template.FuncMap{
 	"address":  address,
 	"icon":     icon,
 	"number":   humanize.Comma,
-	"compact":  chart.Compact,
 	"counted":  counted,
 	"percent":  percent,
 	"bytes":    func(n int64) string { return humanize.IBytes(uint64(n)) },

@@ -55,7 +55,10 @@ func (v *visit) manyEdit() (func(*links.Settings), error) {
 		return nil, problem.Invalid("value", "needs the name of a campaign")
 	}
 	// The whole text counts too, since the API can make a tag with a comma.
-	named := func(tag string) bool { return tag == v.text("value") || slices.Contains(tags, tag) }
+	named := func(tag string) bool {
+		same := func(typed string) bool { return strings.EqualFold(tag, typed) }
+		return same(v.text("value")) || slices.ContainsFunc(tags, same)
+	}
 	edit, known := map[string]func(*links.Settings){
 		"tag":      func(s *links.Settings) { s.Tags = append(slices.Clip(s.Tags), tags...) },
 		"untag":    func(s *links.Settings) { s.Tags = slices.DeleteFunc(slices.Clone(s.Tags), named) },
