@@ -135,7 +135,7 @@ func compare(theirs, yours map[string]string) (differences []difference) {
 	both := maps.Clone(theirs)
 	maps.Copy(both, yours)
 	for _, control := range slices.Sorted(maps.Keys(both)) {
-		if theirs[control] != yours[control] {
+		if theirs[control] != yours[control] && !strings.HasSuffix(control, ".id") { // which no page shows
 			differences = append(differences, difference{controlLabel(control), theirs[control], yours[control]})
 		}
 	}
