@@ -12,6 +12,7 @@ func TestAnImportAsksAboutAColumnThatMayCloseLinks(t *testing.T) {
 	t.Parallel()
 	axe, s := readAxe(t), st.Start(t, stack.Options{})
 	b := openTab(t, s.API.URL)
+	b.open(invite(t, s.API, st.Object{}))
 	b.signIn()
 	b.open("/transfer")
 	b.upload("links.csv", "code,url,PIN\ntea,https://example.com/a,\nstaff,https://example.com/b,1234\n,https://example.com/c,\n")

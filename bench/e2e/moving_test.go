@@ -59,7 +59,7 @@ func TestMovedLinksBehaveAsAtTheirSource(t *testing.T) {
 		move(d, `{"slug":"app","url":"`+to+`","createdAt":1651820889,"apple":"`+to+`ios","geo":{"FR":"`+to+`fr"}}`,
 			"Imported 1 link", "--domain", "d.example")
 		wantRedirect(t, visit(t, "d.example", "/App", "User-Agent", "Mozilla/5.0 (iPhone; CPU iPhone OS 17_5)"), to+"ios")
-		wantRedirect(t, visit(t, "d.example", "/app", wire.VerifyCountryHeader, "FR"), to)
+		wantRedirect(t, visit(t, "d.example", "/app", "User-Agent", "PC", wire.VerifyCountryHeader, "FR"), to)
 		d.run(0, "1 link as in the file", "verify", "links", "--domain", "d.example")
 		rules := []st.Object{{"os": []string{"ios"}, "url": to + "ios"}}
 		st.Call[st.Object](t, s.API, "PATCH", "/v1/links/app?domain=d.example", st.Object{"rules": rules})

@@ -98,6 +98,10 @@ func (m *linkMaker) bind(t *table.Table) (err error) {
 	}
 	if err == nil && m.template == nil && m.url < 0 {
 		m.url, err = layout.URLColumn(t)
+		if err == nil && t.Ragged && m.code < 0 {
+			return option.Errorf("the file has no header, and its further columns may hold codes; "+
+				"give their number as %s, or set %s to %d for new codes", option.CodeColumn, option.URLColumn, m.url+1)
+		}
 	}
 	if errors.Is(err, layout.ErrNoURLColumn) {
 		return option.Errorf("%w, or build them with %s", err, option.Template)

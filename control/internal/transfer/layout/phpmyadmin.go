@@ -26,6 +26,7 @@ func (e *entries) nextTable() error {
 		if errors.Is(err, io.EOF) && !bytes.Contains(text, []byte("]")) {
 			return fmt.Errorf("line %d: the file ends inside its list of tables, so it was cut short", e.line)
 		} else if err != nil {
+			e.database = false // so that a further call finds the end again
 			return err
 		}
 		text = append(text, b)

@@ -65,6 +65,8 @@ type Table struct {
 	Above []Row
 	// URLColumns are the columns in which the first rows have URLs.
 	URLColumns []int
+	// Ragged is set for text with no header and no given delimiter, whose first rows differ in length.
+	Ragged bool
 
 	file    File
 	dialect dialect // of a CSV file
@@ -110,8 +112,11 @@ func Open(file File, options Options, score Scorer) (*Table, error) {
 	}
 	t.ahead = top[at+1:]
 	t.URLColumns = urlColumns(t.ahead)
-	t.bare = !workbook && at < 0 && options.Delimiter == "" &&
-		!slices.ContainsFunc(top, func(r Row) bool { return len(r.Cells) > 1 })
+	if !workbook && at < 0 && options.Delimiter == "" {
+		data := slices.DeleteFunc(slices.Clone(top), Row.Blank)
+		t.Ragged = slices.ContainsFunc(data, func(r Row) bool { return len(r.Cells) != len(data[0].Cells) })
+		t.bare = !t.Ragged && len(data[0].Cells) == 1
+	}
 	return t, nil
 }
 
