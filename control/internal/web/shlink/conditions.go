@@ -150,7 +150,7 @@ func conditionsOf(r behaviour.Rule) (conditions []condition, exact bool) {
 		r.Time = &behaviour.Window{From: from, Until: until, Days: r.Time.Days, Hours: r.Time.Hours}
 	}
 	back, err := rule{LongURL: r.URL, Conditions: conditions}.translate()
-	back.Name = r.Name // only a label in the stats
+	back.ID, back.Name = r.ID, r.Name // only labels in the stats
 	had, hadErr := json.Marshal(r)
 	got, gotErr := json.Marshal(back)
 	return conditions, cmp.Or(err, hadErr, gotErr) == nil && bytes.Equal(had, got)
