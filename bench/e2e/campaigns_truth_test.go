@@ -45,7 +45,8 @@ func (d desk) wantTop(query, want string) {
 func retargetReports(d desk) {
 	sendRows(d.T, d.s.API, "?campaign=move", []string{
 		`{"code": "m1", "url": "https://example.com/u/1", "external_id": "1"}`,
-		`{"code": "m2", "url": "https://example.com/u/2", "external_id": "2", "fallback_url": "https://example.com/u/2"}`,
+		`{"code": "m2", "url": "https://example.com/u/2", "external_id": "2",` +
+			`"fallback_url": "https://example.com/u/2"}`,
 		`{"code": "m3", "url": "https://example.com/u/3"}`,
 	})
 	retarget := func(code int, prints string, args ...string) {

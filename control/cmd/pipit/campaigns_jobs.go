@@ -56,7 +56,8 @@ func describePreview(p campaigns.Preview) [][]string {
 
 func describeNotes(notes []campaigns.Note) (rows [][]string) {
 	for _, n := range notes {
-		rows = append(rows, []string{"Note", fmt.Sprintf("%s, such as %s. %s", counted(n.Links, "link"), n.Example, n.Text)})
+		note := fmt.Sprintf("%s, such as %s. %s", counted(n.Links, "link"), n.Example, n.Text)
+		rows = append(rows, []string{"Note", note})
 	}
 	return rows
 }

@@ -22,7 +22,7 @@ const (
 
 var noteTexts = map[string]string{
 	noID:         "Not changed: there is no external ID that can fill in {id}.",
-	idInPath:     "Not changed: the ID in the path would be lost. Write {id} in the new address, or do not keep queries.",
+	idInPath:     "Not changed: the ID in the path would be lost. Put {id} in the address, or do not keep queries.",
 	merged:       "Different destinations become the same, so an ID or whatever else told them apart is dropped.",
 	oldPage:      "A rule or the fallback still leads to the old page.",
 	otherRules:   "Rules still send the visitors that they match elsewhere.",

@@ -41,7 +41,8 @@ func TestRetarget(t *testing.T) {
 		if _, err := order.checkTarget(); err != nil {
 			t.Fatalf("%s: %v", c.to, err)
 		}
-		l := links.Link{Spelling: "sale", Settings: links.Settings{URL: site + c.from, ExternalID: c.id, Options: c.options}}
+		l := links.Link{Spelling: "sale"}
+		l.Settings = links.Settings{URL: site + c.from, ExternalID: c.id, Options: c.options}
 		notes, err := order.retarget(&l)
 		if err != nil || l.URL != site+cmp.Or(c.want, c.from) || cmp.Or(notes...) != c.note {
 			t.Errorf("%+v: got %s, %q, %v", c, l.URL, notes, err)
