@@ -15,7 +15,8 @@ func TestAnImportAsksAboutAColumnThatMayCloseLinks(t *testing.T) {
 	b.open(invite(t, s.API, st.Object{}))
 	b.signIn()
 	b.open("/transfer")
-	b.upload("links.csv", "code,url,PIN\ntea,https://example.com/a,\nstaff,https://example.com/b,1234\n,https://example.com/c,\n")
+	b.drop("links.csv",
+		"code,url,PIN\ntea,https://example.com/a,\nstaff,https://example.com/b,1234\n,https://example.com/c,\n")
 	b.awaitText("#r-closed-column", "“ignore column”")
 	b.inspect("import-question", axe)
 	b.fill("closed-column", "PIN")

@@ -103,10 +103,15 @@ func (b *tab) choose(name, value string) {
 
 func (b *tab) upload(name, content string) {
 	b.t.Helper()
+	b.drop(name, content)
+	b.await("document.readyState === 'complete' && document.querySelector('#start')")
+}
+
+func (b *tab) drop(name, content string) {
+	b.t.Helper()
 	path := b.t.TempDir() + "/" + name
 	st.Must(b.t, os.WriteFile(path, []byte(content), 0o600))
 	b.do(chromedp.SetUploadFiles(chromedp.CSS("#f-file"), []string{path}))
-	b.await("document.readyState === 'complete' && document.querySelector('#start')")
 }
 
 func (b *tab) try(expression string) (string, error) {

@@ -59,8 +59,8 @@ var fields = [fieldCount]struct {
 	fieldStartsAt:  {"starts_at", strings.Fields("startsat validsince metavalidsince")},
 	fieldExpiresAt: {"expires_at", strings.Fields(
 		"expiresat expiration expirationdate expires expiry expirydate expirein validuntil metavaliduntil")},
-	fieldClicks: {"clicks", strings.Fields(
-		"clicks totalclicks visits visitscount visitcount hits engagements totalengagements visitssummarytotal 点击量")},
+	fieldClicks: {"clicks", strings.Fields("clicks totalclicks visits visitscount visitcount hits " +
+		"engagements totalengagements visitssummarytotal 点击量")},
 	fieldMaxClicks:    {"max_clicks", strings.Fields("maxclicks maxvisits clickslimit clicklimit metamaxvisits")},
 	fieldFallback:     {"fallback_url", strings.Fields("fallbackurl expiredurl")},
 	fieldIOS:          {"rule for iOS", strings.Fields("iosurl iphoneurl ios apple devicelongurlsios")},

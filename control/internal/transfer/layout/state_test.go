@@ -21,8 +21,8 @@ func TestALinkKeepsItsState(t *testing.T) {
 	const shortIO, shlink = `{"originalURL":"x","path":"a",`, `{"shortCode":"a","shortUrl":"/a","longUrl":"x",`
 	for want, files := range map[string][]string{
 		links.StatusDisabled: {
-			"url,Has password\nx,yes", "url,password,protected\nx,,1", "url,deleted_at\nx,2024-01-05", "url,Active\nx,no",
-			"url,is_enabled\nx,", "url,status\nx,Suspended", "url,status\nx,protected", "url,expired\nx,TRUE",
+			"url,Has password\nx,yes", "url,password,protected\nx,,1", "url,deleted_at\nx,2024-01-05",
+			"url,Active\nx,no", "url,is_enabled\nx,", "url,status\nx,Suspended", "url,status\nx,protected", "url,expired\nx,TRUE",
 			"url,status,expires\nx,expired,2999-01-01", "url,clicks,max clicks\nx,many,5",
 			"url,clicks,max clicks\nx,NaN,5", shortIO + `"hasPassword":true}`, shortIO + `"clicksLimit":5}`,
 		},
@@ -91,7 +91,8 @@ func TestCodesAreNotReplacedUnasked(t *testing.T) {
 	wantFailure(t, `{"url":"x","name":"tea"}`, Options{CodeColumn: "nmae"}, "no entry has")
 	wantRecords(t, "code,short url,url\nth%C3%A9,go.example/thé,x\nr&d+,,x\n/,go.example/,x", Options{},
 		"go.example/thé x", "/r&d+ x", "root of go.example: x")
-	wantRecords(t, "short url,url,password\nhttps://go.example,x,abc", Options{}, "line 2: this root link is protected…")
+	wantRecords(t, "short url,url,password\nhttps://go.example,x,abc", Options{},
+		"line 2: this root link is protected…")
 }
 
 func TestABadCountCostsOnlyTheCount(t *testing.T) {
