@@ -49,7 +49,7 @@ func listsFilterAndPage(t *testing.T, s *stack.Stack) {
 		"": "ls4 ls3 ls2 ls1", "tag=print": "ls1", "campaign=may": "ls2", "domain=lists.example": "ls3", "external_id=crm-9": "ls2",
 		"status=active": "ls1", "status=disabled": "ls2", "status=scheduled": "ls3", "status=expired": "ls4", fmt.Sprint("created_by=", other["created_by"]): "ls4",
 		"q=sale": "ls2 ls1", "q=ummer+sale": "ls1", "q=sale&status=disabled": "ls2", "q=CAF%C3%89": "ls1", "q=" + url.QueryEscape("セール"): "ls3",
-		"q=crm-9": "ls2", "q=" + url.QueryEscape(first.ShortURL): "ls1", "q=%25": "ls1", "q=_": "", "q=nothing": "", "tag=Print": "",
+		"q=crm-9": "ls2", "q=" + url.QueryEscape(first.ShortURL): "ls1", "q=%25": "ls1", "q=_": "", "q=nothing": "", "tag=Print": "ls1",
 	} {
 		wantListed(t, w.Client, query, strings.Fields(codes)...)
 	}

@@ -156,6 +156,8 @@ func everyRouteChecksItsCaller(t *testing.T, s *stack.Stack) {
 		switch got := st.Do(t, stranger.Client, op.method, op.path, op.body); {
 		case op.Role == "operator" || op.pattern == "POST /v1/keys":
 			want("a stranger", stranger.Client, "", 403)
+		case strings.Contains(op.pattern, "/dry-runs/"): // the same ID names a run of the stranger's own
+			want("a stranger", stranger.Client, "", 204)
 		case strings.Contains(op.pattern, "{") || strings.Contains(expectedRoutes[op.pattern].body, "<links>"):
 			want("a stranger", stranger.Client, "", 404)
 		case got.Status >= 300 || strings.Contains(got.Body, mark) || op.method == "GET" && strings.Contains(got.Body, fmt.Sprint(`"w`, w.ID)):

@@ -57,7 +57,7 @@ func (s *Service) Explain(
 	}
 	v := behaviour.Visitor{
 		Now: *cmp.Or(visit.At, new(time.Now())), Addr: addr.Unmap(),
-		Country:   []byte(cmp.Or(strings.ToUpper(behaviour.CountryCode(visit.Country)), places.Lookup(addr.Unmap()).Country)),
+		Country:   []byte(cmp.Or(behaviour.CountryCode(visit.Country), places.Lookup(addr.Unmap()).Country)),
 		UserAgent: []byte(visit.UserAgent), AcceptLanguage: []byte(visit.Language),
 		Query: []byte(strings.TrimPrefix(visit.Query, "?")),
 	}

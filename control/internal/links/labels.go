@@ -36,7 +36,8 @@ func (s Selection) AndTagged(typed string) Selection {
 		return s
 	}
 	from, to, folded := anyCase(typed)
-	return s.And(`? = ANY(string_to_array(translate(array_to_string(l.tags, chr(10)), ?, ?), chr(10)))`, folded, from, to)
+	const tagged = `? = ANY(string_to_array(translate(array_to_string(l.tags, chr(10)), ?, ?), chr(10)))`
+	return s.And(tagged, folded, from, to)
 }
 
 // CampaignNamed returns the campaign's name that was meant: the typed one, or else the only one in another case.

@@ -52,6 +52,7 @@ func TestSearchReachesPastTheNewestLinks(t *testing.T) {
 			{Q: "促销"}:                  olds(func(i int) bool { return i%3 == 1 }),
 			{Q: "zeb", Tag: "hall 1"}:  olds(func(i int) bool { return i%6 == 5 }),
 			{Q: "zebra"}:               olds(func(i int) bool { return i%3 == 2 && i != 2 }),
+			{Tag: "HALL 0 "}:           olds(func(i int) bool { return i%2 == 0 }),
 			{Q: "museum.example/café"}: olds(func(int) bool { return true }),
 			{Q: "https://museum.example/caf%C3%A9?room=149"}: {"old-149"},
 			{Q: "narwhal"}:                        {"old-2"},

@@ -11,7 +11,7 @@ import (
 
 func (a *API) dryRunRoutes() {
 	perform(a, editor("POST /v1/dry-runs/{name}", "tryStep",
-		"Try a write to a domain or a campaign, for the rest of a dry run").takes(reflect.TypeFor[transfer.DryRunStep]()),
+		"Try a write to a domain or a campaign in a dry run").takes(reflect.TypeFor[transfer.DryRunStep]()),
 		func(ctx context.Context, actor access.Actor, in *namedWithBody) error {
 			step, err := jsonbody.Decode[transfer.DryRunStep](in.RawBody)
 			if err != nil {
