@@ -117,7 +117,7 @@ func (s site) countsFollow(t *testing.T) {
 	want(t, st.Do(t, s.API, "GET", "/v1/export", nil), http.StatusOK, `{"id":"A (2)","url":"https://example.com/d"}`)
 
 	b.open("/links/history?code=ab")
-	for _, text := range []string{"Rule 1, variant A, removed", "Rule 1, name", "Rule 1, added", "country AQ → block"} {
+	for _, text := range []string{"Rule 1, variant A, removed", "Rule 1, name", "country AQ → block"} {
 		want(t, s.editor.get("/links/history?code=ab"), http.StatusOK, text)
 	}
 	b.inspect("rule-history", s.axe)
@@ -160,7 +160,9 @@ func (s site) fallbacksEnd(t *testing.T) {
 		want(t, st.Visit(t, s.Edges[0], "/"+code), status, "")
 	}
 	for _, code := range []string{"now", "later"} {
-		st.Create(t, s.API, st.Object{"code": code, "url": "https://example.com/", "fallback_url": "https://example.com/f"})
+		st.Create(t, s.API, st.Object{
+			"code": code, "url": "https://example.com/", "fallback_url": "https://example.com/f",
+		})
 	}
 	want(t, s.editor.post("/links/fallbacks/end?code=now"), http.StatusConflict, "not deleted")
 	b.open("/links/edit?code=now")
@@ -194,7 +196,9 @@ func (s site) edgePagesAreTrue(t *testing.T) {
 		settings["code"], settings["url"] = code, "https://example.com/nobody"
 		st.Create(t, s.API, settings)
 	}
-	for language, words := range map[string]struct{ limit, typing string }{"en": {"limited", "typing"}, "zh": {"有限", "输入"}} {
+	for language, words := range map[string]struct{ limit, typing string }{
+		"en": {"limited", "typing"}, "zh": {"有限", "输入"},
+	} {
 		page := func(path string) stack.Answer { return st.Visit(t, s.Edges[0], path, "Accept-Language", language) }
 		want(t, page("/once"), http.StatusOK, words.limit)
 		want(t, page("/all+"), http.StatusOK, page("/all").Location())

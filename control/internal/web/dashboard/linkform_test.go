@@ -13,9 +13,11 @@ func TestTheEditorHoldsEverySetting(t *testing.T) {
 	const full = `{"url":"https://example.com/","title":"T","tags":["a","b"],"campaign":"c","external_id":"x","disabled":true,` +
 		`"starts_at":"2030-01-01T00:00:00Z","expires_at":"2031-01-01T00:00:00Z","max_clicks":5,"fallback_url":"https://example.com/f","confirm_page":true,` +
 		`"redirect_status":307,"forward_query":true,"forward_path":true,"rate_limit":{"requests":3,"seconds":9},"rules":[` +
-		`{"id":"n","name":"n","country":["DE","AT"],"device":["mobile"],"os":["ios"],"language":["de"],"time":{"from":"2030-01-01T00:00:00Z","until":"2030-02-01T00:00:00Z",` +
+		`{"id":"n","name":"n","country":["DE","AT"],"device":["mobile"],"os":["ios"],"language":["de"],` +
+		`"time":{"from":"2030-01-01T00:00:00Z","until":"2030-02-01T00:00:00Z",` +
 		`"days":["mon"],"hours":"09:00-17:00","tz":"Asia/Tokyo"},"query":{"a b":"c=d","id":"*"},"url":"https://example.com/r"},` +
-		`{"id":"x","country":["FR"],"block":true},{"id":"y","split":[{"id":"v","name":"v","url":"https://example.com/a","weight":3},{"id":"C","url":"https://example.com/b"}]}]}`
+		`{"id":"x","country":["FR"],"block":true},{"id":"y","split":[` +
+		`{"id":"v","name":"v","url":"https://example.com/a","weight":3},{"id":"C","url":"https://example.com/b"}]}]}`
 	var stored links.Settings
 	if err := json.Unmarshal([]byte(full), &stored); err != nil {
 		t.Fatal(err)
