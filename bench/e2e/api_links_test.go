@@ -15,7 +15,8 @@ func linkLifecycle(t *testing.T, s *stack.Stack) {
 	api, path := newTenant(t, s).Client, "/v1/links/life/cycle"
 	const settings = `"code": "life/cycle", "title": "A \"title\"", "tags": ["a,b", "c\\d", "NULL"], "campaign": "life", "external_id": "7",
 		"expires_at": "2090-01-01T00:00:00Z", "max_clicks": 3, "fallback_url": "https://example.com/over", "redirect_status": 307,
-		"rate_limit": {"requests": 5, "seconds": 60}, "rules": [{"os": ["ios"], "url": "https://example.com/ios"}]`
+		"rate_limit": {"requests": 5, "seconds": 60},
+		"rules": [{"id": "ios", "os": ["ios"], "url": "https://example.com/ios"}]`
 	// As curl -d sends it.
 	wantStatus(t, st.Do(t, api, "POST", "/v1/links", `{"url": "example.com/p#top", "utm": {"source": "a b"}, "password": "sesame", `+settings+`}`,
 		"Content-Type", "application/x-www-form-urlencoded"), 201)

@@ -59,9 +59,11 @@ func shlinkNamesWhatItRefuses(t *testing.T, s *stack.Stack) {
 func shlinkLeavesRicherSettingsAlone(t *testing.T, s *stack.Stack) {
 	w := newTenant(t, s)
 	for _, rule := range []string{
-		`"country": ["DE"], "block": true`, `"country": ["DE", "AT"], ` + someURL, `"split": [{` + someURL + `}, {` + someURL + `}]`,
+		`"country": ["DE"], "block": true`, `"country": ["DE", "AT"], ` + someURL,
+		`"split": [{"id": "a", ` + someURL + `}, {"id": "b", ` + someURL + `}]`,
 		`"time": {"from": "2030-01-01T00:00:00Z", "days": ["mon"]}, ` + someURL, `"device": ["tablet"], ` + someURL,
 	} {
+		rule = `"id": "kept", ` + rule
 		code := st.Call[stack.Link](t, w.Client, "POST", "/v1/links", `{`+someURL+`, "campaign": "kept", "rules": [{`+rule+`}]}`).Code
 		wantAnswer(t, askShlink(t, w.Client, "GET /short-urls/"+code+"/redirect-rules", nil), 409, "rule 1")
 		wantAnswer(t, askShlink(t, w.Client, "POST /short-urls/"+code+"/redirect-rules", `{"redirectRules": []}`), 409, "rule 1")
