@@ -87,6 +87,9 @@ func (v *visit) cards(a *answers, withLinks bool) (cards [][]panel) {
 		top := panel{Key: "link", Name: "Top links"}
 		for _, l := range a.top {
 			href := v.With("/analytics", "domain", l.Domain, "code", l.Code, "campaign", "", "tag", "")
+			if _, err := v.d.Domains.Find(v.ctx, v.Actor, l.Domain); err != nil {
+				href = "" // the link's page went with its domain
+			}
 			top.Bars = append(top.Bars, bar{Label: bare(l.ShortURL), Note: l.Title, Clicks: l.Clicks, Href: href})
 		}
 		if rest := a.now.Clicks - top.sum(); len(a.top) == topLinks && rest > 0 {
