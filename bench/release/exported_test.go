@@ -90,8 +90,13 @@ func typesOf(list *ast.FieldList) string {
 	return strings.Join(all, ", ")
 }
 
+// moved follows internal types, which no other program can name, to their new packages. Their fields are flags.
+var moved = strings.NewReplacer(" links.Config\n", " archive.Config\n", " api.Limits\n", " gate.Limits\n")
+
 func TestThePackagesExportAllThatTheyDid(t *testing.T) {
 	t.Parallel()
 	today := exportedFacts(t)
-	eachRelease(t, func(t *testing.T, f fixture) { wantKept(t, parseFacts(f.read(t, "exported.txt")), today) })
+	eachRelease(t, func(t *testing.T, f fixture) {
+		wantKept(t, parseFacts(moved.Replace(f.read(t, "exported.txt"))), today)
+	})
 }
