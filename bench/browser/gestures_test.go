@@ -47,7 +47,8 @@ func (n *slowNetwork) start(t *testing.T, control string) string {
 func TestBackReloadAndAnEndedSession(t *testing.T) {
 	t.Parallel()
 	s, slow := st.Start(t, stack.Options{Edges: -1}), &slowNetwork{}
-	b := openTab(t, slow.start(t, s.API.URL))
+	// Controls are restored only when Back has to load a page again.
+	b := openTab(t, slow.start(t, s.API.URL), chromedp.Flag("disable-back-forward-cache", true))
 	b.open(invite(t, s.API, st.Object{}))
 	b.signIn()
 	for _, step := range []struct {
@@ -184,7 +185,7 @@ func meetAnothersEdit(b *tab, s *stack.Stack) {
 	}
 }
 
-func outlastSession(b *tab, s *stack.Stack) {
+func outlastSession(b *tab, _ *stack.Stack) {
 	endSession := func() {
 		_, err := chromedp.Call(b.ctx, network.DeleteCookies, network.DeleteCookiesParams{Name: "pipit_session", URL: b.site})
 		st.Must(b.t, err)
