@@ -12,7 +12,6 @@ import (
 )
 
 func TestAdapters(t *testing.T) {
-	t.Parallel()
 	s := st.Start(t, stack.Options{Edges: -1, ControlArgs: []string{"--api-sign-in-limit", "0"}})
 	// These add instances, so they run alone.
 	t.Run("rate limits are shared with v1", func(t *testing.T) { adaptersShareRateLimits(t, s) })

@@ -14,7 +14,6 @@ import (
 
 // Each case works in workspaces of its own, so they share one installation.
 func TestAPI(t *testing.T) {
-	t.Parallel()
 	s := st.Start(t, stack.Options{Controls: 2, ControlArgs: []string{"--api-sign-in-limit", "0"}, EdgeArgs: []string{"--scan-limit", "0"}})
 	// These watch or change the whole installation, so they run alone.
 	t.Run("every route checks role and workspace", func(t *testing.T) { everyRouteChecksItsCaller(t, s) })

@@ -12,7 +12,6 @@ import (
 
 // Each script in clients/ drives a workspace of its own with a client from npm.
 func TestRealClients(t *testing.T) {
-	t.Parallel()
 	packages, err := filepath.Abs("../../.tools/clients/node_modules")
 	st.Must(t, err)
 	if _, err := os.Stat(packages); err != nil {

@@ -13,7 +13,6 @@ import (
 
 // TestAnswersAreToWhatWasAsked has the cases in which a request was once answered as if it were another.
 func TestAnswersAreToWhatWasAsked(t *testing.T) {
-	t.Parallel()
 	s := st.Start(t, stack.Options{})
 	for name, test := range map[string]func(*testing.T, *stack.Stack){
 		"410s are counted apart":                goneVisitsAreCountedApart,

@@ -12,8 +12,8 @@ import (
 	"pipit/shared/wire"
 )
 
+// Not beside other tests, since 500 visitors at once need the cores.
 func TestRushesOnPasswords(t *testing.T) {
-	t.Parallel()
 	var failing atomic.Bool
 	s := st.Start(t, stack.Options{
 		ControlArgs: []string{"--api-sign-in-limit", "3"},

@@ -18,7 +18,6 @@ var receiverOutage = flag.Duration("receiver-outage", 0, "how long the webhook's
 var linkEvents = []string{"link.created", "link.changed", "link.deleted", "link.expired", "link.used_up", "link.blocked"}
 
 func TestWebhooks(t *testing.T) {
-	t.Parallel()
 	s := st.Start(t, stack.Options{Controls: 2, ControlArgs: append([]string{"--webhook-timeout", "5m"}, allowReceivers...)})
 	for name, test := range map[string]func(*testing.T, *stack.Stack){
 		"each step of a link's life is told once": linkLifeIsTold,

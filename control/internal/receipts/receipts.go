@@ -19,8 +19,8 @@ import (
 const (
 	// version is part of each digest, so an answer in another format is never found.
 	version = "1"
-	// patience is longer than a form may take, except for an upload.
-	patience     = 35 * time.Second
+	// maxWait is longer than a form may take, except for an upload.
+	maxWait      = 35 * time.Second
 	pollEvery    = 50 * time.Millisecond
 	storeTimeout = 5 * time.Second
 )
@@ -46,7 +46,7 @@ func (s Store) Once(ctx context.Context, request string, work func() []byte) (ea
 		sealed = box.Seal(nil, nil, answer, nil)
 	}
 	// The work is done either way. Without its answer, a repeat is refused.
-	if err := s.settle(ctx, digest[:], sealed); err != nil {
+	if err := s.finish(ctx, digest[:], sealed); err != nil {
 		slog.Warn("a form's answer was not stored", "error", err)
 	}
 	return nil, nil
@@ -54,9 +54,9 @@ func (s Store) Once(ctx context.Context, request string, work func() []byte) (ea
 
 // claim returns the earlier answer, or nil if the work falls to the caller.
 func (s Store) claim(ctx context.Context, digest []byte) (sealed []byte, err error) {
-	ctx, cancel := context.WithTimeout(ctx, patience+storeTimeout)
+	ctx, cancel := context.WithTimeout(ctx, maxWait+storeTimeout)
 	defer cancel()
-	for end := time.Now().Add(patience); time.Now().Before(end); {
+	for end := time.Now().Add(maxWait); time.Now().Before(end); {
 		added, err := s.DB.Exec(ctx, `INSERT INTO form_answers (digest) VALUES ($1) ON CONFLICT DO NOTHING`, digest)
 		if err != nil || added.RowsAffected() == 1 {
 			return nil, err
@@ -71,7 +71,7 @@ func (s Store) claim(ctx context.Context, digest []byte) (sealed []byte, err err
 		"see whether it was done before you fill it in again")
 }
 
-func (s Store) settle(ctx context.Context, digest, sealed []byte) (err error) {
+func (s Store) finish(ctx context.Context, digest, sealed []byte) (err error) {
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
 	if sealed == nil {

@@ -35,6 +35,9 @@ func (c *csvRows) next() (Row, error) {
 	c.text, c.ends, c.size = c.text[:0], c.ends[:0], 0
 	cells := 0
 	for more := true; more; {
+		if c.size > maxKeptBytes {
+			c.skipCells()
+		}
 		var err error
 		more, err = c.cell()
 		if err != nil {
@@ -63,6 +66,16 @@ func (c *csvRows) next() (Row, error) {
 }
 
 func (*csvRows) Close() error { return nil }
+
+// skipCells passes quickly over the unquoted cells that are at hand, in a row that is too long to keep.
+func (c *csvRows) skipCells() {
+	ahead, _ := c.in.Peek(c.in.Buffered())
+	for _, stop := range []byte("\"\r\n") {
+		ahead, _, _ = bytes.Cut(ahead, []byte{stop})
+	}
+	skipped, _ := c.in.Discard(bytes.LastIndexByte(ahead, c.delimiter) + 1)
+	c.size += skipped
+}
 
 // cell reads one cell, and reports whether the row has another.
 func (c *csvRows) cell() (more bool, err error) {
