@@ -3,6 +3,7 @@ package uplink
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
@@ -16,6 +17,7 @@ import (
 	"net/url"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"pipit/shared/breaker"
@@ -98,24 +100,11 @@ type Call struct {
 func (c *Client) Open(ctx context.Context, call Call) (body io.ReadCloser, err error) {
 	first := c.preferred.Load()
 	for n := range int64(len(c.instances)) {
-		var (
-			i       = (first + n) % int64(len(c.instances))
-			sent    bool
-			refusal *Refusal
-		)
-		err = c.instances[i].breaker.Do(func() (err error) {
-			body, err = c.open(ctx, c.instances[i].base, call)
-			dial, _ := errors.AsType[*net.OpError](err)
-			sent = dial == nil || dial.Op != "dial"
-			r, refused := errors.AsType[*Refusal](err)
-			if refused && r.Status < http.StatusInternalServerError && r.Status != http.StatusUnauthorized {
-				refusal = r
-				return nil
-			}
-			return err
-		})
-		if refusal != nil {
-			return nil, refusal
+		i := (first + n) % int64(len(c.instances))
+		var sent bool
+		body, sent, err = c.openAt(ctx, &c.instances[i], call)
+		if isFinal(err) {
+			return nil, err
 		}
 		if err == nil {
 			c.preferred.Store(i)
@@ -125,6 +114,27 @@ func (c *Client) Open(ctx context.Context, call Call) (body io.ReadCloser, err e
 		}
 	}
 	return body, err
+}
+
+// openAt asks one instance, unless its breaker is open. It reports whether the request may have arrived.
+func (c *Client) openAt(ctx context.Context, in *instance, call Call) (body io.ReadCloser, sent bool, err error) {
+	failure := in.breaker.Do(func() error {
+		body, err = c.open(ctx, in.base, call)
+		dial, _ := errors.AsType[*net.OpError](err)
+		sent = dial == nil || dial.Op != "dial"
+		// A closed port fails at once anyway, and a breaker would go on refusing after the instance is back.
+		if isFinal(err) || errors.Is(err, syscall.ECONNREFUSED) {
+			return nil
+		}
+		return err
+	})
+	return body, sent, cmp.Or(err, failure)
+}
+
+// isFinal reports an answer that every instance would give.
+func isFinal(err error) bool {
+	r, ok := errors.AsType[*Refusal](err)
+	return ok && r.Status < http.StatusInternalServerError && r.Status != http.StatusUnauthorized
 }
 
 var errSilent = errors.New("control did not answer in time")
