@@ -80,11 +80,10 @@ func (s *attempts) wantSpent(t *testing.T, path string, spent int64) {
 	}
 }
 
-func (s *attempts) sql(t *testing.T, statement string) int64 {
+func (s *attempts) sql(t *testing.T, statement string) {
 	t.Helper()
-	done, err := database(t, s.Stack).Exec(t.Context(), statement)
+	_, err := database(t, s.Stack).Exec(t.Context(), statement)
 	st.Must(t, err)
-	return done.RowsAffected()
 }
 
 func cookieOf(got stack.Answer) string {

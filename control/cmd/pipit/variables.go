@@ -12,6 +12,8 @@ import (
 
 // BeforeApply names each variable that decides what a command on files does. Scripts may rely on these variables,
 // but one that is left over in a shell must not change links unseen. The other client commands read none.
+//
+//nolint:unparam // kong's hooks return an error
 func (*grammar) BeforeApply(parsed *kong.Context) error {
 	command := parsed.Selected()
 	if command == nil || command.Group == nil || command.Group.Key != "Files" {

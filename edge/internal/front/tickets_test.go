@@ -15,8 +15,8 @@ func TestTicketKeysAreSharedAndRotate(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	at := func(tickets *Tickets, periods time.Duration) *tls.Config {
-		if err := tickets.rotate(t.Context(), start.Add(periods*ticketPeriod)); (err != nil) != (tickets.redis == away) {
+	at := func(tickets *Tickets, periods int) *tls.Config {
+		if err := tickets.rotate(t.Context(), start.Add(time.Duration(periods)*ticketPeriod)); (err != nil) != (tickets.redis == away) {
 			t.Fatal(err)
 		}
 		return &tickets.keys
@@ -39,7 +39,7 @@ func TestTicketKeysAreSharedAndRotate(t *testing.T) {
 	for _, c := range []struct {
 		name           string
 		sealer, opener *Tickets
-		sealed, opened time.Duration
+		sealed, opened int
 		want           bool
 	}{
 		{"at another edge", a, b, 0, 0, true},

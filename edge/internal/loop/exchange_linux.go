@@ -194,7 +194,8 @@ func (x *exchange) reply() {
 	x.input = x.input[x.size:]
 	x.ending = x.header.ConnectionClose() || c.loop.stopping.Load()
 
-	b := append(x.answer[:0], heads[r.Status-300]...)
+	b := x.answer[:0]
+	b = append(b, heads[r.Status-300]...)
 	b = append(b, x.date...)
 	if !x.header.IsHead() {
 		b = append(b, "\r\nContent-Length: 0"...)
@@ -207,7 +208,8 @@ func (x *exchange) reply() {
 	if x.ending {
 		b = append(b, "\r\nConnection: close"...)
 	}
-	x.answer = append(b, "\r\n\r\n"...)
+	b = append(b, "\r\n\r\n"...)
+	x.answer = b
 	if _, err := c.write(x.answer); err != nil {
 		x.ending = true
 	}
