@@ -87,8 +87,7 @@ func (s *Service) RedactAudit(ctx context.Context, workspace int32, names func(s
 
 // TrimAudit drops the entries that are older than the retention.
 func (s *Service) TrimAudit(ctx context.Context, retention time.Duration) error {
-	rows, _ := s.db.Query(ctx, `SELECT id FROM workspaces`)
-	workspaces, err := pgx.CollectRows(rows, pgx.RowTo[int32])
+	workspaces, err := postgres.Column[int32](ctx, s.db, `SELECT id FROM workspaces`)
 	for err == nil && len(workspaces) > 0 {
 		var deleted pgconn.CommandTag
 		deleted, err = s.db.Exec(ctx, `DELETE FROM audit WHERE workspace_id = $1 AND at < now() - $2::interval

@@ -17,11 +17,10 @@ const lineage = `
 
 // KeysFrom lists the working keys that go back to a maker.
 func KeysFrom(ctx context.Context, db postgres.Querier, maker Actor) ([]Key, error) {
-	rows, _ := db.Query(ctx, lineage+`
+	return postgres.Rows[Key](ctx, db, lineage+`
 		SELECT `+keyColumns+` FROM api_keys JOIN lineage USING (id)
 		WHERE revoked_at IS NULL AND coalesce(expires_at > now(), true) ORDER BY id`,
 		maker.Name, maker.Workspace, maker.Has(Operator))
-	return pgx.CollectRows(rows, pgx.RowToStructByPos[Key])
 }
 
 // RevokeKeysFrom revokes the keys that go back to a maker, and returns the names under which all of them have acted.

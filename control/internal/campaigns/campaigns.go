@@ -3,7 +3,6 @@ package campaigns
 import (
 	"cmp"
 	"context"
-	"errors"
 	"reflect"
 	"strings"
 	"time"
@@ -84,16 +83,6 @@ func checkEnd(end *time.Time) error {
 
 var errNoCampaign = problem.NotFound("there is no such campaign")
 
-// one returns the row of a statement, or none if it has no row.
-func one[T any](ctx context.Context, db postgres.Querier, none error, sql string, args ...any) (T, error) {
-	rows, _ := db.Query(ctx, sql, args...)
-	found, err := pgx.CollectOneRow(rows, pgx.RowToStructByPos[T])
-	if errors.Is(err, pgx.ErrNoRows) {
-		err = none
-	}
-	return found, err
-}
-
 // Check refuses a draft that no campaign can be made of.
 func (d Draft) Check() error { return cmp.Or(problem.CheckName("name", d.Name), d.check()) }
 
@@ -105,7 +94,7 @@ func (s *Service) Create(ctx context.Context, actor access.Actor, draft Draft) (
 		return c, err
 	}
 	err = s.DB.Tx(ctx, func(tx pgx.Tx) error {
-		c, err = one[Campaign](ctx, tx, problem.Conflict("name", "there is a campaign of that name already"), `
+		c, err = postgres.Row[Campaign](ctx, tx, problem.Conflict("name", "there is a campaign of that name already"), `
 			INSERT INTO campaigns (workspace_id, name, ends_at, cost, track_conversions, erase_after_days)
 			VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING RETURNING `+campaignColumns,
 			actor.Workspace, strings.TrimSpace(draft.Name), draft.EndsAt, draft.Cost, draft.TrackConversions,
@@ -125,7 +114,7 @@ func (s *Service) find(ctx context.Context, actor access.Actor, name string) (Ca
 	if problem.CheckName("name", name) != nil || !actor.ReachesCampaign(name) {
 		return Campaign{}, errNoCampaign
 	}
-	return one[Campaign](ctx, s.DB, errNoCampaign,
+	return postgres.Row[Campaign](ctx, s.DB, errNoCampaign,
 		`SELECT `+campaignColumns+` FROM campaigns WHERE workspace_id = $1 AND name = $2`, actor.Workspace, name)
 }
 
@@ -203,7 +192,7 @@ func (s *Service) Delete(ctx context.Context, actor access.Actor, name string) e
 			return err
 		}
 		inUse := problem.Conflict("", "the campaign still has links; start a job with the action delete first")
-		if _, err := one[Campaign](ctx, tx, inUse, `
+		if _, err := postgres.Row[Campaign](ctx, tx, inUse, `
 			DELETE FROM campaigns WHERE workspace_id = $1 AND name = $2 RETURNING `+campaignColumns,
 			actor.Workspace, name); err != nil {
 			return err

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/jackc/pgx/v5"
+
+	"pipit/control/internal/postgres"
 )
 
 // Shedding is a campaign whose time to lose its personal data has come.
@@ -15,10 +17,9 @@ type Shedding struct {
 
 // DueToShed returns each such campaign once a day, so that links which are added to it later go too.
 func (s *Service) DueToShed(ctx context.Context) ([]Shedding, error) {
-	rows, _ := s.DB.Query(ctx, `UPDATE campaigns SET erasure_tried_at = now()
+	return postgres.Rows[Shedding](ctx, s.DB, `UPDATE campaigns SET erasure_tried_at = now()
 		WHERE erase_after_days IS NOT NULL AND ends_at <= now() - erase_after_days * interval '24 hours'
 			AND (erasure_tried_at > now() - interval '24 hours') IS NOT TRUE RETURNING workspace_id, name`)
-	return pgx.CollectRows(rows, pgx.RowToStructByPos[Shedding])
 }
 
 // RedactJobs blanks the orders whose URLs name someone. Such a job stops, and cannot be resumed or undone.

@@ -12,6 +12,7 @@ import (
 	"pipit/control/internal/access"
 	"pipit/control/internal/plumbing/page"
 	"pipit/control/internal/plumbing/problem"
+	"pipit/control/internal/postgres"
 	"pipit/control/internal/safety"
 )
 
@@ -79,7 +80,7 @@ func insertJob(ctx context.Context, tx pgx.Tx, actor access.Actor, campaign stri
 	if o.Relocates() || o.setsTracking() || o.retags() {
 		state = "relocating"
 	}
-	return one[Job](ctx, tx, errBusy, `
+	return postgres.Row[Job](ctx, tx, errBusy, `
 		INSERT INTO campaign_jobs (workspace_id, campaign, request, author, total, state) VALUES ($1, $2, $3, $4, $5, $6)
 		ON CONFLICT DO NOTHING RETURNING `+jobColumns, actor.Workspace, campaign, o, actor.Name, total, state)
 }
@@ -164,7 +165,7 @@ func (s *Service) Job(ctx context.Context, actor access.Actor, name string, id i
 	if _, err := s.find(ctx, actor, name); err != nil {
 		return Job{}, err
 	}
-	return one[Job](ctx, s.DB, problem.NotFound("there is no such job"),
+	return postgres.Row[Job](ctx, s.DB, problem.NotFound("there is no such job"),
 		`SELECT `+jobColumns+ofCampaign+` AND id = $3`, actor.Workspace, name, id)
 }
 
@@ -179,9 +180,8 @@ func (s *Service) Jobs(
 	if err != nil {
 		return page.Of[Job]{}, err
 	}
-	rows, _ := s.DB.Query(ctx, `SELECT `+jobColumns+ofCampaign+` AND id < $3 ORDER BY id DESC LIMIT $4`,
+	jobs, err := postgres.Rows[Job](ctx, s.DB, `SELECT `+jobColumns+ofCampaign+` AND id < $3 ORDER BY id DESC LIMIT $4`,
 		actor.Workspace, name, before, request.Limit+1)
-	jobs, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Job])
 	return page.Cut(jobs, request.Limit, func(j Job) int64 { return j.ID }), err
 }
 
@@ -199,7 +199,7 @@ func (s *Service) cancel(ctx context.Context, actor access.Actor, job Job) (_ Jo
 		return job, err
 	}
 	err = s.DB.Tx(ctx, func(tx pgx.Tx) error {
-		job, err = one[Job](ctx, tx, problem.Conflict("", "the job has ended already"), `
+		job, err = postgres.Row[Job](ctx, tx, problem.Conflict("", "the job has ended already"), `
 			UPDATE campaign_jobs SET state = 'cancelled', finished_at = now()
 			WHERE id = $1 AND `+isRunning+` RETURNING `+jobColumns, job.ID)
 		if err != nil {

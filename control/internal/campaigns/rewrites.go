@@ -13,6 +13,7 @@ import (
 	"pipit/control/internal/links/search"
 	"pipit/control/internal/plumbing/page"
 	"pipit/control/internal/plumbing/problem"
+	"pipit/control/internal/postgres"
 	"pipit/control/internal/safety"
 )
 
@@ -99,7 +100,7 @@ var errNoRewrite = problem.NotFound("there is no such rewrite")
 
 // Rewrite returns a rewrite, a retarget or an undo.
 func (s *Service) Rewrite(ctx context.Context, actor access.Actor, id int64) (Job, error) {
-	return one[Job](ctx, s.DB, errNoRewrite, `SELECT `+jobColumns+ofRewrites+` AND id = $2`, actor.Workspace, id)
+	return postgres.Row[Job](ctx, s.DB, errNoRewrite, `SELECT `+jobColumns+ofRewrites+` AND id = $2`, actor.Workspace, id)
 }
 
 // Rewrites lists them, newest first.
@@ -108,9 +109,8 @@ func (s *Service) Rewrites(ctx context.Context, actor access.Actor, request page
 	if err != nil {
 		return page.Of[Job]{}, err
 	}
-	rows, _ := s.DB.Query(ctx, `SELECT `+jobColumns+ofRewrites+` AND id < $2 ORDER BY id DESC LIMIT $3`,
+	jobs, err := postgres.Rows[Job](ctx, s.DB, `SELECT `+jobColumns+ofRewrites+` AND id < $2 ORDER BY id DESC LIMIT $3`,
 		actor.Workspace, before, request.Limit+1)
-	jobs, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Job])
 	return page.Cut(jobs, request.Limit, func(j Job) int64 { return j.ID }), err
 }
 
@@ -131,7 +131,7 @@ func (s *Service) onEnded(
 		return job, err
 	}
 	err = s.DB.Tx(ctx, func(tx pgx.Tx) error {
-		job, err = one[Job](ctx, tx, errNoRewrite, `SELECT `+jobColumns+ofRewrites+` AND id = $2 FOR NO KEY UPDATE`,
+		job, err = postgres.Row[Job](ctx, tx, errNoRewrite, `SELECT `+jobColumns+ofRewrites+` AND id = $2 FOR NO KEY UPDATE`,
 			actor.Workspace, id)
 		if err == nil && job.State == "running" {
 			err = problem.Conflict("", "the job is still running; wait for it, or cancel it")
@@ -199,7 +199,7 @@ func (s *Service) Resume(ctx context.Context, actor access.Actor, id int64) (Job
 		if !job.CanResume() {
 			return job, problem.Conflict("", "the job is done, or has been undone")
 		}
-		return one[Job](ctx, tx, errBusy, `
+		return postgres.Row[Job](ctx, tx, errBusy, `
 			UPDATE campaign_jobs j SET state = 'relocating', error = '', finished_at = NULL WHERE id = $1 AND NOT EXISTS (
 				SELECT FROM campaign_jobs WHERE workspace_id = j.workspace_id AND campaign = j.campaign AND `+isRunning+`)
 			RETURNING `+jobColumns, id)

@@ -14,6 +14,7 @@ import (
 	"pipit/control/internal/links/search"
 	"pipit/control/internal/plumbing/page"
 	"pipit/control/internal/plumbing/problem"
+	"pipit/control/internal/postgres"
 	"pipit/shared/pace"
 )
 
@@ -70,7 +71,7 @@ func (s *Service) retag(ctx context.Context, actor access.Actor, order Order) (j
 
 // TagJob returns a job that renames or deletes a tag.
 func (s *Service) TagJob(ctx context.Context, actor access.Actor, id int64) (Job, error) {
-	return one[Job](ctx, s.DB, problem.NotFound("there is no such job"), `SELECT `+jobColumns+` FROM campaign_jobs
+	return postgres.Row[Job](ctx, s.DB, problem.NotFound("there is no such job"), `SELECT `+jobColumns+` FROM campaign_jobs
 		WHERE workspace_id = $1 AND id = $2 AND request->>'action' IN ('rename_tag', 'delete_tag')`, actor.Workspace, id)
 }
 

@@ -146,8 +146,7 @@ func (a *authority) reseal(ctx context.Context) error {
 		Directory string
 		Sealed    []byte
 	}
-	rows, _ := a.db.Query(ctx, `SELECT directory, sealed_key FROM acme_accounts`)
-	all, err := pgx.CollectRows(rows, pgx.RowToStructByPos[account])
+	all, err := postgres.Rows[account](ctx, a.db, `SELECT directory, sealed_key FROM acme_accounts`)
 	if err != nil {
 		return err
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"pipit/control/internal/postgres"
 	"pipit/shared/certs"
 	"pipit/shared/wire"
 )
@@ -31,8 +32,7 @@ type row struct {
 const columns = `name, dashboard, revision::text, directory, chain, sealed_key, renew_at, due_at, failures, error`
 
 func (s *Service) read(ctx context.Context, condition string, args ...any) ([]row, error) {
-	rows, _ := s.DB.Query(ctx, `SELECT `+columns+` FROM certificates WHERE `+condition, args...)
-	return pgx.CollectRows(rows, pgx.RowToStructByPos[row])
+	return postgres.Rows[row](ctx, s.DB, `SELECT `+columns+` FROM certificates WHERE `+condition, args...)
 }
 
 // opened is a row with its key. It has no certificate before the first order, or if the key does not open.

@@ -7,9 +7,9 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/mholt/acmez/v3/acme"
 
+	"pipit/control/internal/postgres"
 	"pipit/shared/pace"
 )
 
@@ -68,14 +68,13 @@ func (s *Service) claim(ctx context.Context, most int) ([]row, error) {
 	if may, err := s.authority.mayOrder(ctx); err != nil || !may {
 		return nil, err
 	}
-	rows, _ := s.DB.Query(ctx, `
+	return postgres.Rows[row](ctx, s.DB, `
 		WITH due AS MATERIALIZED (
 			SELECT name, dashboard FROM certificates WHERE due_at <= now() AND `+isWanted+`
 			ORDER BY coalesce(renew_at <= now() AND expires_at > now(), false) DESC, failures, due_at
 			LIMIT $3 FOR UPDATE SKIP LOCKED)
 		UPDATE certificates SET due_at = now() + $4::interval, earliest_at = now() + $4::interval
 		WHERE (name, dashboard) IN (SELECT * FROM due) RETURNING `+columns, names, s.Dashboard, most, lease)
-	return pgx.CollectRows(rows, pgx.RowToStructByPos[row])
 }
 
 // run orders a certificate, unless the row has one that need not be renewed yet. Its error is the database's.

@@ -12,6 +12,7 @@ import (
 	"pipit/control/internal/access"
 	"pipit/control/internal/plumbing/page"
 	"pipit/control/internal/plumbing/problem"
+	"pipit/control/internal/postgres"
 	"pipit/shared/wire"
 )
 
@@ -64,9 +65,8 @@ func (r *Registry) ListSent(ctx context.Context, actor access.Actor, name string
 	if err := cmp.Or(err, problem.CheckText("cursor", after, 1000)); err != nil {
 		return page.Of[Sent]{}, err
 	}
-	rows, _ := r.db.Query(ctx, `
+	sent, err := postgres.Rows[Sent](ctx, r.db, `
 		SELECT code, visits, last_at FROM cutover_codes WHERE domain_id = $1 AND code > $2 ORDER BY code LIMIT $3`,
 		d.ID, after, request.Limit+1)
-	sent, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Sent])
 	return page.Cut(sent, request.Limit, func(s Sent) string { return s.Code }), err
 }

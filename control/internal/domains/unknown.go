@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"pipit/control/internal/access"
+	"pipit/control/internal/postgres"
 	"pipit/shared/wire"
 )
 
@@ -40,10 +41,9 @@ func (r *Registry) RecordUnknown(ctx context.Context, counts []wire.CodeVisits) 
 	}
 	return r.db.Tx(ctx, func(tx pgx.Tx) error {
 		for _, domain := range slices.Sorted(maps.Keys(byDomain)) {
-			rows, _ := tx.Query(ctx, `
+			kept, err := postgres.Column[[]UnknownCode](ctx, tx, `
 				INSERT INTO unknown_codes (domain_id) SELECT id FROM domains WHERE id = $1
 				ON CONFLICT (domain_id) DO UPDATE SET domain_id = excluded.domain_id RETURNING codes`, domain)
-			kept, err := pgx.CollectRows(rows, pgx.RowTo[[]UnknownCode])
 			if err != nil {
 				return err
 			}
@@ -82,8 +82,7 @@ func (r *Registry) ListUnknown(ctx context.Context, actor access.Actor, name str
 	if err != nil {
 		return nil, err
 	}
-	rows, _ := r.db.Query(ctx, `SELECT codes FROM unknown_codes WHERE domain_id = $1`, d.ID)
-	kept, err := pgx.CollectRows(rows, pgx.RowTo[[]UnknownCode])
+	kept, err := postgres.Column[[]UnknownCode](ctx, r.db, `SELECT codes FROM unknown_codes WHERE domain_id = $1`, d.ID)
 	all := mergeUnknown(slices.Concat(kept...), nil, time.Now())
 	return all[:min(len(all), listedUnknown)], err
 }

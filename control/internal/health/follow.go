@@ -13,6 +13,7 @@ import (
 	"pipit/control/internal/links"
 	"pipit/control/internal/links/search"
 	"pipit/control/internal/plumbing/page"
+	"pipit/control/internal/postgres"
 	"pipit/shared/linkkey"
 )
 
@@ -38,9 +39,8 @@ func (s *Service) surveys(ctx context.Context) ([]survey, error) {
 	if err != nil {
 		return nil, err
 	}
-	rows, _ := s.DB.Query(ctx, `SELECT id, `+isEnabled+`, began_at, place, feed_position
+	return postgres.Rows[survey](ctx, s.DB, `SELECT id, `+isEnabled+`, began_at, place, feed_position
 		FROM health_surveys JOIN workspaces ON id = workspace_id ORDER BY feed_position`)
-	return pgx.CollectRows(rows, pgx.RowToStructByPos[survey])
 }
 
 // Follow keeps destinations and links in line with each other. Its tasks take turns until none has more to do.

@@ -14,6 +14,7 @@ import (
 	"pipit/control/internal/links/search"
 	"pipit/control/internal/plumbing/page"
 	"pipit/control/internal/plumbing/problem"
+	"pipit/control/internal/postgres"
 	"pipit/shared/linkkey"
 )
 
@@ -117,11 +118,10 @@ var endOfList = links.Position{At: time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)}
 func (s *Service) brokenBefore(
 	ctx context.Context, workspace int32, p links.Position, limit int,
 ) ([]links.Position, error) {
-	rows, _ := s.DB.Query(ctx, `
+	return postgres.Rows[links.Position](ctx, s.DB, `
 		SELECT created_at, code, domain_id FROM broken_links
 		WHERE workspace_id = $1 AND (created_at, code, domain_id) < ($2, $3, $4)
 		ORDER BY created_at DESC, code DESC, domain_id DESC LIMIT $5`, workspace, p.At, p.Code, p.Domain, limit)
-	return pgx.CollectRows(rows, pgx.RowToStructByPos[links.Position])
 }
 
 func keysOf(positions []links.Position) []linkkey.Key {

@@ -119,11 +119,10 @@ func (a *attempt) claimKeys(ctx context.Context) (err error) {
 		linkkey.Key
 		Reused bool
 	}
-	rows, _ := a.tx.Query(ctx, `
+	held, err := postgres.Rows[earlier](ctx, a.tx, `
 		SELECT fingerprint, domain_id, code, reused FROM unnest($1::uuid[]) WITH ORDINALITY AS k(digest, n)
 		JOIN idempotency_keys i USING (digest) WHERE true`+postgres.DialectOf(a.tx).Prune("i.digest", "$1")+`ORDER BY n`,
 		uuids(lost, idempotencyOf))
-	held, err := pgx.CollectRows(rows, pgx.RowToStructByPos[earlier])
 	if err != nil {
 		return err
 	}
@@ -183,11 +182,10 @@ func (a *attempt) claimReuse(ctx context.Context) error {
 	if err != nil || len(lost) == 0 {
 		return err
 	}
-	rows, _ := a.tx.Query(ctx, `
+	keys, err := postgres.Rows[linkkey.Key](ctx, a.tx, `
 		SELECT domain_id, code FROM unnest($1::uuid[], $2::integer[]) WITH ORDINALITY AS k(digest, domain_id, n)
 		JOIN link_reuse r USING (digest) WHERE true`+postgres.DialectOf(a.tx).Prune("r.digest", "$1")+`ORDER BY n`,
 		uuids(lost, reuseOf), column(lost, func(c *creation) uint32 { return c.link.Domain }))
-	keys, err := pgx.CollectRows(rows, pgx.RowToStructByPos[linkkey.Key])
 	if err != nil {
 		return err
 	}

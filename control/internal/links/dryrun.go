@@ -14,6 +14,7 @@ import (
 	"pipit/control/internal/access"
 	"pipit/control/internal/domains"
 	"pipit/control/internal/plumbing/problem"
+	"pipit/control/internal/postgres"
 	"pipit/shared/linkkey"
 )
 
@@ -141,9 +142,8 @@ func (r *DryRun) write(ctx context.Context, notes map[string][]byte) error {
 }
 
 func notesUnder[T any](ctx context.Context, r *DryRun, prefix string) ([]T, error) {
-	rows, _ := r.service.db.Query(ctx,
+	return postgres.Column[T](ctx, r.service.db,
 		`SELECT body::json FROM dry_run_notes WHERE run = $1 AND name >= $2 AND name < $2 || chr(1114111)`, r.id, prefix)
-	return pgx.CollectRows(rows, pgx.RowTo[T])
 }
 
 // restore writes into tx the links of those notes that exist, and returns them by name.

@@ -9,6 +9,7 @@ import (
 	"pipit/control/internal/access"
 	"pipit/control/internal/erasure/erased"
 	"pipit/control/internal/feed"
+	"pipit/control/internal/postgres"
 	"pipit/shared/linkkey"
 	"pipit/shared/wire"
 )
@@ -88,9 +89,8 @@ func (s *Service) eraseClaims(ctx context.Context, people *erased.People) error 
 	}
 	// A row of link_reuse names no domain, so it stays if a link with its code lives on another.
 	codes, _ := linkkey.Columns(people.Links)
-	rows, _ := s.db.Query(ctx, `SELECT code FROM links WHERE code = ANY($1)
+	codes, err := postgres.Column[string](ctx, s.db, `SELECT code FROM links WHERE code = ANY($1)
 		GROUP BY code HAVING bool_and(deleted) AND bool_or(claim IS NULL)`, codes)
-	codes, err := pgx.CollectRows(rows, pgx.RowTo[string])
 	if err == nil && len(codes) > 0 {
 		_, err = s.db.Exec(ctx, `DELETE FROM link_reuse WHERE code = ANY($1)`, pgx.QueryExecModeCacheDescribe, codes)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"pipit/control/internal/links/linkdb"
 	"pipit/control/internal/plumbing/page"
+	"pipit/control/internal/postgres"
 	"pipit/shared/linkkey"
 )
 
@@ -88,11 +89,10 @@ type Holder struct {
 
 // Holders returns up to limit links that have one of the IDs, and as many that had one.
 func (s *Service) Holders(ctx context.Context, workspace int32, ids []string, limit int) ([]Holder, error) {
-	rows, _ := s.db.Query(ctx, `SELECT domain_id, code, external_id FROM links
+	holders, err := postgres.Rows[Holder](ctx, s.db, `SELECT domain_id, code, external_id FROM links
 		WHERE external_id = ANY($1) AND workspace_id + 0 = $2
 			AND hashtext(external_id) = ANY(ARRAY(SELECT hashtext(id) FROM unnest($1::text[]) id)) LIMIT $3`,
 		pgx.QueryExecModeCacheDescribe, ids, workspace, limit)
-	holders, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Holder])
 	if err != nil {
 		return nil, err
 	}
@@ -101,7 +101,7 @@ func (s *Service) Holders(ctx context.Context, workspace int32, ids []string, li
 		digests[i] = idDigest(workspace, id)
 		named[digests[i]] = id
 	}
-	rows, _ = s.db.Query(ctx, `SELECT digest, domain_id, code FROM former_ids WHERE digest = ANY($1) LIMIT $2`,
+	rows, _ := s.db.Query(ctx, `SELECT digest, domain_id, code FROM former_ids WHERE digest = ANY($1) LIMIT $2`,
 		digests, limit)
 	return pgx.AppendRows(holders, rows, func(row pgx.CollectableRow) (h Holder, err error) {
 		var d digest

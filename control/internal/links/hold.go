@@ -31,8 +31,7 @@ const (
 
 // Holds lists the holds of all workspaces.
 func Holds(ctx context.Context, db postgres.Querier) ([]Hold, error) {
-	rows, _ := db.Query(ctx, `SELECT `+holdColumns+` FROM campaign_holds ORDER BY job`)
-	return pgx.CollectRows(rows, pgx.RowToStructByPos[Hold])
+	return postgres.Rows[Hold](ctx, db, `SELECT `+holdColumns+` FROM campaign_holds ORDER BY job`)
 }
 
 // Apply makes the link answer as a disabled one, if it is held. It takes a nil link.
@@ -80,8 +79,7 @@ func (s *Service) Hold(ctx context.Context, job int64, workspace int32, campaign
 		return err
 	}
 	queries := column(parts, func(p part) string { return `(SELECT DISTINCT l.domain_id` + p.from + `)` })
-	rows, _ := s.db.Query(ctx, strings.Join(queries, ` UNION `), members.arguments()...)
-	domains, err := pgx.CollectRows(rows, pgx.RowTo[uint32])
+	domains, err := postgres.Column[uint32](ctx, s.db, strings.Join(queries, ` UNION `), members.arguments()...)
 	if err != nil {
 		return err
 	}

@@ -5,10 +5,9 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/jackc/pgx/v5"
-
 	"pipit/control/internal/links/ruleid"
 	"pipit/control/internal/plumbing/problem"
+	"pipit/control/internal/postgres"
 	"pipit/shared/behaviour"
 	"pipit/shared/linkkey"
 )
@@ -28,9 +27,8 @@ func (l *Link) identify(had, earlier []behaviour.Rule) error {
 
 // earlierRules returns the rules of all the versions in a link's history, with their IDs.
 func (s *Service) earlierRules(ctx context.Context, key linkkey.Key) ([]behaviour.Rule, error) {
-	rows, _ := s.db.Query(ctx, `
+	versions, err := postgres.Column[[]behaviour.Rule](ctx, s.db, `
 		SELECT DISTINCT (settings->'rules')::jsonb FROM link_history
 		WHERE code = $1 AND domain_id = $2 AND settings->'rules' IS NOT NULL`, key.Code, key.Domain)
-	versions, err := pgx.CollectRows(rows, pgx.RowTo[[]behaviour.Rule])
 	return slices.Concat(column(versions, behaviour.WithIDs)...), err
 }

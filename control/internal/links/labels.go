@@ -5,8 +5,6 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/jackc/pgx/v5"
-
 	"pipit/control/internal/access"
 	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/postgres"
@@ -48,10 +46,9 @@ func (s *Service) CampaignNamed(ctx context.Context, actor access.Actor, typed s
 		return typed, err
 	}
 	from, to, folded := anyCase(typed)
-	rows, _ := s.db.Query(ctx, `SELECT name FROM campaigns WHERE workspace_id = $1
+	names, err := postgres.Column[string](ctx, s.db, `SELECT name FROM campaigns WHERE workspace_id = $1
 		AND translate(name, $3, $4) = $5 ORDER BY name <> $2, name LIMIT 2`,
 		actor.Workspace, typed, from, to, folded)
-	names, err := pgx.CollectRows(rows, pgx.RowTo[string])
 	switch {
 	case err != nil || len(names) == 0:
 		return typed, err
@@ -87,20 +84,18 @@ func TagSpellings(ctx context.Context, db *postgres.DB, workspace int32, typed s
 		return nil, err
 	}
 	if tallied {
-		rows, _ := db.Query(ctx, `SELECT label FROM link_tallies
+		return postgres.Column[string](ctx, db, `SELECT label FROM link_tallies
 			WHERE workspace_id = $1 AND kind = 'tag' AND folded = $3
 			ORDER BY label <> $2, label LIMIT $4`, workspace, typed, foldLabel(typed), MaxSpellings)
-		return pgx.CollectRows(rows, pgx.RowTo[string])
 	}
 	newest, err := ByAge(workspace, "").first(ctx, db, positionColumns+`, l.tags`, NewestFirst, 10_000)
 	if err != nil {
 		return nil, err
 	}
 	from, to, folded := anyCase(typed)
-	rows, _ := db.Query(ctx, `SELECT tag FROM (`+newest+`) l, unnest(tags) tag
+	return postgres.Column[string](ctx, db, `SELECT tag FROM (`+newest+`) l, unnest(tags) tag
 		WHERE translate(tag, $3, $4) = $5 GROUP BY tag ORDER BY tag <> $2, tag LIMIT $6`,
 		workspace, typed, from, to, folded, MaxSpellings)
-	return pgx.CollectRows(rows, pgx.RowTo[string])
 }
 
 // TagSpellings is the function of that name for the actor's workspace.

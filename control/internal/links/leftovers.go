@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"pipit/control/internal/plumbing/page"
+	"pipit/control/internal/postgres"
 	"pipit/shared/linkkey"
 	"pipit/shared/wire"
 )
@@ -141,8 +142,7 @@ func SweepBlock(ctx context.Context, tx pgx.Tx, id int64) error {
 // sweepNext is the backfill for what earlier versions have left in the archive.
 func sweepNext(ctx context.Context, tx pgx.Tx, place string) (next string, err error) {
 	after, _ := page.Decode(place, int64(0))
-	rows, _ := tx.Query(ctx, `SELECT id FROM link_archive WHERE id > $1 ORDER BY id LIMIT 20`, after)
-	ids, err := pgx.CollectRows(rows, pgx.RowTo[int64])
+	ids, err := postgres.Column[int64](ctx, tx, `SELECT id FROM link_archive WHERE id > $1 ORDER BY id LIMIT 20`, after)
 	for i := 0; i < len(ids) && err == nil; i++ {
 		next, err = page.Encode(ids[i]), SweepBlock(ctx, tx, ids[i])
 	}

@@ -149,10 +149,9 @@ func (s *Service) Devices(ctx context.Context, session Session) ([]Device, error
 	if err := session.NeedProof(); err != nil {
 		return nil, err
 	}
-	rows, _ := s.db.Query(ctx, `
+	return postgres.Rows[Device](ctx, s.db, `
 		SELECT id, browser, by_sso, created_at, coalesce(seen_at, created_at) AS seen FROM sessions
 		WHERE member_id = $1 AND expires_at > now() ORDER BY id <> $2, seen DESC LIMIT 100`, session.Member, session.ID)
-	return pgx.CollectRows(rows, pgx.RowToStructByPos[Device])
 }
 
 // SignOut ends the session.

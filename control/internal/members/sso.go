@@ -103,8 +103,7 @@ func acceptUnlessGuarded(ctx context.Context, tx pgx.Tx, a account, invitation s
 // followProvider gives the roles of the person's groups, and takes those of groups that they have left. Groups replace
 // any role but that of an operator who was invited. A domain's role is only a start, which an admin can change.
 func followProvider(ctx context.Context, tx pgx.Tx, a account, who sso.Identity) error {
-	rows, _ := tx.Query(ctx, selectMembers+`WHERE m.id = $1`, a.id)
-	held, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Member])
+	held, err := postgres.Rows[Member](ctx, tx, selectMembers+`WHERE m.id = $1`, a.id)
 	groups := maps.Clone(who.FromGroups)
 	for _, m := range held {
 		role := groups[m.WorkspaceID]

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/jackc/pgx/v5"
-
 	"pipit/control/internal/access"
 	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/postgres"
@@ -25,10 +23,9 @@ func (s *Service) Memberships(ctx context.Context, session Session) ([]Membershi
 	if err := session.NeedProof(); err != nil {
 		return nil, err
 	}
-	rows, _ := s.db.Query(ctx, `
+	return postgres.Rows[Membership](ctx, s.db, `
 		SELECT w.id, w.name, r.role, r.needs_sso AND NOT $2 FROM memberships r JOIN workspaces w ON w.id = r.workspace_id
 		WHERE r.member_id = $1 ORDER BY lower(w.name)`, session.Member, session.BySSO)
-	return pgx.CollectRows(rows, pgx.RowToStructByPos[Membership])
 }
 
 // Switch takes a session to another of the person's workspaces, and an operator's to any.

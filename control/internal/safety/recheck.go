@@ -6,8 +6,7 @@ import (
 	"errors"
 	"log/slog"
 
-	"github.com/jackc/pgx/v5"
-
+	"pipit/control/internal/postgres"
 	"pipit/control/internal/safety/google"
 )
 
@@ -31,10 +30,9 @@ func (s *Service) Recheck(ctx context.Context, uses []Use) (reasons []string, er
 		digest := sha256.Sum256([]byte(sent))
 		digests[i] = digest[:]
 	}
-	rows, _ := s.db.Query(ctx, `
+	asked, err := postgres.Column[int](ctx, s.db, `
 		SELECT n - 1 FROM unnest($1::bytea[]) WITH ORDINALITY AS u(digest, n)
 		WHERE NOT EXISTS (SELECT FROM clean_urls c WHERE c.digest = u.digest)`, digests)
-	asked, err := pgx.CollectRows(rows, pgx.RowTo[int])
 	if err != nil || len(asked) == 0 {
 		return nil, err
 	}

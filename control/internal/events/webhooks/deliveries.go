@@ -72,11 +72,10 @@ func (s *Service) Deliveries(
 	if !slices.Contains([]string{"", pending, delivered, failed}, state) {
 		return list, problem.Invalid("state", "must be pending, delivered or failed")
 	}
-	rows, _ := s.db.Query(ctx, `
+	items, err := postgres.Rows[Delivery](ctx, s.db, `
 		SELECT `+deliveryColumns+`'' FROM webhook_deliveries WHERE webhook_id = $1 AND id < $2 AND ($3 = '' OR state = $3)
 			ORDER BY id DESC LIMIT $4`,
 		pgx.QueryExecModeCacheDescribe, webhook, before, state, request.Limit+1)
-	items, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Delivery])
 	return page.Cut(items, request.Limit, func(d Delivery) int64 { return d.ID }), err
 }
 

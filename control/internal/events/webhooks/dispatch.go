@@ -15,6 +15,7 @@ import (
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
 	"pipit/control/internal/access"
+	"pipit/control/internal/postgres"
 	"pipit/shared/pace"
 )
 
@@ -47,7 +48,7 @@ func (d *dispatcher) claim(ctx context.Context) error {
 	d.mu.Lock()
 	serving := slices.AppendSeq([]int64{}, maps.Keys(d.serving))
 	d.mu.Unlock()
-	rows, _ := d.db.Query(ctx, `
+	held, err := postgres.Column[int64](ctx, d.db, `
 		UPDATE webhooks SET holder = $1, busy_until = now() + $3::interval WHERE id = ANY(ARRAY(
 			SELECT id FROM webhooks w WHERE CASE WHEN id = ANY($2::bigint[])
 				THEN holder = $1 AND busy_until < now() + $3::interval / 2
@@ -55,7 +56,6 @@ func (d *dispatcher) claim(ctx context.Context) error {
 					AND (SELECT min(due_at) FROM webhook_deliveries WHERE webhook_id = w.id AND state = 'pending') <= now() END
 			FOR UPDATE SKIP LOCKED))
 		RETURNING id`, d.holder, serving, lease)
-	held, err := pgx.CollectRows(rows, pgx.RowTo[int64])
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for _, id := range held {
@@ -96,10 +96,9 @@ func (d *dispatcher) round(ctx context.Context, webhook int64) (sent, taken int,
 	} else if err != nil {
 		return 0, 0, err
 	}
-	rows, _ := d.db.Query(ctx, `
+	due, err := postgres.Rows[dueDelivery](ctx, d.db, `
 		SELECT id, `+messageID+`, attempts, due_at, payload FROM webhook_deliveries
 		WHERE webhook_id = $1 AND state = 'pending' AND due_at <= now() ORDER BY due_at, id LIMIT $2`, webhook, roundSize)
-	due, err := pgx.CollectRows(rows, pgx.RowToStructByPos[dueDelivery])
 	if err != nil || len(due) == 0 {
 		return 0, 0, err
 	}

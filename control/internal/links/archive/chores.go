@@ -4,11 +4,10 @@ import (
 	"context"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-
 	"pipit/control/internal/access"
 	"pipit/control/internal/links"
 	"pipit/control/internal/plumbing/page"
+	"pipit/control/internal/postgres"
 	"pipit/shared/linkkey"
 )
 
@@ -72,10 +71,9 @@ func (s *Service) TombstoneExpired(ctx context.Context, retention time.Duration)
 	}
 	for {
 		// A link that was made or edited since then gets the full time too.
-		rows, _ := s.db.Query(ctx, `
+		found, err := postgres.Rows[expired](ctx, s.db, `
 			SELECT workspace_id, domain_id, code FROM links WHERE expires_at < $1 AND coalesce(updated_at, created_at) < $1
 			ORDER BY expires_at LIMIT 1000`, cutoff)
-		found, err := pgx.CollectRows(rows, pgx.RowToStructByPos[expired])
 		if err != nil || len(found) == 0 {
 			return err
 		}

@@ -93,12 +93,11 @@ func Expiries(
 		return nil, nil
 	}
 	// Adding zero keeps the planner to the index of expiries, and off those of whole workspaces.
-	rows, _ := db.Query(ctx, `
+	return postgres.Rows[Expiry](ctx, db, `
 		SELECT expires_at, code, domain_id FROM links
 		WHERE expires_at >= $1 AND expires_at < $4 AND (expires_at, code, domain_id) > ($1, $2, $3)
 			AND workspace_id + 0 = ANY($5::integer[])
 		ORDER BY expires_at, code, domain_id LIMIT $6`, after.At, after.Code, after.Domain, before, workspaces, limit)
-	return pgx.CollectRows(rows, pgx.RowToStructByPos[Expiry])
 }
 
 // ReplacedLimits returns the click limit of each version that an edit replaced, for any of the codes and versions.

@@ -4,12 +4,11 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/jackc/pgx/v5"
-
 	"pipit/control/internal/access"
 	"pipit/control/internal/links"
 	"pipit/control/internal/plumbing/page"
 	"pipit/control/internal/plumbing/problem"
+	"pipit/control/internal/postgres"
 )
 
 // Until the links of an earlier version are tallied, each count reads the links themselves.
@@ -82,8 +81,7 @@ func (s *Service) tagsAfter(ctx context.Context, actor access.Actor, part, after
 			SELECT unnest(tags) COLLATE "C" AS label FROM links WHERE workspace_id = $1 AND NOT deleted) l
 			GROUP BY label`
 	}
-	rows, _ := s.db.Query(ctx, `SELECT label, links FROM (`+counts+`) t
+	return postgres.Rows[TagCount](ctx, s.db, `SELECT label, links FROM (`+counts+`) t
 		WHERE strpos(lower(label COLLATE "default"), lower($2)) > 0 AND label > $4 ORDER BY label LIMIT $3`,
 		actor.Workspace, part, limit, after)
-	return pgx.CollectRows(rows, pgx.RowToStructByPos[TagCount])
 }

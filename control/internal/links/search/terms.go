@@ -6,11 +6,10 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/jackc/pgx/v5"
-
 	"pipit/control/internal/destination"
 	"pipit/control/internal/links"
 	"pipit/control/internal/links/wordindex"
+	"pipit/control/internal/postgres"
 	"pipit/shared/linkkey"
 )
 
@@ -67,11 +66,10 @@ func mayHaveTerms(where links.Selection, terms []string, templates map[int64]str
 
 // named returns the links, of any workspace, that q names outright: by short URL, code or external ID.
 func (s *Service) named(ctx context.Context, q string) ([]linkkey.Key, error) {
-	rows, _ := s.db.Query(ctx, `
+	keys, err := postgres.Rows[linkkey.Key](ctx, s.db, `
 		(SELECT domain_id, code FROM links WHERE code >= $1 AND code < $2 ORDER BY code LIMIT 200) UNION
 		(SELECT domain_id, code FROM links WHERE external_id = $1 AND hashtext(external_id) = hashtext($1) LIMIT 1000)`,
 		q, q+string(utf8.MaxRune))
-	keys, err := pgx.CollectRows(rows, pgx.RowToStructByPos[linkkey.Key])
 	if err != nil {
 		return nil, err
 	}

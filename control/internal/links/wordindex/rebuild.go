@@ -38,10 +38,9 @@ func take(blocks []sized) (ids []int64, links int) {
 // Merge joins each workspace's loose blocks, once they have enough links for a whole one.
 func (r Rebuilder) Merge(ctx context.Context) error {
 	for after := (sized{}); ; {
-		rows, _ := r.DB.Query(ctx, `SELECT id, workspace_id, size FROM link_words
+		loose, err := postgres.Rows[sized](ctx, r.DB, `SELECT id, workspace_id, size FROM link_words
 			WHERE loose AND (workspace_id, id) > ($1, $2) ORDER BY workspace_id, id LIMIT $3`,
 			after.Workspace, after.ID, rebuildLinks)
-		loose, err := pgx.CollectRows(rows, pgx.RowToStructByPos[sized])
 		if err != nil || len(loose) == 0 {
 			return err
 		}

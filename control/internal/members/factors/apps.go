@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/pquerna/otp/hotp"
 	"github.com/pquerna/otp/totp"
 
@@ -112,10 +111,9 @@ type stored struct {
 
 // secrets returns a member's factors of a kind, or with zero everybody's.
 func (s *Service) secrets(ctx context.Context, member int64, kind string) ([]stored, error) {
-	rows, _ := s.DB.Query(ctx, `
+	return postgres.Rows[stored](ctx, s.DB, `
 		SELECT id, member_id, secret FROM factors WHERE (member_id = $1 OR $1 = 0) AND kind = $2`,
 		member, kind)
-	return pgx.CollectRows(rows, pgx.RowToStructByPos[stored])
 }
 
 // Reseal brings every app's key under the present encryption key.

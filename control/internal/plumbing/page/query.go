@@ -3,8 +3,6 @@ package page
 import (
 	"context"
 
-	"github.com/jackc/pgx/v5"
-
 	"pipit/control/internal/postgres"
 )
 
@@ -16,7 +14,6 @@ func Query[T, Position any](ctx context.Context, db postgres.Querier, request Re
 	if err != nil {
 		return Of[T]{}, err
 	}
-	rows, _ := db.Query(ctx, sql, append([]any{from, request.Limit + 1}, args...)...)
-	items, err := pgx.CollectRows(rows, pgx.RowToStructByPos[T])
+	items, err := postgres.Rows[T](ctx, db, sql, append([]any{from, request.Limit + 1}, args...)...)
 	return Cut(items, request.Limit, position), err
 }
