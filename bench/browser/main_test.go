@@ -13,7 +13,10 @@ import (
 
 const password = "a long enough password"
 
-func TestMain(m *testing.M) { st.Main(m) }
+func TestMain(m *testing.M) {
+	defer stopSpareBrowsers()
+	st.Main(m)
+}
 
 // invite returns the path of a new invitation. With no role, the first is the operator's.
 func invite(t *testing.T, api stack.Client, fields st.Object) string {

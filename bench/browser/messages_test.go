@@ -36,7 +36,9 @@ func TestMessagesAndPrint(t *testing.T) {
 func (b *tab) saved(selector, name string) (file []byte) {
 	b.t.Helper()
 	dir := b.t.TempDir()
-	_, err := chromedp.CallBrowser(b.ctx, cdbrowser.SetDownloadBehavior, cdbrowser.SetDownloadBehaviorParams{Behavior: "allow", DownloadPath: dir})
+	_, err := chromedp.CallBrowser(b.ctx, cdbrowser.SetDownloadBehavior, cdbrowser.SetDownloadBehaviorParams{
+		Behavior: "allow", DownloadPath: dir, BrowserContextID: chromedp.FromContext(b.ctx).BrowserContextID,
+	})
 	st.Must(b.t, err)
 	b.click(selector)
 	st.Eventually(b.t, name+" is saved", func() bool {

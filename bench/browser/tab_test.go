@@ -3,12 +3,9 @@ package browser
 import (
 	"context"
 	"fmt"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"regexp"
 	"strconv"
-	"strings"
 	"testing"
 	"time"
 
@@ -19,39 +16,18 @@ import (
 	st "pipit/bench/stack/stacktest"
 )
 
-// A headless browser's own user agent would count as a bot's.
-const person = "Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/140.0.0.0 Safari/537.36"
-
 var refused = regexp.MustCompile(`status of (401|409|422)`)
 
-// tab is a Chromium of its own. Any error on its console fails the test.
+// tab is a window of Chromium. Any error on its console fails the test.
 type tab struct {
 	t    *testing.T
 	ctx  context.Context
 	site string
 }
 
-// openTab starts a browser in Berlin for which shop.example.com is a local server, and no other name exists.
+// openTab opens a window in Berlin.
 func openTab(t *testing.T, site string, more ...chromedp.ExecAllocatorOption) *tab {
-	shop := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprint(w, "the shop") }))
-	t.Cleanup(shop.Close)
-	options := []chromedp.ExecAllocatorOption{
-		chromedp.UserAgent(person), chromedp.WindowSize(1280, 900), chromedp.Flag("no-sandbox", os.Geteuid() == 0),
-		chromedp.Flag("host-resolver-rules", "MAP shop.example.com "+shop.Listener.Addr().String()+", MAP localhost 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
-	}
-	// No test sees the browser's own windows, extensions and spare processes, which take a third of its time.
-	options = append(options, chromedp.Flag("disable-features", "WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,"+
-		"InitialWebUI,WebUIReloadButton,PreloadTopChromeWebUI,SpareRendererForSitePerProcess,Translate,MediaRouter,OptimizationHints"))
-	for _, flag := range strings.Fields(`headless disable-gpu disable-quic no-first-run disable-background-networking
-		disable-component-update disable-sync no-proxy-server hide-scrollbars disable-extensions disable-default-apps
-		disable-component-extensions-with-background-pages disable-breakpad`) {
-		options = append(options, chromedp.Flag(flag, true))
-	}
-	if *pictures == "" { // the same layout, with a quarter of the pixels to paint
-		options = append(options, chromedp.Flag("force-device-scale-factor", "0.5"))
-	}
-	ctx, stop := chromedp.NewExecAllocator(context.Background(), append(options, more...)...)
-	ctx, closeTab := chromedp.NewContext(ctx)
+	ctx, closeTab := newWindow(t, more...)
 	messages, read := chromedp.Console(ctx), make(chan struct{})
 	go func() {
 		defer close(read)
@@ -62,13 +38,16 @@ func openTab(t *testing.T, site string, more ...chromedp.ExecAllocatorOption) *t
 			}
 		}
 	}()
-	t.Cleanup(func() { closeTab(); stop(); <-read })
+	t.Cleanup(func() { closeTab(); <-read })
 
 	_, err := chromedp.Call(ctx, emulation.SetTimezoneOverride, emulation.SetTimezoneOverrideParams{TimezoneID: "Europe/Berlin"})
 	st.Must(t, err)
 	_, err = chromedp.Call(ctx, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true})
 	st.Must(t, err)
-	_, err = chromedp.CallBrowser(ctx, cdbrowser.SetPermission, cdbrowser.SetPermissionParams{Permission: &cdbrowser.PermissionDescriptor{Name: "clipboard-read"}, Setting: "granted"})
+	_, err = chromedp.CallBrowser(ctx, cdbrowser.SetPermission, cdbrowser.SetPermissionParams{
+		Permission: &cdbrowser.PermissionDescriptor{Name: "clipboard-read"}, Setting: "granted",
+		BrowserContextID: chromedp.FromContext(ctx).BrowserContextID,
+	})
 	st.Must(t, err)
 	return &tab{t, ctx, site}
 }
