@@ -68,10 +68,10 @@ func (s *Server) Mount(mux *http.ServeMux, ingestOnly bool, registry prometheus.
 	mux.Handle("GET "+wire.PathSnapshot, s.guard(postgres.Edges, 0, s.snapshot))
 	mux.Handle("GET "+wire.PathHot, s.guard(postgres.Reads, callTimeout, s.hot))
 	mux.Handle("POST "+wire.PathLookup, s.guard(postgres.Edges, callTimeout, s.lookup))
-	mux.Handle("POST "+wire.PathAdmit, s.guard(postgres.Edges, callTimeout, s.admit))
-	mux.Handle("POST "+wire.PathRecall, s.guard(postgres.Edges, callTimeout, s.recall))
-	mux.Handle("POST "+wire.PathReport, s.guard(postgres.Writes, callTimeout, s.report))
-	mux.Handle("POST "+wire.PathStatus, s.guard(postgres.Edges, callTimeout, s.status))
+	mux.Handle("POST "+wire.PathAdmit, s.guard(postgres.Edges, callTimeout, withJSON(s.admit)))
+	mux.Handle("POST "+wire.PathRecall, s.guard(postgres.Edges, callTimeout, withJSON(s.recall)))
+	mux.Handle("POST "+wire.PathReport, s.guard(postgres.Writes, callTimeout, withJSON(s.report)))
+	mux.Handle("POST "+wire.PathStatus, s.guard(postgres.Edges, callTimeout, withJSON(s.status)))
 	if s.Certificates != nil {
 		mux.Handle("GET "+wire.PathCertificates, s.guard(postgres.Edges, 0, s.certificates))
 		mux.Handle("GET "+wire.PathChallenges, s.guard(postgres.Edges, callTimeout, s.challenges))
@@ -108,15 +108,18 @@ func (s *Server) guard(share postgres.Share, timeout time.Duration, serve handle
 	}
 }
 
-func readJSON[T any](w http.ResponseWriter, r *http.Request) (*T, error) {
-	value := new(T)
-	err := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxBodyBytes)).Decode(value)
-	if errors.Is(err, ops.ErrSlowBody) {
-		return nil, err
-	} else if err != nil {
-		return nil, problem.Invalid("body", "is not the expected JSON")
+// withJSON gives a handler its request's body, decoded.
+func withJSON[T any](serve func(context.Context, http.ResponseWriter, *T) error) handler {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		value := new(T)
+		err := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxBodyBytes)).Decode(value)
+		if errors.Is(err, ops.ErrSlowBody) {
+			return err
+		} else if err != nil {
+			return problem.Invalid("body", "is not the expected JSON")
+		}
+		return serve(r.Context(), w, value)
 	}
-	return value, nil
 }
 
 func send(w http.ResponseWriter, body []byte) error {
@@ -173,42 +176,26 @@ func (s *Server) clicks(w http.ResponseWriter, r *http.Request) error {
 	return nil
 }
 
-func (s *Server) admit(w http.ResponseWriter, r *http.Request) error {
-	admission, err := readJSON[wire.Admission](w, r)
-	if err != nil {
-		return err
-	}
-	verdict, err := s.Serving.Admit(r.Context(), admission)
+func (s *Server) admit(ctx context.Context, w http.ResponseWriter, admission *wire.Admission) error {
+	verdict, err := s.Serving.Admit(ctx, admission)
 	if err != nil {
 		return err
 	}
 	return json.NewEncoder(w).Encode(verdict)
 }
 
-func (s *Server) recall(w http.ResponseWriter, r *http.Request) error {
-	admission, err := readJSON[wire.Admission](w, r)
-	if err != nil {
-		return err
-	}
-	link, err := s.Serving.Recall(r.Context(), admission)
+func (s *Server) recall(ctx context.Context, w http.ResponseWriter, admission *wire.Admission) error {
+	link, err := s.Serving.Recall(ctx, admission)
 	if err != nil {
 		return err
 	}
 	return send(w, link.Append(nil))
 }
 
-func (s *Server) report(w http.ResponseWriter, r *http.Request) error {
-	report, err := readJSON[wire.Report](w, r)
-	if err != nil {
-		return err
-	}
-	return s.Review.Report(r.Context(), report)
+func (s *Server) report(ctx context.Context, _ http.ResponseWriter, report *wire.Report) error {
+	return s.Review.Report(ctx, report)
 }
 
-func (s *Server) status(w http.ResponseWriter, r *http.Request) error {
-	status, err := readJSON[wire.EdgeStatus](w, r)
-	if err != nil {
-		return err
-	}
-	return s.Operations.RecordEdge(r.Context(), *status)
+func (s *Server) status(ctx context.Context, _ http.ResponseWriter, status *wire.EdgeStatus) error {
+	return s.Operations.RecordEdge(ctx, *status)
 }
