@@ -33,10 +33,7 @@ func (d *Dashboard) analyticsRoutes() {
 			return err
 		}
 		write, err := d.Reports.Download(v.ctx, v.Actor, p.of(question), true)
-		if err != nil {
-			return err
-		}
-		return v.download("clicks.csv", "text/csv; charset=utf-8", write)
+		return v.download(err, "clicks.csv", "text/csv; charset=utf-8", write)
 	})
 }
 

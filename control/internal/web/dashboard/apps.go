@@ -12,14 +12,11 @@ func (d *Dashboard) appRoutes() {
 	d.page("GET /links/app", access.Viewer, d.appPage)
 	d.action("/links/app", access.Editor, func(v *visit) error {
 		_, err := d.apps().Update(v.ctx, v.Actor, v.ref(), func(routing *apps.Routing) error {
-			r, err := v.merged(appForm(routing))
-			if err != nil {
-				return err
-			}
+			r := v.merged(appForm(routing))
 			routing.IOS = apps.Platform{AppURL: r.text("ios.app_url"), StoreURL: r.text("ios.store_url")}
 			routing.Android = apps.Platform{AppURL: r.text("android.app_url"), StoreURL: r.text("android.store_url")}
 			routing.URL = r.text("url")
-			return nil
+			return r.err
 		})
 		return v.finish(err, v.With("/links/app"), "Saved.")
 	}, d.appPage)

@@ -115,10 +115,7 @@ func (v *visit) endForm(s *campaigns.Schedule) url.Values {
 }
 
 func (v *visit) editEnd(s *campaigns.Schedule) error {
-	r, err := v.merged(v.endForm(s))
-	if err != nil {
-		return err
-	}
+	r := v.merged(v.endForm(s))
 	if r.text("ends_at") != momentText(s.EndsAt, v.Zone) { // else its seconds stay
 		s.EndsAt = r.moment("ends_at")
 	}

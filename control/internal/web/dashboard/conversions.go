@@ -29,10 +29,7 @@ func (d *Dashboard) conversionRoutes() {
 			return err
 		}
 		write, err := d.Reports.DownloadConversions(v.ctx, v.Actor, singlesOf(p.of(question)), true)
-		if err != nil {
-			return err
-		}
-		return v.download("conversions.csv", "text/csv; charset=utf-8", write)
+		return v.download(err, "conversions.csv", "text/csv; charset=utf-8", write)
 	})
 }
 

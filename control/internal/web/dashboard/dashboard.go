@@ -42,7 +42,7 @@ func New(useCases usecases.All, options Options) *Dashboard {
 	// A proxy may change the Host header, with which an older browser's Origin is compared.
 	// An empty URL is refused, and adds nothing.
 	_ = d.crossSite.AddTrustedOrigin(strings.TrimRight(options.URL, "/"))
-	d.mux.Handle("GET /static/{version}/{name}", http.HandlerFunc(serveStatic))
+	d.mux.HandleFunc("GET /static/{version}/{name}", serveStatic)
 	d.page("GET /{$}", access.Viewer, func(v *visit) error { return v.redirect("/links", "") })
 	d.page("/", anyone, func(*visit) error { return problem.NotFound("there is no such page") })
 	d.signInRoutes()
@@ -63,7 +63,6 @@ func New(useCases usecases.All, options Options) *Dashboard {
 	d.domainRoutes()
 	d.memberRoutes()
 	d.workspaceRoutes()
-	d.generalRoutes()
 	d.webhookRoutes()
 	d.erasureRoutes()
 	d.tagRoutes()

@@ -40,10 +40,7 @@ type fallbacksPage struct {
 
 func (d *Dashboard) fallbacksPage(v *visit) error {
 	list, err := d.Links.FallingBack(v.ctx, v.Actor, v.paging())
-	p := fallbacksPage{Next: list.NextCursor}
-	for _, view := range list.Items {
-		p.Links = append(p.Links, link{View: view})
-	}
+	p := fallbacksPage{linksOf(list.Items), list.NextCursor}
 	return v.show(err, "fallbacks", "Deleted links that still redirect", p)
 }
 

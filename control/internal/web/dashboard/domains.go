@@ -21,10 +21,7 @@ func (d *Dashboard) domainRoutes() {
 	d.page("GET /settings/domains/edit", access.Admin, d.domainPage)
 	d.action("/settings/domains/edit", access.Admin, func(v *visit) error {
 		_, err := d.Domains.Update(v.ctx, v.Actor, v.Query("name"), func(s *domains.Settings) error {
-			r, err := v.merged(domainForm(s))
-			if err != nil {
-				return err
-			}
+			r := v.merged(domainForm(s))
 			*s = domains.Settings{
 				Shared: s.Shared || r.on("shared"), RootURL: r.text("root_url"),
 				NotFoundURL: r.text("not_found_url"), CutoverURL: r.text("cutover_url"),

@@ -3,6 +3,7 @@ package dashboard
 import (
 	"cmp"
 	"html/template"
+	"maps"
 	"net/url"
 	"slices"
 	"strconv"
@@ -72,11 +73,8 @@ var fieldOptions = template.FuncMap{
 
 // prefill gives a form its stored values, unless it has just been sent, which the control named by marker shows.
 func (v *visit) prefill(marker string, stored url.Values) {
-	if v.r.PostForm.Has(marker) {
-		return
-	}
-	for name, values := range stored {
-		v.Form[name] = values
+	if !v.r.PostForm.Has(marker) {
+		maps.Copy(v.Form, stored)
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 
 // settingsForm and reader.settings are each other's inverse, as far as a form can hold the settings.
 func settingsForm(s *links.Settings, zone *time.Location) url.Values {
+	card := cmp.Or(s.Preview, &behaviour.Card{})
 	form := url.Values{
 		"url": {s.URL}, "title": {s.Title}, "tags": {strings.Join(s.Tags, ", ")}, "campaign": {s.Campaign},
 		"external_id": {s.ExternalID}, "disabled": {checkText(s.Disabled)}, "max_clicks": {countText(s.MaxClicks)},
@@ -21,13 +22,9 @@ func settingsForm(s *links.Settings, zone *time.Location) url.Values {
 		"fallback_url": {s.FallbackURL}, "confirm_page": {confirmChoice(&s.Options)},
 		"redirect_status": {strconv.Itoa(s.Status())},
 		"forward_query":   {checkText(s.ForwardQuery)}, "forward_path": {checkText(s.ForwardPath)},
-		"track_conversions": {checkText(s.TrackConversions)},
+		"track_conversions": {checkText(s.TrackConversions)}, "failover": {checkText(s.Failover)},
+		"preview.title": {card.Title}, "preview.description": {card.Description}, "preview.image": {card.Image},
 	}
-	form.Set("failover", checkText(s.Failover))
-	card := cmp.Or(s.Preview, &behaviour.Card{})
-	form.Set("preview.title", card.Title)
-	form.Set("preview.description", card.Description)
-	form.Set("preview.image", card.Image)
 	if s.RateLimit != nil {
 		form.Set("rate_limit.requests", countText(s.RateLimit.Requests))
 		form.Set("rate_limit.seconds", countText(s.RateLimit.Seconds))

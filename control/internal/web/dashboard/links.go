@@ -32,6 +32,14 @@ type link struct {
 	Trend chart.Spark
 }
 
+func linksOf(views []links.View) []link {
+	shown := make([]link, len(views))
+	for i, view := range views {
+		shown[i].View = view
+	}
+	return shown
+}
+
 // At returns the address of one of the link's pages.
 func (l link) At(path string) string { return address(path, "domain", l.Domain, "code", l.Code) }
 
@@ -114,10 +122,7 @@ func (d *Dashboard) withTrends(v *visit, views []links.View) ([]link, error) {
 			keys[i] = linkkey.Key{Domain: domain.ID, Code: linkkey.Fold(view.Code, domain.CaseInsensitive)}
 		}
 	}
-	rows := make([]link, len(views))
-	for i, view := range views {
-		rows[i].View = view
-	}
+	rows := linksOf(views)
 	return rows, d.Clicks.Briefly(v.ctx, func(ctx context.Context) error {
 		trends, err := d.Clicks.Trends(ctx, keys, trendDays)
 		if err != nil {

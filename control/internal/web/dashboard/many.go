@@ -39,10 +39,7 @@ func (d *Dashboard) chosenLinks(v *visit) (chosen []link, err error) {
 		}
 	}
 	views, err := d.Links.Views(v.ctx, stored)
-	for _, view := range views {
-		chosen = append(chosen, link{View: view})
-	}
-	return chosen, err
+	return linksOf(views), err
 }
 
 // manyEdit returns what the form's action does to each link, or nil if it deletes them.

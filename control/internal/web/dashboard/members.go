@@ -47,9 +47,9 @@ func (d *Dashboard) setRole(v *visit) error {
 	if err != nil {
 		return err
 	}
-	r, err := v.merged(url.Values{"becomes": {string(m.Role)}})
-	if err != nil {
-		return err
+	r := v.merged(url.Values{"becomes": {string(m.Role)}})
+	if r.err != nil {
+		return r.err
 	}
 	role := access.Role(r.text("becomes"))
 	if role == m.Role {

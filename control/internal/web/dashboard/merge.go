@@ -78,10 +78,10 @@ func merge(sent, stored url.Values, tidy func(url.Values) url.Values) (url.Value
 	return nil, &clash{differences, merged}
 }
 
-// merged reads the outcome of merge.
-func (v *visit) merged(stored url.Values) (*reader, error) {
+// merged reads the outcome of merge. If that fails, the reader has its error and no values.
+func (v *visit) merged(stored url.Values) *reader {
 	form, err := merge(v.Form, stored, nil)
-	return &reader{form: form, zone: v.Zone}, err
+	return &reader{form: form, zone: v.Zone, err: err}
 }
 
 // settingOf takes a list, such as the rules, as one setting, since its order matters.

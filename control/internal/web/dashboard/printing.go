@@ -69,7 +69,7 @@ func (d *Dashboard) sendQR(v *visit) error {
 		return err
 	}
 	if look.Format != "" {
-		return v.download(file.Name, file.ContentType, file.Write)
+		return v.download(nil, file.Name, file.ContentType, file.Write)
 	}
 	v.w.Header().Set("Content-Type", file.ContentType)
 	_ = file.Write(v.w) // the browser may have left
@@ -86,10 +86,7 @@ func (d *Dashboard) drawCampaign(v *visit) error {
 		return r.err
 	}
 	file, err := d.Printing.Campaign(v.ctx, v.Actor, v.Query("name"), batch)
-	if err != nil {
-		return err
-	}
-	return v.download(file.Name, file.ContentType, file.Write)
+	return v.download(err, file.Name, file.ContentType, file.Write)
 }
 
 type printPage struct {

@@ -18,10 +18,7 @@ func (d *Dashboard) recipientRoutes() {
 	d.page("GET /campaigns/recipients", access.Viewer, d.recipientsPage)
 	d.stream("GET /campaigns/recipients.csv", access.Viewer, func(v *visit) error {
 		write, err := d.Recipients.Download(v.ctx, v.Actor, v.Query("name"), v.recipientFilter())
-		if err != nil {
-			return err
-		}
-		return v.download(v.Query("name")+"-recipients.csv", "text/csv; charset=utf-8", write)
+		return v.download(err, v.Query("name")+"-recipients.csv", "text/csv; charset=utf-8", write)
 	})
 	// It changes nothing, so no answer is kept for a second click.
 	d.route("POST /campaigns/recipients", access.Viewer, orBack(d.sendUnclicked, d.recipientsPage))
@@ -76,7 +73,7 @@ func (d *Dashboard) sendUnclicked(v *visit) error {
 	defer rows.Close()
 	stem := strings.TrimSuffix(file.FileName(), path.Ext(file.FileName()))
 	name := cmp.Or(stem, "list") + map[bool]string{true: "-unclicked.xlsx", false: "-unclicked.csv"}[rows.Workbook]
-	return v.download(name, "application/octet-stream", func(w io.Writer) error { return rows.Write(v.ctx, w) })
+	return v.download(nil, name, "application/octet-stream", func(w io.Writer) error { return rows.Write(v.ctx, w) })
 }
 
 // fileAfterFields reads a form up to its file, which it returns unread.

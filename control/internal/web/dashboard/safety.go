@@ -15,13 +15,10 @@ func (d *Dashboard) safetyRoutes() {
 	d.page("GET /settings/policy", access.Viewer, d.policyPage)
 	d.action("/settings/policy", access.Admin, func(v *visit) error {
 		_, err := d.Safety.UpdatePolicy(v.ctx, v.Actor, func(p *safety.Policy) error {
-			r, err := v.merged(policyForm(p))
-			if err != nil {
-				return err
-			}
+			r := v.merged(policyForm(p))
 			p.AllowedSchemes = r.list("allowed_schemes")
 			p.AllowedHosts, p.BlockedHosts = r.list("allowed_hosts"), r.list("blocked_hosts")
-			return nil
+			return r.err
 		})
 		return v.finish(err, "/settings/policy", "Saved. Existing links are being checked against it.")
 	}, d.policyPage)

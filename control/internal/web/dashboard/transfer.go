@@ -109,11 +109,8 @@ func sendResult(v *visit, u *uploads.Upload) error {
 
 func (v *visit) sendFile(u *uploads.Upload, output uploads.Output, suffix string) error {
 	write, err := v.d.options.Uploads.Read(v.ctx, u, output)
-	if err != nil {
-		return err
-	}
 	name := strings.TrimSuffix(u.Name, path.Ext(u.Name)) + suffix
-	return v.download(name, "application/octet-stream", write)
+	return v.download(err, name, "application/octet-stream", write)
 }
 
 // checkExport refuses a filter that would give an empty file.
@@ -135,14 +132,11 @@ func (d *Dashboard) export(v *visit) error {
 		return err
 	}
 	write, err := d.Transfer.Export(v.ctx, v.Actor, only)
-	if err != nil {
-		return err
-	}
 	name := "pipit-" + time.Now().In(v.Zone).Format(time.DateOnly)
 	if v.text("format") != "csv" {
-		return v.download(name+".ndjson", "application/x-ndjson", write)
+		return v.download(err, name+".ndjson", "application/x-ndjson", write)
 	}
-	return v.download(name+".csv", "text/csv; charset=utf-8", func(w io.Writer) error {
+	return v.download(err, name+".csv", "text/csv; charset=utf-8", func(w io.Writer) error {
 		lines, into := io.Pipe()
 		defer lines.Close()
 		go func() { _ = into.CloseWithError(write(into)) }()

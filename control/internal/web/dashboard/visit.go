@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"io"
-	"maps"
 	"mime"
 	"net/http"
 	"net/url"
@@ -104,8 +103,11 @@ func (v *visit) finish(err error, to, notice string) error {
 	return v.redirect(to, notice)
 }
 
-// download sends what write writes, as a file to save.
-func (v *visit) download(name, contentType string, write func(io.Writer) error) error {
+// download sends what write writes as a file to save, unless the use case that gave write has failed.
+func (v *visit) download(err error, name, contentType string, write func(io.Writer) error) error {
+	if err != nil {
+		return err
+	}
 	v.w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
 	download.Send(v.w, contentType, write)
 	return nil
@@ -113,14 +115,17 @@ func (v *visit) download(name, contentType string, write func(io.Writer) error) 
 
 func (v *visit) text(name string) string { return strings.TrimSpace(v.Form.Get(name)) }
 
-// id reads a row's number. A damaged one is zero, which no row has.
-func (v *visit) id() int64 {
-	id, _ := strconv.ParseInt(v.text("id"), 10, 64)
-	return id
+// number reads a control that a page fills in itself. A damaged one gives zero.
+func (v *visit) number(name string) int64 {
+	n, _ := strconv.ParseInt(v.text(name), 10, 64)
+	return n
 }
 
+// id reads a row's number. No row has zero.
+func (v *visit) id() int64 { return v.number("id") }
+
 func (v *visit) paging() page.Request {
-	return page.Request{Cursor: v.r.URL.Query().Get("cursor"), Limit: pageSize}
+	return page.Request{Cursor: v.Query("cursor"), Limit: pageSize}
 }
 
 // Query returns a parameter of the page's address.
@@ -128,7 +133,7 @@ func (v *visit) Query(name string) string { return v.r.URL.Query().Get(name) }
 
 // With returns a path with the page's query, changed by pairs of names and values.
 func (v *visit) With(path string, pairs ...string) string {
-	query := maps.Clone(v.r.URL.Query())
+	query := v.r.URL.Query()
 	query.Del("in")
 	query.Del("once")
 	return addressWith(path, query, pairs...)

@@ -2,7 +2,6 @@ package dashboard
 
 import (
 	"net/url"
-	"strconv"
 
 	"pipit/control/internal/access"
 	"pipit/control/internal/events/webhooks"
@@ -14,25 +13,16 @@ const webhookPath = "/settings/webhooks/edit"
 func (d *Dashboard) webhookRoutes() {
 	all := func(v *visit) error { return d.webhooksPage(v, "") }
 	d.page("GET /settings/webhooks", access.Admin, all)
-	// The secret is in the answer itself, so it is never in an address or a cookie.
 	d.action("/settings/webhooks", access.Admin, func(v *visit) error {
-		made, err := d.Webhooks.Create(v.ctx, v.Actor, v.reader().webhookSettings())
-		if err != nil {
-			return err
-		}
-		v.Form = url.Values{}
-		return d.webhooksPage(v, made.Secret)
+		return v.showSecret(d.Webhooks.Create(v.ctx, v.Actor, v.reader().webhookSettings()))
 	}, all)
 
 	d.page("GET "+webhookPath, access.Admin, d.webhookPage)
 	d.action(webhookPath, access.Admin, func(v *visit) error {
 		_, err := d.Webhooks.Update(v.ctx, v.Actor, v.id(), func(s *webhooks.Settings) error {
-			r, err := v.merged(webhookForm(s))
-			if err != nil {
-				return err
-			}
+			r := v.merged(webhookForm(s))
 			*s = r.webhookSettings()
-			return nil
+			return r.err
 		})
 		return v.finish(err, v.With(webhookPath), "Saved.")
 	}, d.webhookPage)
@@ -40,16 +30,11 @@ func (d *Dashboard) webhookRoutes() {
 		return v.finish(d.Webhooks.Delete(v.ctx, v.Actor, v.id()), "/settings/webhooks", "The webhook is removed.")
 	}, d.webhookPage)
 	d.action("/settings/webhooks/rotate", access.Admin, func(v *visit) error {
-		rotated, err := d.Webhooks.Rotate(v.ctx, v.Actor, v.id(), webhooks.Rotation{OverlapHours: new(v.overlap())})
-		if err != nil {
-			return err
-		}
-		v.Form = url.Values{}
-		return d.webhooksPage(v, rotated.Secret)
+		rotation := webhooks.Rotation{OverlapHours: new(v.number("overlap_hours"))}
+		return v.showSecret(d.Webhooks.Rotate(v.ctx, v.Actor, v.id(), rotation))
 	}, d.webhookPage)
 	d.action("/settings/webhooks/replay", access.Admin, func(v *visit) error {
-		delivery, _ := strconv.ParseInt(v.text("delivery"), 10, 64) // no delivery has zero
-		_, err := d.Webhooks.Replay(v.ctx, v.Actor, v.id(), delivery)
+		_, err := d.Webhooks.Replay(v.ctx, v.Actor, v.id(), v.number("delivery"))
 		return v.finish(err, v.With(webhookPath), "The delivery is queued again.")
 	}, d.webhookPage)
 	d.action("/settings/webhooks/replay-failed", access.Admin, func(v *visit) error {
@@ -58,16 +43,19 @@ func (d *Dashboard) webhookRoutes() {
 	}, d.webhookPage)
 }
 
-// overlap is in hours. Damaged input gives zero, which the question states.
-func (v *visit) overlap() int64 {
-	hours, _ := strconv.ParseInt(v.text("overlap_hours"), 10, 64)
-	return hours
+// showSecret has the secret in the answer itself, so it is never in an address or a cookie.
+func (v *visit) showSecret(hook webhooks.Webhook, err error) error {
+	if err != nil {
+		return err
+	}
+	v.Form = url.Values{}
+	return v.d.webhooksPage(v, hook.Secret)
 }
 
 func (d *Dashboard) askRotate(v *visit) (*question, error) {
 	hook, err := d.Webhooks.Get(v.ctx, v.Actor, v.id())
 	text := "The present secret stops at once."
-	if hours := v.overlap(); hours > 0 {
+	if hours := v.number("overlap_hours"); hours > 0 {
 		text = "For " + counted(hours, "hour") + ", messages are signed with the present secret too."
 	}
 	return &question{

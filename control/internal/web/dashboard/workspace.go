@@ -8,7 +8,12 @@ import (
 	"pipit/control/internal/plumbing/page"
 )
 
+const generalPath = "/settings/general"
+
 func (d *Dashboard) workspaceRoutes() {
+	d.page("GET "+generalPath, access.Viewer, d.generalPage)
+	d.action(generalPath, access.Admin, d.saveGeneral, d.generalPage)
+
 	keys := func(v *visit) error { return d.keysPage(v, nil) }
 	d.page("GET /settings/keys", access.Admin, keys)
 	d.action("/settings/keys", access.Admin, d.createKey, keys)
@@ -37,6 +42,32 @@ func (d *Dashboard) workspaceRoutes() {
 	d.action(here+"/remove", access.Operator, func(v *visit) error {
 		return v.finish(d.Offboarding.RemoveWorkspace(v.ctx, v.Actor, v.id()), here, "The workspace is removed.")
 	}, d.workspacesPage)
+}
+
+func (d *Dashboard) saveGeneral(v *visit) error {
+	_, err := d.Access.UpdateWorkspace(v.ctx, v.Actor, int64(v.Workspace), func(s *access.WorkspaceEdit) error {
+		r := v.merged(generalForm(s))
+		s.Name, s.RequireSecondFactor = r.text("name"), r.on("require_second_factor")
+		s.HealthChecks = r.on("health_checks")
+		s.KeepRecipients = r.on("keep_recipients")
+		s.ConversionWindowDays = int(r.count("conversion_window_days"))
+		return r.err
+	})
+	return v.finish(err, generalPath, "Saved.")
+}
+
+func (d *Dashboard) generalPage(v *visit) error {
+	w, err := d.Access.Workspace(v.ctx, v.Actor)
+	v.offerEdit("shown", generalForm(&w.WorkspaceEdit))
+	return v.show(err, "general", "General settings", nil)
+}
+
+func generalForm(s *access.WorkspaceEdit) url.Values {
+	return url.Values{
+		"name": {s.Name}, "require_second_factor": {checkText(s.RequireSecondFactor)},
+		"health_checks": {checkText(s.HealthChecks)}, "keep_recipients": {checkText(s.KeepRecipients)},
+		"conversion_window_days": {countText(int64(s.ConversionWindowDays))},
+	}
 }
 
 // CanSwitch reports whether there is another workspace to go to.
