@@ -2,7 +2,6 @@ package api
 
 import (
 	"context"
-	"reflect"
 
 	"pipit/control/internal/access"
 	"pipit/control/internal/plumbing/page"
@@ -40,14 +39,8 @@ func (a *API) accessRoutes() {
 	list(a, viewer("GET /v1/workspaces", "listWorkspaces", "List the workspaces that the caller can reach"),
 		a.Access.Workspaces)
 	handle(a, viewer("GET /v1/workspaces/{id}", "getWorkspace", "Read a workspace"), at[Numbered](a.Access.WorkspaceByID))
-	handle(a, admin("PATCH /v1/workspaces/{id}", "editWorkspace",
-		"Rename a workspace, or edit its settings").takes(reflect.TypeFor[access.WorkspaceEdit]()),
-		func(ctx context.Context, actor access.Actor, in *struct {
-			Numbered
-			RawBody []byte
-		}) (access.Workspace, error) {
-			return a.Access.UpdateWorkspace(ctx, actor, in.ID, patchWith[access.WorkspaceEdit](in.RawBody))
-		})
+	patchAt[numberedWithBody](a, admin("PATCH /v1/workspaces/{id}", "editWorkspace",
+		"Rename a workspace, or edit its settings"), a.Access.UpdateWorkspace)
 	remove[Numbered](a, operator("DELETE /v1/workspaces/{id}", "removeWorkspace", "Remove a workspace that is empty"),
 		a.Offboarding.RemoveWorkspace)
 

@@ -68,14 +68,7 @@ func (a *API) OpenAPI() *huma.OpenAPI { return a.huma.OpenAPI() }
 
 var plainJSON = huma.Format{
 	Unmarshal: json.Unmarshal,
-	Marshal:   func(w io.Writer, v any) error { return newEncoder(w).Encode(v) },
-}
-
-// newEncoder leaves a URL's & as it is.
-func newEncoder(w io.Writer) *json.Encoder {
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	return encoder
+	Marshal:   func(w io.Writer, v any) error { return gate.NewEncoder(w).Encode(v) },
 }
 
 // schemaName names a type by its package where its own name would say too little.

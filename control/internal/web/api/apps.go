@@ -1,10 +1,6 @@
 package api
 
 import (
-	"context"
-	"reflect"
-
-	"pipit/control/internal/access"
 	"pipit/control/internal/apps"
 )
 
@@ -13,9 +9,6 @@ func (a *API) appRoutes() {
 	service := apps.Service{Links: a.Links, Domains: a.Domains}
 	handle(a, viewer("GET /v1/app-links/{code}", "getAppLink",
 		"Read a link's way into apps, and check the association files"), at[LinkPath](service.Get))
-	handle(a, editor("PATCH /v1/app-links/{code}", "editAppLink",
-		"Open the app, else the store, else the web page").takes(reflect.TypeFor[apps.Routing]()),
-		func(ctx context.Context, actor access.Actor, in *linkWithBody) (apps.AppLink, error) {
-			return service.Update(ctx, actor, in.key(), patchWith[apps.Routing](in.RawBody))
-		})
+	patchAt[linkWithBody](a, editor("PATCH /v1/app-links/{code}", "editAppLink",
+		"Open the app, else the store, else the web page"), service.Update)
 }

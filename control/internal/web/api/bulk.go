@@ -1,11 +1,9 @@
 package api
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/rand"
-	"errors"
 	"io"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -13,7 +11,6 @@ import (
 	"pipit/control/internal/access"
 	"pipit/control/internal/links"
 	"pipit/control/internal/plumbing/problem"
-	"pipit/control/internal/web/gate"
 )
 
 // RowError stands in a bulk answer for a row that has no link.
@@ -77,30 +74,17 @@ func (in *bulkRequest) nextRow(lines *lineReader) (links.Row, error) {
 }
 
 func writeResults(w io.Writer, results []links.Result, brief bool) error {
-	var (
-		lines bytes.Buffer
-		out   = newEncoder(&lines)
-		last  error
-		p     *gate.Problem
-	)
-	for i := range results {
-		var err error
-		switch r := &results[i]; {
+	var problems lineProblems
+	return writeLines(w, len(results), func(i int) any {
+		r := &results[i]
+		switch {
 		case r.Err != nil:
-			if !errors.Is(r.Err, last) { // an outage is logged once, not for each row
-				last, p = r.Err, gate.ProblemOf(r.Err)
-			}
-			err = out.Encode(RowError{r.Line, p.Detail, p.Status, r.Differs})
+			p := problems.of(r.Err)
+			return RowError{r.Line, p.Detail, p.Status, r.Differs}
 		case brief:
 			expired := r.Status == links.StatusExpired
-			err = out.Encode(BriefLink{r.ShortURL, r.Domain, r.Code, r.Reused, expired, r.Replayed, r.Differs})
-		default:
-			err = out.Encode(&r.View)
+			return BriefLink{r.ShortURL, r.Domain, r.Code, r.Reused, expired, r.Replayed, r.Differs}
 		}
-		if err != nil {
-			return err
-		}
-	}
-	_, err := w.Write(lines.Bytes())
-	return err
+		return &r.View
+	})
 }

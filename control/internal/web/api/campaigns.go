@@ -2,11 +2,9 @@ package api
 
 import (
 	"context"
-	"reflect"
 
 	"pipit/control/internal/access"
 	"pipit/control/internal/campaigns"
-	"pipit/control/internal/plumbing/jsonbody"
 	"pipit/control/internal/plumbing/page"
 )
 
@@ -15,36 +13,19 @@ type jobPath struct {
 	ID int64 `path:"id"`
 }
 
-func withOrder[Out any](
-	call func(context.Context, access.Actor, string, campaigns.Order) (Out, error),
-) useCase[*namedWithBody, Out] {
-	return func(ctx context.Context, actor access.Actor, in *namedWithBody) (out Out, err error) {
-		order, err := jsonbody.Decode[campaigns.Order](in.RawBody)
-		if err != nil {
-			return out, err
-		}
-		return call(ctx, actor, in.Name, order)
-	}
-}
-
 func (a *API) campaignRoutes() {
 	accept(a, editor("POST /v1/campaigns", "createCampaign", "Make a campaign").created(), a.Campaigns.Create)
 	list(a, viewer("GET /v1/campaigns", "listCampaigns", "List campaigns"), a.Campaigns.List)
 	handle(a, viewer("GET /v1/campaigns/{name}", "getCampaign", "Read a campaign"), at[Named](a.Campaigns.Get))
-	handle(a, editor("PATCH /v1/campaigns/{name}", "editCampaign",
-		"Set a campaign's end, cost and tracking").takes(reflect.TypeFor[campaigns.Schedule]()),
-		func(ctx context.Context, actor access.Actor, in *namedWithBody) (campaigns.Campaign, error) {
-			return a.Campaigns.Update(ctx, actor, in.Name, patchWith[campaigns.Schedule](in.RawBody))
-		})
+	patchAt[namedWithBody](a, editor("PATCH /v1/campaigns/{name}", "editCampaign",
+		"Set a campaign's end, cost and tracking"), a.Campaigns.Update)
 	remove[Named](a, editor("DELETE /v1/campaigns/{name}", "deleteCampaign", "Remove a campaign that has no links"),
 		a.Campaigns.Delete)
 
-	handle(a, editor("POST /v1/campaigns/{name}/jobs", "startCampaignJob",
-		"Retarget, extend, disable, enable, delete or track all of a campaign's links").accepted().
-		takes(reflect.TypeFor[campaigns.Order]()), withOrder(a.Campaigns.Start))
-	handle(a, editor("POST /v1/campaigns/{name}/preview", "previewCampaignJob",
-		"See what a job would do, and change nothing").
-		takes(reflect.TypeFor[campaigns.Order]()), withOrder(a.Campaigns.Preview))
+	acceptAt[namedWithBody](a, editor("POST /v1/campaigns/{name}/jobs", "startCampaignJob",
+		"Retarget, extend, disable, enable, delete or track all of a campaign's links").accepted(), a.Campaigns.Start)
+	acceptAt[namedWithBody](a, editor("POST /v1/campaigns/{name}/preview", "previewCampaignJob",
+		"See what a job would do, and change nothing"), a.Campaigns.Preview)
 	handle(a, viewer("GET /v1/campaigns/{name}/jobs", "listCampaignJobs", "List a campaign's jobs"),
 		func(ctx context.Context, actor access.Actor, in *namedPage) (page.Of[campaigns.Job], error) {
 			return a.Campaigns.Jobs(ctx, actor, in.Name, in.Request)

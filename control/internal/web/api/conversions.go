@@ -1,7 +1,6 @@
 package api
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -15,7 +14,6 @@ import (
 	"pipit/control/internal/plumbing/jsonbody"
 	"pipit/control/internal/plumbing/page"
 	"pipit/control/internal/reports"
-	"pipit/control/internal/web/gate"
 )
 
 // ConversionError stands in a bulk answer for a line that was not recorded.
@@ -40,29 +38,21 @@ func (a *API) conversionRoutes() {
 		OneOf: []*huma.Schema{schemaOf[conversions.Result](a), schemaOf[ConversionError](a)},
 	}}}
 
-	listing := register(a, viewer("GET /v1/conversions", "listConversions",
-		"List conversions, newest first, or download them all").streaming(), a.listConversions)
-	listing.Responses["200"].Content = content{
-		"application/json": a.media(reflect.TypeFor[page.Of[conversions.Conversion]]()),
-		ndjson:             a.media(reflect.TypeFor[conversions.Conversion]()), "text/csv": {},
-	}
+	listing[conversions.Conversion](a, viewer("GET /v1/conversions", "listConversions",
+		"List conversions, newest first, or download them all"), a.listConversions)
 }
 
-type recordedConversion struct {
-	Status int
-	Body   conversions.Result
-}
-
-func (a *API) recordConversion(ctx context.Context, actor access.Actor, in *withBody) (*recordedConversion, error) {
+func (a *API) recordConversion(ctx context.Context, actor access.Actor,
+	in *withBody) (*statusAnswer[conversions.Result], error) {
 	draft, err := jsonbody.Decode[conversions.Draft](in.RawBody)
 	if err != nil {
 		return nil, err
 	}
 	result, err := a.Conversions.Record(ctx, actor, draft)
 	if result.Repeated {
-		return &recordedConversion{http.StatusOK, result}, err
+		return &statusAnswer[conversions.Result]{http.StatusOK, result}, err
 	}
-	return &recordedConversion{http.StatusCreated, result}, err
+	return &statusAnswer[conversions.Result]{http.StatusCreated, result}, err
 }
 
 func (a *API) recordConversions(_ context.Context, actor access.Actor, in *struct {
@@ -87,29 +77,15 @@ func (a *API) recordConversions(_ context.Context, actor access.Actor, in *struc
 }
 
 func writeConversions(w io.Writer, lines []conversions.Line, results []conversions.Result) error {
-	var (
-		text bytes.Buffer
-		out  = newEncoder(&text)
-		last error
-		p    *gate.Problem
-	)
-	for i := range results {
-		var err error
-		if r := &results[i]; r.Err == nil {
-			err = out.Encode(r)
-		} else {
-			if !errors.Is(r.Err, last) { // an outage is logged once, not for each line
-				last, p = r.Err, gate.ProblemOf(r.Err)
-			}
-			missed := errors.Is(r.Err, conversions.ErrUnattributed)
-			err = out.Encode(ConversionError{lines[i].Number, p.Detail, p.Status, missed})
+	var problems lineProblems
+	return writeLines(w, len(results), func(i int) any {
+		r := &results[i]
+		if r.Err == nil {
+			return r
 		}
-		if err != nil {
-			return err
-		}
-	}
-	_, err := w.Write(text.Bytes())
-	return err
+		p := problems.of(r.Err)
+		return ConversionError{lines[i].Number, p.Detail, p.Status, errors.Is(r.Err, conversions.ErrUnattributed)}
+	})
 }
 
 func (a *API) listConversions(ctx context.Context, actor access.Actor, in *struct {

@@ -50,7 +50,7 @@ func (a *API) domainRoutes() {
 	handle(a, admin("GET /v1/domains/{name}/unknown", "listUnknownCodes", "List the 100 most requested unknown codes"),
 		func(ctx context.Context, actor access.Actor, in *Named) (page.Of[domains.UnknownCode], error) {
 			codes, err := a.Domains.ListUnknown(ctx, actor, in.Name)
-			return page.With(codes, ""), err
+			return page.Whole(codes), err
 		})
 	handle(a, admin("GET /v1/domains/{name}/cutover", "listCutOver",
 		"List the unknown codes that were sent on to the old service"),

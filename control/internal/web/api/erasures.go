@@ -12,11 +12,6 @@ import (
 	"pipit/control/internal/plumbing/jsonbody"
 )
 
-type startedErasure struct {
-	Status int
-	Body   erasure.Erasure
-}
-
 func (a *API) erasureRoutes() {
 	start := register(a, admin("POST /v1/erasures", "startErasure",
 		"Erase people's links, and all that names them").accepted().takes(reflect.TypeFor[erasure.Request]()), a.erase)
@@ -29,7 +24,7 @@ func (a *API) erasureRoutes() {
 func (a *API) erase(ctx context.Context, actor access.Actor, in *struct {
 	DryRun  bool `query:"dry_run" doc:"Count what would be erased, and change nothing."`
 	RawBody []byte
-}) (*startedErasure, error) {
+}) (*statusAnswer[erasure.Erasure], error) {
 	request, err := jsonbody.Decode[erasure.Request](in.RawBody)
 	if err != nil {
 		return nil, err
@@ -39,5 +34,5 @@ func (a *API) erase(ctx context.Context, actor access.Actor, in *struct {
 		status, act = http.StatusOK, a.Erasure.DryRun
 	}
 	started, err := act(ctx, actor, request)
-	return &startedErasure{status, started}, err
+	return &statusAnswer[erasure.Erasure]{status, started}, err
 }

@@ -38,22 +38,11 @@ func failure(err error) error {
 	return huma.ErrorWithHeaders(gate.Explain(headers, err), headers)
 }
 
-func refuse(ctx huma.Context, p *gate.Problem) {
-	if p.Status == http.StatusUnauthorized {
-		ctx.SetHeader("WWW-Authenticate", "Bearer")
-	}
-	ctx.SetHeader("Content-Type", p.ContentType(""))
-	ctx.SetStatus(p.Status)
-	_ = newEncoder(ctx.BodyWriter()).Encode(p) // the caller may have left
-}
-
 // unrouted turns the router's plain 404 and 405 into problems.
 type unrouted struct{ http.ResponseWriter }
 
 func (u *unrouted) WriteHeader(status int) {
-	u.Header().Set("Content-Type", "application/problem+json")
-	u.ResponseWriter.WriteHeader(status)
-	_ = newEncoder(u.ResponseWriter).Encode(gate.NewProblem(status, "the API has no such route; /openapi.json lists them"))
+	gate.Refuse(u.ResponseWriter, gate.NewProblem(status, "the API has no such route; /openapi.json lists them"))
 }
 
 func (u *unrouted) Write(p []byte) (int, error) { return len(p), nil }

@@ -3,7 +3,6 @@ package api
 import (
 	"context"
 	"net/http"
-	"reflect"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -18,8 +17,6 @@ type taggedAnswer[T any] struct {
 	ETag string `header:"ETag" doc:"For If-Match. It changes with the settings, and not with any count."`
 	Body T
 }
-
-func isTagged[T any]() bool { return reflect.TypeFor[T]().Implements(reflect.TypeFor[tagged]()) }
 
 func handleTagged[In, Out any](a *API, r route, call useCase[*In, Out]) {
 	register(a, r, func(ctx context.Context, actor access.Actor, in *In) (*taggedAnswer[Out], error) {

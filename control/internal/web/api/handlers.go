@@ -11,9 +11,15 @@ import (
 
 type answer[T any] struct{ Body T }
 
+// statusAnswer is for a route that has two ways to succeed.
+type statusAnswer[T any] struct {
+	Status int
+	Body   T
+}
+
 // handle adds a route that answers with JSON.
 func handle[In, Out any](a *API, r route, call useCase[*In, Out]) {
-	if isTagged[Out]() {
+	if reflect.TypeFor[Out]().Implements(reflect.TypeFor[tagged]()) {
 		handleTagged(a, r, call)
 		return
 	}
@@ -43,11 +49,19 @@ type Numbered struct {
 func (n Named) key() string   { return n.Name }
 func (n Numbered) key() int64 { return n.ID }
 
+// withBody has a request's body unread, since jsonbody words its faults better than huma does.
+type withBody struct{ RawBody []byte }
+
+func (b withBody) raw() []byte { return b.RawBody }
+
 type (
-	withBody      struct{ RawBody []byte }
 	namedWithBody struct {
 		Named
-		RawBody []byte
+		withBody
+	}
+	numberedWithBody struct {
+		Numbered
+		withBody
 	}
 	namedPage struct {
 		Named
@@ -95,4 +109,37 @@ func at[In keyed[Key], Key, Out any](call useCase[Key, Out]) useCase[*In, Out] {
 // remove adds a route that deletes what its path names.
 func remove[In keyed[Key], Key any](a *API, r route, call func(context.Context, access.Actor, Key) error) {
 	perform(a, r, func(ctx context.Context, actor access.Actor, in *In) error { return call(ctx, actor, (*in).key()) })
+}
+
+// keyedWithBody is a request with a body, whose path names one thing.
+type keyedWithBody[Key any] interface {
+	keyed[Key]
+	raw() []byte
+}
+
+// acceptAt is accept for a use case that also takes what the path names.
+func acceptAt[In keyedWithBody[Key], Key, Body, Out any](
+	a *API, r route, call func(context.Context, access.Actor, Key, Body) (Out, error),
+) {
+	r.body = reflect.TypeFor[Body]()
+	handle(a, r, func(ctx context.Context, actor access.Actor, in *In) (out Out, err error) {
+		body, err := jsonbody.Decode[Body]((*in).raw())
+		if err != nil {
+			return out, err
+		}
+		return call(ctx, actor, (*in).key(), body)
+	})
+}
+
+// patchAt adds a route that applies a merge patch to the settings of what its path names.
+func patchAt[In keyedWithBody[Key], Key, Settings, Out any](
+	a *API, r route, update func(context.Context, access.Actor, Key, func(*Settings) error) (Out, error),
+) {
+	r.body = reflect.TypeFor[Settings]()
+	handle(a, r, func(ctx context.Context, actor access.Actor, in *In) (Out, error) {
+		return update(ctx, actor, (*in).key(), func(s *Settings) (err error) {
+			*s, err = jsonbody.Patch(*s, (*in).raw())
+			return err
+		})
+	})
 }

@@ -10,6 +10,8 @@ import (
 	"sync"
 	"time"
 
+	"pipit/control/internal/web/gate"
+
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
@@ -87,6 +89,32 @@ func (r *lineReader) next() (line, error) {
 			return l, err
 		}
 	}
+}
+
+// writeLines writes count lines of NDJSON at once.
+func writeLines(w io.Writer, count int, line func(i int) any) error {
+	var text bytes.Buffer
+	out := gate.NewEncoder(&text)
+	for i := range count {
+		if err := out.Encode(line(i)); err != nil {
+			return err
+		}
+	}
+	_, err := w.Write(text.Bytes())
+	return err
+}
+
+// lineProblems words the errors of successive lines. An outage is logged once, not for each line.
+type lineProblems struct {
+	last    error
+	problem *gate.Problem
+}
+
+func (l *lineProblems) of(err error) *gate.Problem {
+	if !errors.Is(err, l.last) {
+		l.last, l.problem = err, gate.ProblemOf(err)
+	}
+	return l.problem
 }
 
 // linesOf describes a body of NDJSON. A schema is of the whole body: given a row's, a generated client would send

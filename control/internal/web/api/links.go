@@ -11,7 +11,6 @@ import (
 	"pipit/control/internal/access"
 	"pipit/control/internal/links"
 	"pipit/control/internal/links/search"
-	"pipit/control/internal/plumbing/jsonbody"
 	"pipit/control/internal/plumbing/page"
 )
 
@@ -25,7 +24,7 @@ func (p LinkPath) key() links.Ref { return links.Ref{Domain: p.Domain, Code: p.C
 
 type linkWithBody struct {
 	LinkPath
-	RawBody []byte
+	withBody
 }
 
 func (a *API) linkRoutes() {
@@ -71,23 +70,14 @@ func (a *API) linkRoutes() {
 	type restoration struct {
 		Version int32 `json:"version"`
 	}
-	handle(a, editor("POST /v1/links/{code}/restore", "restoreLink",
-		"Go back to an earlier version").takes(reflect.TypeFor[restoration]()),
-		func(ctx context.Context, actor access.Actor, in *linkWithBody) (links.Restored, error) {
-			body, err := jsonbody.Decode[restoration](in.RawBody)
-			if err != nil {
-				return links.Restored{}, err
-			}
-			return a.Links.Restore(ctx, actor, in.key(), body.Version)
+	acceptAt[linkWithBody](a, editor("POST /v1/links/{code}/restore", "restoreLink", "Go back to an earlier version"),
+		func(ctx context.Context, actor access.Actor, ref links.Ref, wanted restoration) (links.Restored, error) {
+			return a.Links.Restore(ctx, actor, ref, wanted.Version)
 		})
-	handle(a, viewer("POST /v1/links/{code}/explain", "explainLink",
-		"Say which rule a visitor would meet").takes(reflect.TypeFor[links.Visit]()),
-		func(ctx context.Context, actor access.Actor, in *linkWithBody) (links.Explanation, error) {
-			visit, err := jsonbody.Decode[links.Visit](in.RawBody)
-			if err != nil {
-				return links.Explanation{}, err
-			}
-			return a.Links.Explain(ctx, actor, in.key(), visit, a.Places)
+	acceptAt[linkWithBody](a, viewer("POST /v1/links/{code}/explain", "explainLink",
+		"Say which rule a visitor would meet"),
+		func(ctx context.Context, actor access.Actor, ref links.Ref, visit links.Visit) (links.Explanation, error) {
+			return a.Links.Explain(ctx, actor, ref, visit, a.Places)
 		})
 }
 

@@ -1,7 +1,10 @@
 package api
 
 import (
+	"reflect"
 	"strings"
+
+	"pipit/control/internal/web/gate"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -14,14 +17,22 @@ type Listing struct {
 	Accept string `header:"Accept" hidden:"true"`
 }
 
+// listing adds a route whose input has a Listing.
+func listing[Item, In any](a *API, r route, call useCase[*In, *huma.StreamResponse]) {
+	register(a, r.streaming(), call).Responses["200"].Content = content{
+		"application/json": a.media(reflect.TypeFor[page.Of[Item]]()),
+		ndjson:             a.media(reflect.TypeFor[Item]()), csvMedia: {},
+	}
+}
+
 // download returns the media type of the download that is asked for, if one is.
 func (l Listing) download() string {
 	asked := func(format, media string) bool {
 		return l.Format == format || l.Format == "" && strings.HasPrefix(l.Accept, media)
 	}
 	switch {
-	case asked("csv", "text/csv"):
-		return "text/csv; charset=utf-8"
+	case asked("csv", csvMedia):
+		return csvMedia + "; charset=utf-8"
 	case asked("ndjson", ndjson):
 		return ndjson
 	}
@@ -31,6 +42,6 @@ func (l Listing) download() string {
 func onePage[Item any](list page.Of[Item]) *huma.StreamResponse {
 	return &huma.StreamResponse{Body: func(ctx huma.Context) {
 		ctx.SetHeader("Content-Type", "application/json")
-		_ = newEncoder(ctx.BodyWriter()).Encode(list) // the caller may have left
+		_ = gate.NewEncoder(ctx.BodyWriter()).Encode(list) // the caller may have left
 	}}
 }

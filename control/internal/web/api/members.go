@@ -2,11 +2,8 @@ package api
 
 import (
 	"context"
-	"reflect"
 
 	"pipit/control/internal/access"
-	"pipit/control/internal/members"
-	"pipit/control/internal/plumbing/jsonbody"
 	"pipit/control/internal/plumbing/page"
 )
 
@@ -20,18 +17,8 @@ func (a *API) memberRoutes() {
 		"Make a link that sets a member's new password; it is shown this once").created(), a.Members.Reset)
 
 	list(a, admin("GET /v1/members", "listMembers", "List the people who can sign in to the dashboard"), a.Members.List)
-	handle(a, admin("PATCH /v1/members/{id}", "editMember",
-		"Change a member's role").takes(reflect.TypeFor[members.RoleChange]()),
-		func(ctx context.Context, actor access.Actor, in *struct {
-			Numbered
-			RawBody []byte
-		}) (members.Member, error) {
-			change, err := jsonbody.Decode[members.RoleChange](in.RawBody)
-			if err != nil {
-				return members.Member{}, err
-			}
-			return a.Members.SetRole(ctx, actor, in.ID, change)
-		})
+	acceptAt[numberedWithBody](a, admin("PATCH /v1/members/{id}", "editMember", "Change a member's role"),
+		a.Members.SetRole)
 	handle(a, admin("GET /v1/members/{id}/keys", "listMemberKeys",
 		"List the keys that a member has made, with those that these have made in turn"),
 		func(ctx context.Context, actor access.Actor, in *Numbered) (page.Of[access.Key], error) {

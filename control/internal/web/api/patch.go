@@ -31,15 +31,7 @@ func decodeEdit(patch []byte) (links.Edit, error) {
 	return edit, cmp.Or(err, links.RefuseZeroLimit(patch))
 }
 
-// patchWith returns an edit that applies a merge patch.
-func patchWith[T any](patch []byte) func(*T) error {
-	return func(value *T) (err error) {
-		*value, err = jsonbody.Patch(*value, patch)
-		return err
-	}
-}
-
-// patchDomain is patchWith, except that an association file is replaced whole.
+// patchDomain returns an edit that applies a merge patch, except that an association file is replaced whole.
 func patchDomain(patch []byte) func(*domains.Settings) error {
 	return func(s *domains.Settings) error {
 		given, err := jsonbody.Decode[domains.Settings](patch)

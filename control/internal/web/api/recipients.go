@@ -6,6 +6,8 @@ import (
 	"reflect"
 	"strings"
 
+	"pipit/control/internal/web/gate"
+
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
@@ -22,9 +24,9 @@ const (
 )
 
 func (a *API) recipientRoutes() {
-	listing := register(a, viewer("GET /v1/campaigns/{name}/recipients", "listRecipients",
+	all := register(a, viewer("GET /v1/campaigns/{name}/recipients", "listRecipients",
 		"List who clicked and converted, or download them all").streaming(), a.listRecipients)
-	listing.Responses["200"].Content = content{
+	all.Responses["200"].Content = content{
 		"application/json": a.media(reflect.TypeFor[page.Of[recipients.Recipient]]()), csvMedia: {},
 	}
 
@@ -55,7 +57,7 @@ func (a *API) listRecipients(ctx context.Context, actor access.Actor, in *struct
 		return stream(csvMedia+"; charset=utf-8", write), err
 	}
 	list, err := a.Recipients.List(ctx, actor, in.Name, in.Filter, in.Request)
-	return stream("application/json", func(w io.Writer) error { return newEncoder(w).Encode(list) }), err
+	return stream("application/json", func(w io.Writer) error { return gate.NewEncoder(w).Encode(list) }), err
 }
 
 type unclickedRequest struct {

@@ -55,13 +55,14 @@ var creating = []string{"createLink", "createLinks", "shortenMessage"}
 // register adds a route behind the gate. Out is a huma output.
 func register[In, Out any](a *API, r route, call useCase[*In, *Out]) *huma.Operation {
 	method, path, _ := strings.Cut(r.pattern, " ")
-	isConditional, use := slices.Contains(conditional, r.id), useOf(r.id)
+	isConditional, creates := slices.Contains(conditional, r.id), slices.Contains(creating, r.id)
+	need := gate.Need{Role: r.role, Use: useOf(r.id)}
 	rawBody, hasBody := reflect.TypeFor[In]().FieldByName("RawBody")
 	huma.Register(a.huma, huma.Operation{
 		OperationID: r.id, Method: method, Path: path, Summary: r.summary, DefaultStatus: r.status,
 		MaxBodyBytes: gate.MaxBodyBytes,
 		Description:  "Needs the role " + string(r.role) + ".",
-		Extensions:   map[string]any{"x-role": r.role, "x-action": use.Action, "x-narrows": use.Narrows},
+		Extensions:   map[string]any{"x-role": r.role, "x-action": need.Use.Action, "x-narrows": need.Use.Narrows},
 		Tags:         []string{strings.Split(path, "/")[2]},
 		Parameters: []*huma.Param{{
 			Name: "workspace_id", In: "query", Schema: &huma.Schema{Type: huma.TypeInteger},
@@ -70,20 +71,20 @@ func register[In, Out any](a *API, r route, call useCase[*In, *Out]) *huma.Opera
 		Middlewares: huma.Middlewares{func(ctx huma.Context, next func(huma.Context)) {
 			began := time.Now()
 			request, w := humago.Unwrap(ctx)
-			pass := gate.Pass{Key: gate.Bearer(request), Role: r.role, Use: use, Creates: slices.Contains(creating, r.id)}
+			pass := gate.Pass{Key: gate.Bearer(request), Need: need, Creates: creates}
 			actor, err := a.gate.Admit(w.Header(), request, pass)
 			if err == nil {
 				err = a.checkQuery(ctx.Operation(), request.URL.RawQuery)
 			}
 			if err != nil {
-				refuse(ctx, gate.Explain(w.Header(), err))
-			} else {
-				ctx = huma.WithValue(ctx, actorKey{}, actor)
-				if isConditional {
-					ctx = huma.WithContext(ctx, etag.Require(ctx.Context(), ifMatch(request)))
-				}
-				next(ctx)
+				a.gate.Observe(r.id, gate.Refuse(w, err), began)
+				return
 			}
+			ctx = huma.WithValue(ctx, actorKey{}, actor)
+			if isConditional {
+				ctx = huma.WithContext(ctx, etag.Require(ctx.Context(), ifMatch(request)))
+			}
+			next(ctx)
 			a.gate.Observe(r.id, ctx.Status(), began)
 		}},
 	}, func(ctx context.Context, in *In) (*Out, error) {

@@ -2,7 +2,6 @@ package api
 
 import (
 	"context"
-	"reflect"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -43,12 +42,8 @@ func (a *API) statsRoutes() {
 			top, err := a.Reports.TopBy(ctx, actor, in.Question, in.Ranking, in.Limit)
 			return page.Whole(top), err
 		})
-	clicks := register(a, viewer("GET /v1/clicks", "listClicks", "List single clicks, or download them all").streaming(),
+	listing[reports.LinkClick](a, viewer("GET /v1/clicks", "listClicks", "List single clicks, or download them all"),
 		a.listClicks)
-	clicks.Responses["200"].Content = content{
-		"application/json": a.media(reflect.TypeFor[page.Of[reports.LinkClick]]()),
-		ndjson:             a.media(reflect.TypeFor[reports.LinkClick]()), "text/csv": {},
-	}
 }
 
 func (a *API) listClicks(ctx context.Context, actor access.Actor, in *struct {

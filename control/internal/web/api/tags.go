@@ -2,12 +2,10 @@ package api
 
 import (
 	"context"
-	"reflect"
 
 	"pipit/control/internal/access"
 	"pipit/control/internal/campaigns"
 	"pipit/control/internal/links/search"
-	"pipit/control/internal/plumbing/jsonbody"
 	"pipit/control/internal/plumbing/page"
 )
 
@@ -24,14 +22,10 @@ func (a *API) tagRoutes() {
 		}) (page.Of[search.TagCount], error) {
 			return a.Search.TagPage(ctx, actor, in.Q, in.Request)
 		})
-	handle(a, editor("PATCH /v1/tags/{name}", "renameTag",
-		"Rename a tag, and wait up to 10 s for that job").accepted().takes(reflect.TypeFor[TagName]()),
-		func(ctx context.Context, actor access.Actor, in *namedWithBody) (campaigns.Job, error) {
-			wanted, err := jsonbody.Decode[TagName](in.RawBody)
-			if err != nil {
-				return campaigns.Job{}, err
-			}
-			return a.Campaigns.RenameTag(ctx, actor, in.Name, wanted.Name)
+	acceptAt[namedWithBody](a, editor("PATCH /v1/tags/{name}", "renameTag",
+		"Rename a tag, and wait up to 10 s for that job").accepted(),
+		func(ctx context.Context, actor access.Actor, tag string, wanted TagName) (campaigns.Job, error) {
+			return a.Campaigns.RenameTag(ctx, actor, tag, wanted.Name)
 		})
 	handle(a, editor("DELETE /v1/tags/{name}", "deleteTag",
 		"Take a tag from its links, and wait up to 10 s for that job").accepted(), at[Named](a.Campaigns.DeleteTag))

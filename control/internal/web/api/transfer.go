@@ -3,7 +3,10 @@ package api
 import (
 	"context"
 	"io"
+	"reflect"
 	"time"
+
+	"pipit/control/internal/plumbing/jsonbody"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
@@ -24,12 +27,23 @@ type Verification struct {
 }
 
 func (a *API) transferRoutes() {
-	a.dryRunRoutes()
 	bulk := register(a, editor("POST /v1/links/bulk", "createLinks",
 		"Make any number of links, with a result for each").streaming(), a.bulk)
 	bulk.RequestBody = linesOf[links.Draft](a, "One LinkDraft on each line.")
 	results := []*huma.Schema{schemaOf[links.View](a), schemaOf[BriefLink](a), schemaOf[RowError](a)}
 	bulk.Responses["200"].Content = content{ndjson: {Schema: &huma.Schema{AnyOf: results}}}
+
+	perform(a, editor("POST /v1/dry-runs/{name}", "tryStep",
+		"Try a write to a domain or a campaign in a dry run").takes(reflect.TypeFor[transfer.DryRunStep]()),
+		func(ctx context.Context, actor access.Actor, in *namedWithBody) error {
+			step, err := jsonbody.Decode[transfer.DryRunStep](in.RawBody)
+			if err != nil {
+				return err
+			}
+			return a.Transfer.Try(ctx, actor, in.Name, step)
+		})
+	remove[Named](a, editor("DELETE /v1/dry-runs/{name}", "endDryRun", "Forget what a dry run would have stored"),
+		a.Links.EndDryRun)
 
 	export := register(a, editor("GET /v1/export", "exportLinks",
 		"Download domains, campaigns and links, losslessly").streaming(),

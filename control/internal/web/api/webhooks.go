@@ -2,11 +2,9 @@ package api
 
 import (
 	"context"
-	"reflect"
 
 	"pipit/control/internal/access"
 	"pipit/control/internal/events/webhooks"
-	"pipit/control/internal/plumbing/jsonbody"
 	"pipit/control/internal/plumbing/page"
 )
 
@@ -20,29 +18,13 @@ func (a *API) webhookRoutes() {
 		a.Webhooks.Create)
 	listWhole(a, admin("GET /v1/webhooks", "listWebhooks", "List webhooks"), a.Webhooks.List)
 	handle(a, admin("GET /v1/webhooks/{id}", "getWebhook", "Read a webhook"), at[Numbered](a.Webhooks.Get))
-	handle(a, admin("PATCH /v1/webhooks/{id}", "editWebhook",
-		"Edit, pause or resume a webhook").takes(reflect.TypeFor[webhooks.Settings]()),
-		func(ctx context.Context, actor access.Actor, in *struct {
-			Numbered
-			RawBody []byte
-		}) (webhooks.Webhook, error) {
-			return a.Webhooks.Update(ctx, actor, in.ID, patchWith[webhooks.Settings](in.RawBody))
-		})
+	patchAt[numberedWithBody](a, admin("PATCH /v1/webhooks/{id}", "editWebhook", "Edit, pause or resume a webhook"),
+		a.Webhooks.Update)
 	remove[Numbered](a, admin("DELETE /v1/webhooks/{id}", "deleteWebhook", "Remove a webhook and its deliveries"),
 		a.Webhooks.Delete)
 
-	handle(a, admin("POST /v1/webhooks/{id}/rotate", "rotateWebhookSecret",
-		"Make a new secret, which is shown this once").takes(reflect.TypeFor[webhooks.Rotation]()),
-		func(ctx context.Context, actor access.Actor, in *struct {
-			Numbered
-			RawBody []byte
-		}) (webhooks.Webhook, error) {
-			rotation, err := jsonbody.Decode[webhooks.Rotation](in.RawBody)
-			if err != nil {
-				return webhooks.Webhook{}, err
-			}
-			return a.Webhooks.Rotate(ctx, actor, in.ID, rotation)
-		})
+	acceptAt[numberedWithBody](a, admin("POST /v1/webhooks/{id}/rotate", "rotateWebhookSecret",
+		"Make a new secret, which is shown this once"), a.Webhooks.Rotate)
 	handle(a, admin("GET /v1/webhooks/{id}/deliveries", "listDeliveries",
 		"List a webhook's deliveries with their outcomes, newest first"),
 		func(ctx context.Context, actor access.Actor, in *struct {

@@ -52,11 +52,7 @@ type reply struct {
 }
 
 func asJSON[Body any](status int, body Body) reply {
-	return reply{status, "application/json", func(w io.Writer) error {
-		encoder := json.NewEncoder(w)
-		encoder.SetEscapeHTML(false)
-		return encoder.Encode(body)
-	}}
+	return reply{status, "application/json", func(w io.Writer) error { return gate.NewEncoder(w).Encode(body) }}
 }
 
 func (a *Adapter) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -64,9 +60,8 @@ func (a *Adapter) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	c := &call{Adapter: a, w: w, r: r}
 	to := c.findRoute()
 	// Some clients send the token with no scheme, which Bitly takes.
-	pass := gate.Pass{Key: cmp.Or(gate.Bearer(r), r.Header.Get("Authorization")), Role: to.role, Use: to.use}
-	pass.Creates = to.use.Action == access.CreateLinks
-	answer, err := gate.Call(a.gate, w, r, pass, func(ctx context.Context, actor access.Actor) (reply, error) {
+	key := cmp.Or(gate.Bearer(r), r.Header.Get("Authorization"))
+	answer, err := gate.Call(a.gate, w, r, key, to.need, func(ctx context.Context, actor access.Actor) (reply, error) {
 		c.actor = actor
 		return to.answer(c, ctx)
 	})

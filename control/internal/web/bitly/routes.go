@@ -6,65 +6,52 @@ import (
 	"net/url"
 	"strings"
 
-	"pipit/control/internal/access"
+	"pipit/control/internal/web/gate"
 )
 
 type handler func(*call, context.Context) (reply, error)
 
 type route struct {
 	pattern, id string // a * in the pattern may span slashes, as a bitlink does
-	need
-	answer handler
+	need        gate.Need
+	answer      handler
 }
-
-type need struct {
-	role access.Role
-	use  access.Use
-}
-
-var (
-	anyone   = need{access.Viewer, access.AnyAction.Narrowed()}
-	reading  = need{access.Viewer, access.ReadLinks.Narrowed()}
-	counting = need{access.Viewer, access.ReadStats.Narrowed()}
-	creating = need{access.Editor, access.CreateLinks.Narrowed()}
-	editing  = need{access.Editor, access.EditLinks.Narrowed()}
-)
 
 // routes are tried in order.
 var routes = []route{
-	{"POST shorten", "createBitlink", creating, (*call).create},
-	{"POST bitlinks", "createFullBitlink", creating, (*call).create},
-	{"POST expand", "expandBitlink", reading, withJSON((*call).expand)},
-	{"GET bitlinks/*/clicks", "getClicks", counting, withJSON((*call).clicks)},
-	{"GET bitlinks/*/clicks/summary", "getClicksSummary", counting, withJSON((*call).summary)},
-	{"GET bitlinks/*/countries", "getCountries", counting, facet("countries", "country")},
-	{"GET bitlinks/*/referrers", "getReferrers", counting, facet("referrers", "referrer")},
-	{"GET bitlinks/*/referring_domains", "getReferringDomains", counting, facet("referring_domains", "referrer")},
+	{"POST shorten", "createBitlink", gate.Creating, (*call).create},
+	{"POST bitlinks", "createFullBitlink", gate.Creating, (*call).create},
+	{"POST expand", "expandBitlink", gate.Reading, withJSON((*call).expand)},
+	{"GET bitlinks/*/clicks", "getClicks", gate.Counting, withJSON((*call).clicks)},
+	{"GET bitlinks/*/clicks/summary", "getClicksSummary", gate.Counting, withJSON((*call).summary)},
+	{"GET bitlinks/*/countries", "getCountries", gate.Counting, facet("countries", "country")},
+	{"GET bitlinks/*/referrers", "getReferrers", gate.Counting, facet("referrers", "referrer")},
+	{"GET bitlinks/*/referring_domains", "getReferringDomains", gate.Counting, facet("referring_domains", "referrer")},
 	lacking("GET bitlinks/*/cities"), lacking("GET bitlinks/*/devices"), lacking("GET bitlinks/*/referrers_by_domains"),
 	lacking("GET bitlinks/*/referrer_name"), lacking("GET bitlinks/*/engagements"),
 	lacking("GET bitlinks/*/engagements/summary"),
-	{"GET bitlinks/*/qr", "getBitlinkQR", reading, withJSON((*call).bitlinkQR)},
+	{"GET bitlinks/*/qr", "getBitlinkQR", gate.Reading, withJSON((*call).bitlinkQR)},
 	lacking("POST bitlinks/*/qr"), lacking("PATCH bitlinks/*/qr"),
-	{"GET bitlinks/*", "getBitlink", reading, withJSON((*call).get)},
-	{"PATCH bitlinks/*", "updateBitlink", editing, withJSON((*call).update)},
-	{"DELETE bitlinks/*", "deleteBitlink", editing, withJSON((*call).remove)},
+	{"GET bitlinks/*", "getBitlink", gate.Reading, withJSON((*call).get)},
+	{"PATCH bitlinks/*", "updateBitlink", gate.Editing, withJSON((*call).update)},
+	{"DELETE bitlinks/*", "deleteBitlink", gate.Editing, withJSON((*call).remove)},
 
-	{"POST custom_bitlinks", "addCustomBitlink", creating, withJSON((*call).addCustom)},
-	{"GET custom_bitlinks/*/clicks", "getClicks", counting, withJSON((*call).clicks)},
+	{"POST custom_bitlinks", "addCustomBitlink", gate.Creating, withJSON((*call).addCustom)},
+	{"GET custom_bitlinks/*/clicks", "getClicks", gate.Counting, withJSON((*call).clicks)},
 	lacking("GET custom_bitlinks/*/clicks_by_destination"),
-	{"GET custom_bitlinks/*", "getCustomBitlink", reading, withJSON((*call).getCustom)},
-	{"PATCH custom_bitlinks/*", "updateCustomBitlink", editing, withJSON((*call).moveCustom)},
+	{"GET custom_bitlinks/*", "getCustomBitlink", gate.Reading, withJSON((*call).getCustom)},
+	{"PATCH custom_bitlinks/*", "updateCustomBitlink", gate.Editing, withJSON((*call).moveCustom)},
 
-	{"POST qr-codes", "createQRCode", reading, (*call).createQR},
-	{"GET qr-codes/*/image", "getQRCodeImage", reading, (*call).qrImage},
+	{"POST qr-codes", "createQRCode", gate.Reading, (*call).createQR},
+	{"GET qr-codes/*/image", "getQRCodeImage", gate.Reading, (*call).qrImage},
 
-	{"GET user", "getUser", anyone, withJSON((*call).user)},
-	{"GET bsds", "getBSDs", anyone, withJSON((*call).bsds)},
-	{"GET groups", "getGroups", anyone, withJSON((*call).groups)},
-	{"GET groups/*/bitlinks", "getBitlinksByGroup", reading, withJSON((*call).list)},
-	{"GET groups/*/tags", "getGroupTags", need{access.Viewer, access.ReadLinks.Whole()}, withJSON((*call).tags)},
+	{"GET user", "getUser", gate.AnyKey, withJSON((*call).user)},
+	{"GET bsds", "getBSDs", gate.AnyKey, withJSON((*call).bsds)},
+	{"GET groups", "getGroups", gate.AnyKey, withJSON((*call).groups)},
+	{"GET groups/*/bitlinks", "getBitlinksByGroup", gate.Reading, withJSON((*call).list)},
+	{"GET groups/*/tags", "getGroupTags", gate.ReadingAll, withJSON((*call).tags)},
 	lacking("GET groups/*/*"),
-	{"GET groups/*", "getGroup", anyone, withJSON((*call).group)},
+	{"GET groups/*", "getGroup", gate.AnyKey, withJSON((*call).group)},
 }
 
 func withJSON[Body any](answer func(*call, context.Context) (Body, error)) handler {
@@ -76,7 +63,7 @@ func withJSON[Body any](answer func(*call, context.Context) (Body, error)) handl
 
 // lacking is for a route of Bitly's that a later pattern would take for a name.
 func lacking(pattern string) route {
-	return route{pattern, "unsupported", anyone, func(*call, context.Context) (reply, error) {
+	return route{pattern, "unsupported", gate.AnyKey, func(*call, context.Context) (reply, error) {
 		return reply{}, unsupported("this route of Bitly's")
 	}}
 }

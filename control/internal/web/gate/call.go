@@ -2,6 +2,7 @@ package gate
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"io"
 	"net/http"
@@ -19,9 +20,9 @@ const (
 )
 
 // Call runs a use case for the holder of a key, if the gate admits them.
-func Call[Out any](g *Gate, w http.ResponseWriter, r *http.Request, pass Pass,
+func Call[Out any](g *Gate, w http.ResponseWriter, r *http.Request, key string, need Need,
 	call func(context.Context, access.Actor) (Out, error)) (out Out, err error) {
-	actor, err := g.Admit(w.Header(), r, pass)
+	actor, err := g.Admit(w.Header(), r, Pass{key, need, need == Creating})
 	if err != nil {
 		return out, err
 	}
@@ -45,6 +46,13 @@ func ReadBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 func Begin(w http.ResponseWriter) {
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.Header().Set("Cache-Control", "no-store")
+}
+
+// NewEncoder writes JSON, and leaves a URL's & as it is.
+func NewEncoder(w io.Writer) *json.Encoder {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	return encoder
 }
 
 // Observe records how long an operation took.

@@ -65,11 +65,30 @@ func New(keys *access.Service, limiter *ratelimit.Limiter, limits Limits, regist
 
 func perMinute(limit int64) ratelimit.Rate { return ratelimit.Rate{Limit: limit, Window: time.Minute} }
 
+// Need is what an operation asks of a key.
+type Need struct {
+	Role access.Role
+	Use  access.Use
+}
+
+// The usual needs. The last two are closed to a key that reaches only some links.
+var (
+	AnyKey      = Need{access.Viewer, access.AnyAction.Narrowed()}
+	Reading     = Need{access.Viewer, access.ReadLinks.Narrowed()}
+	Counting    = Need{access.Viewer, access.ReadStats.Narrowed()}
+	Creating    = Need{access.Editor, access.CreateLinks.Narrowed()}
+	Editing     = Need{access.Editor, access.EditLinks.Narrowed()}
+	ReadingAll  = Need{access.Viewer, access.ReadLinks.Whole()}
+	CountingAll = Need{access.Viewer, access.ReadStats.Whole()}
+)
+
+// Check refuses an actor who falls short.
+func (n Need) Check(actor access.Actor) error { return cmp.Or(actor.Need(n.Role), actor.May(n.Use)) }
+
 // Pass is what a request shows at the gate, and what it needs there.
 type Pass struct {
 	Key     string
-	Role    access.Role
-	Use     access.Use
+	Need    Need
 	Creates bool // it makes links, and so counts against its address too
 }
 
@@ -81,7 +100,7 @@ func (g *Gate) Admit(answer http.Header, r *http.Request, pass Pass) (access.Act
 		return actor, err
 	}
 	err = g.limit(ctx, answer, actor, address, pass.Creates)
-	if err := cmp.Or(err, actor.Need(pass.Role), actor.May(pass.Use)); err != nil {
+	if err := cmp.Or(err, pass.Need.Check(actor)); err != nil {
 		return actor, err
 	}
 	text := r.URL.Query().Get("workspace_id")
@@ -136,20 +155,16 @@ func (g *Gate) limit(ctx context.Context, answer http.Header, actor access.Actor
 			continue
 		}
 		w.Result = g.leases.Take(ctx, "api:"+w.policy+":"+w.holder, perMinute(w.limit))
-		if !w.Allowed || w.Remaining < cmp.Or(nearest, w).Remaining || nearest == nil {
+		if !w.Allowed {
+			return overLimit(answer, w.policy, perMinute(w.limit), w.Result)
+		}
+		if nearest == nil || w.Remaining < nearest.Remaining {
 			nearest = w
 		}
-		if !w.Allowed {
-			break
-		}
 	}
-	if nearest == nil {
-		return nil
+	if nearest != nil {
+		describe(answer, nearest.policy, perMinute(nearest.limit), nearest.Result)
 	}
-	if !nearest.Allowed {
-		return overLimit(answer, nearest.policy, perMinute(nearest.limit), nearest.Result)
-	}
-	describe(answer, nearest.policy, perMinute(nearest.limit), nearest.Result)
 	return nil
 }
 

@@ -70,3 +70,15 @@ func Explain(answer http.Header, err error) *Problem {
 	}
 	return p
 }
+
+// Refuse answers with an error as a problem, and returns its status.
+func Refuse(w http.ResponseWriter, err error) int {
+	p := Explain(w.Header(), err)
+	if p.Status == http.StatusUnauthorized {
+		w.Header().Set("WWW-Authenticate", "Bearer")
+	}
+	w.Header().Set("Content-Type", p.ContentType(""))
+	w.WriteHeader(p.Status)
+	_ = NewEncoder(w).Encode(p) // the caller may have left
+	return p.Status
+}

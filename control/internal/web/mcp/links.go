@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"pipit/control/internal/web/gate"
+
 	"pipit/control/internal/access"
 	"pipit/control/internal/links"
 	"pipit/control/internal/links/search"
@@ -15,21 +17,22 @@ import (
 )
 
 func (s *Server) addLinkTools() {
-	add(s, "shorten_url", creating, "Make a short link. A URL with nothing else gives the link that it already has.",
-		s.shorten)
-	add(s, "shorten_message", creating, "Replace every URL in a text, such as an SMS, with a short link. "+
+	add(s, "shorten_url", gate.Creating,
+		"Make a short link. A URL with nothing else gives the link that it already has.", s.shorten)
+	add(s, "shorten_message", gate.Creating, "Replace every URL in a text, such as an SMS, with a short link. "+
 		"Gives the new text, and its SMS segments before and after.", s.shortenMessage)
-	add(s, "find_links", reading, "Search and list links, newest first. With next_cursor, there are more.", s.findLinks)
-	add(s, "get_link", reading, "Read all of one link's settings, its rules and its count of clicks.",
+	add(s, "find_links", gate.Reading, "Search and list links, newest first. With next_cursor, there are more.",
+		s.findLinks)
+	add(s, "get_link", gate.Reading, "Read all of one link's settings, its rules and its count of clicks.",
 		func(ctx context.Context, actor access.Actor, in linkName) (links.View, error) {
 			return s.Links.Get(ctx, actor, in.ref())
 		})
-	add(s, "explain_link", reading, "Say where a link would send a given visitor, and by which rule. It counts no click.",
-		s.explain)
-	add(s, "edit_link", editing, "Change a link for all of its visitors, at once. Only the given fields change. "+
-		"Gives the link before and after.", s.edit)
-	add(s, "delete_link", editing, "Delete a link for good: it stops working, and its code can never be used again. "+
-		"To stop it for a while, disable it with edit_link.", s.remove)
+	add(s, "explain_link", gate.Reading,
+		"Say where a link would send a given visitor, and by which rule. It counts no click.", s.explain)
+	add(s, "edit_link", gate.Editing, "Change a link for all of its visitors, at once. "+
+		"Only the given fields change. Gives the link before and after.", s.edit)
+	add(s, "delete_link", gate.Editing, "Delete a link for good: it stops working, "+
+		"and its code can never be used again. To stop it for a while, disable it with edit_link.", s.remove)
 }
 
 type linkName struct {

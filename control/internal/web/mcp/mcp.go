@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"io"
 	"net/http"
 	"slices"
@@ -63,20 +62,13 @@ func New(useCases usecases.All, g *gate.Gate) *Server {
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	gate.Begin(w)
-	pass := gate.Pass{Key: gate.Bearer(r), Role: access.Viewer, Use: access.AnyAction.Narrowed()}
-	actor, err := s.gate.Admit(w.Header(), r, pass)
+	actor, err := s.gate.Admit(w.Header(), r, gate.Pass{Key: gate.Bearer(r), Need: gate.AnyKey})
 	var body []byte
 	if err == nil {
 		body, err = readCall(w, r)
 	}
 	if err != nil {
-		p := gate.Explain(w.Header(), err)
-		if p.Status == http.StatusUnauthorized {
-			w.Header().Set("WWW-Authenticate", "Bearer")
-		}
-		w.Header().Set("Content-Type", p.ContentType(""))
-		w.WriteHeader(p.Status)
-		_ = json.NewEncoder(w).Encode(p) // the caller may have left
+		gate.Refuse(w, err)
 		return
 	}
 	r = r.WithContext(context.WithValue(r.Context(), callerKey{}, caller{actor, r}))
@@ -101,7 +93,7 @@ func (s *Server) listOnlyAllowed(next sdk.MethodHandler) sdk.MethodHandler {
 		result, err := next(ctx, method, request)
 		if list, ok := result.(*sdk.ListToolsResult); ok && err == nil {
 			list.Tools = slices.DeleteFunc(slices.Clone(list.Tools), func(t *sdk.Tool) bool {
-				return s.tools[t.Name].check(callerOf(ctx).actor) != nil
+				return s.tools[t.Name].need.Check(callerOf(ctx).actor) != nil
 			})
 			list.CacheScope = "private"
 		}

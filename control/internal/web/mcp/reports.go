@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"pipit/control/internal/web/gate"
+
 	"pipit/control/internal/access"
 	"pipit/control/internal/plumbing/page"
 	"pipit/control/internal/plumbing/problem"
@@ -12,18 +14,19 @@ import (
 )
 
 func (s *Server) addReportTools() {
-	add(s, "get_stats", counting, "Count the clicks, visitors, conversions and revenue of a link, a campaign, a tag, "+
-		"a domain or the whole workspace: in all, over time, and by country, device, referrer and more. "+
-		"Amounts are in minor units, such as cents.", s.stats)
-	add(s, "top_links", counting, "List the links with the most clicks, conversions or revenue.", s.top)
-	add(s, "get_funnel", counting, "Count how many of a campaign's recipients clicked and converted, and how soon.",
+	add(s, "get_stats", gate.Counting, "Count the clicks, visitors, conversions and revenue of a link, "+
+		"a campaign, a tag, a domain or the whole workspace: in all, over time, and by country, "+
+		"device, referrer and more. Amounts are in minor units, such as cents.", s.stats)
+	add(s, "top_links", gate.Counting, "List the links with the most clicks, conversions or revenue.", s.top)
+	add(s, "get_funnel", gate.Counting, "Count how many of a campaign's recipients clicked and converted, and how soon.",
 		func(ctx context.Context, actor access.Actor, in struct {
 			Campaign string `json:"campaign" jsonschema:"Its name, as list_campaigns gives it."`
 		}) (*recipients.Funnel, error) {
 			return s.Recipients.Funnel(ctx, actor, in.Campaign, false)
 		})
-	add(s, "list_campaigns", reading, "List the campaigns by name, with their end and cost.", paged(s.Campaigns.List))
-	add(s, "list_broken_destinations", need{access.Viewer, access.ReadLinks.Whole()}, "List the pages that links lead "+
+	add(s, "list_campaigns", gate.Reading, "List the campaigns by name, with their end and cost.",
+		paged(s.Campaigns.List))
+	add(s, "list_broken_destinations", gate.ReadingAll, "List the pages that links lead "+
 		"to and that no longer answer, busiest first. It is empty unless the workspace has health checks turned on.",
 		paged(s.Health.Broken))
 }

@@ -68,13 +68,9 @@ func (c *call) setRedirects(ctx context.Context) (redirects, error) {
 		return redirects{}, problem.Invalid("domain", "is required")
 	}
 	changed, err := c.Domains.Update(ctx, c.actor, c.name, func(s *domains.Settings) error {
-		if wanted.BaseURL.set {
-			s.RootURL = wanted.BaseURL.orZero()
-		}
+		wanted.BaseURL.assign(&s.RootURL)
 		before := s.NotFoundURL // which the web client sends again for a field that its user left alone
-		if wanted.InvalidShortURL.set {
-			s.NotFoundURL = wanted.InvalidShortURL.orZero()
-		}
+		wanted.InvalidShortURL.assign(&s.NotFoundURL)
 		if other := wanted.Regular404.orZero(); wanted.Regular404.set && other != s.NotFoundURL && other != before {
 			return problem.Invalid("regular404Redirect", "must be the same as invalidShortUrlRedirect: Pipit has one redirect for all unknown paths")
 		}

@@ -56,7 +56,7 @@ var theirNames = map[string]string{
 }
 
 // explain puts any error in Shlink's terms.
-func (c *call) explain(to *route, pass gate.Pass, err error) *failure {
+func (c *call) explain(to *route, key string, err error) *failure {
 	if f, ok := errors.AsType[*failure](err); ok {
 		return f
 	}
@@ -65,10 +65,10 @@ func (c *call) explain(to *route, pass gate.Pass, err error) *failure {
 	switch {
 	case p.Status == http.StatusUnprocessableEntity && len(p.Errors) > 0:
 		return invalidData(p.Errors[0])
-	case p.Status == http.StatusUnauthorized && pass.Key != "":
+	case p.Status == http.StatusUnauthorized && key != "":
 		return f.of("invalid-api-key", "Invalid API key")
 	case p.Status == http.StatusUnauthorized:
-		if to.oneStep {
+		if to.oneStep() {
 			f.Detail, f.Param = "send a key as the parameter "+keyParameter, keyParameter
 		} else {
 			f.Detail, f.ExpectedHeaders = "send a key in the header "+keyHeader, []string{keyHeader}

@@ -54,8 +54,7 @@ func (c *call) show(v links.View, err error) (shortURL, error) {
 }
 
 func (c *call) getLink(ctx context.Context) (shortURL, error) {
-	v, err := c.Links.Get(ctx, c.actor, c.link())
-	return c.show(v, err)
+	return c.show(c.Links.Get(ctx, c.actor, c.link()))
 }
 
 func (c *call) deleteLink(ctx context.Context) (reply, error) {
@@ -115,8 +114,7 @@ func (c *call) editLink(ctx context.Context) (shortURL, error) {
 	if err := c.staysOn(ctx, e.Domain); err != nil {
 		return shortURL{}, err
 	}
-	v, err := c.edit(ctx, e.apply)
-	return c.show(v, err)
+	return c.show(c.edit(ctx, e.apply))
 }
 
 // staysOn refuses a domain in an edit's body that is not the one of the route's link.

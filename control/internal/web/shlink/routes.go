@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"strings"
 
+	"pipit/control/internal/web/gate"
+
 	"pipit/control/internal/access"
 )
 
@@ -15,61 +17,49 @@ type handler func(*call, context.Context) (reply, error)
 type route struct {
 	method, path string // a * in the path may span slashes, as a code does
 	id           string
-	role         access.Role // none needs no key
+	need         gate.Need // the zero one needs no key
 	answer       handler
-	creates      bool
-	oneStep      bool // the key is in the query, and the answer may be text
 }
+
+// oneStep reports that the key is in the query, and that the answer may be text.
+func (to *route) oneStep() bool { return to.id == "shortenUrl" }
+
+// The last two are closed to every key with limits.
+var (
+	listingDomains = gate.Need{Role: access.Viewer, Use: access.AnyAction.Whole()}
+	editingAll     = gate.Need{Role: access.Editor, Use: access.EditLinks.Whole()}
+	viewer         = gate.Need{Role: access.Viewer}
+	admin          = gate.Need{Role: access.Admin}
+)
 
 // routes are tried in order. A path belongs to the first pattern that it fits, whatever the method.
 var routes = []route{
-	{method: "GET", path: "health", id: "health", answer: (*call).health},
-	jsonRoute("GET", "short-urls", "listShortUrls", access.Viewer, (*call).listLinks),
-	{method: "POST", path: "short-urls", id: "createShortUrl", role: access.Editor,
-		answer: withJSON((*call).createLink), creates: true},
-	{method: "GET", path: "short-urls/shorten", id: "shortenUrl", role: access.Editor,
-		answer: (*call).shorten, creates: true, oneStep: true},
-	jsonRoute("GET", "short-urls/*/redirect-rules", "listRedirectRules", access.Viewer, (*call).listRules),
-	jsonRoute("POST", "short-urls/*/redirect-rules", "setRedirectRules", access.Editor, (*call).setRules),
-	jsonRoute("GET", "short-urls/*/visits", "getShortUrlVisits", access.Viewer, (*call).linkVisits),
+	{"GET", "health", "health", gate.Need{}, (*call).health},
+	{"GET", "short-urls", "listShortUrls", gate.ReadingAll, withJSON((*call).listLinks)},
+	{"POST", "short-urls", "createShortUrl", gate.Creating, withJSON((*call).createLink)},
+	{"GET", "short-urls/shorten", "shortenUrl", gate.Creating, (*call).shorten},
+	{"GET", "short-urls/*/redirect-rules", "listRedirectRules", gate.Reading, withJSON((*call).listRules)},
+	{"POST", "short-urls/*/redirect-rules", "setRedirectRules", gate.Editing, withJSON((*call).setRules)},
+	{"GET", "short-urls/*/visits", "getShortUrlVisits", gate.Counting, withJSON((*call).linkVisits)},
 	lacking("DELETE", "short-urls/*/visits", "Pipit does not delete visits"),
-	jsonRoute("GET", "short-urls/*", "getShortUrl", access.Viewer, (*call).getLink),
-	jsonRoute("PATCH", "short-urls/*", "editShortUrl", access.Editor, (*call).editLink),
-	{method: "DELETE", path: "short-urls/*", id: "deleteShortUrl", role: access.Editor, answer: (*call).deleteLink},
-	jsonRoute("GET", "visits", "getGlobalVisits", access.Viewer, (*call).overview),
-	jsonRoute("GET", "visits/non-orphan", "getNonOrphanVisits", access.Viewer, (*call).allVisits),
+	{"GET", "short-urls/*", "getShortUrl", gate.Reading, withJSON((*call).getLink)},
+	{"PATCH", "short-urls/*", "editShortUrl", gate.Editing, withJSON((*call).editLink)},
+	{"DELETE", "short-urls/*", "deleteShortUrl", gate.Editing, (*call).deleteLink},
+	{"GET", "visits", "getGlobalVisits", gate.CountingAll, withJSON((*call).overview)},
+	{"GET", "visits/non-orphan", "getNonOrphanVisits", gate.CountingAll, withJSON((*call).allVisits)},
 	lacking("GET", "visits/orphan", "Pipit counts orphan visits, and keeps no list of them"),
 	lacking("DELETE", "visits/orphan", "Pipit does not delete visits"),
-	jsonRoute("GET", "tags", "listTags", access.Viewer, (*call).listTags),
-	{method: "PUT", path: "tags", id: "renameTag", role: access.Editor, answer: (*call).renameTag},
-	{method: "DELETE", path: "tags", id: "deleteTags", role: access.Editor, answer: (*call).deleteTags},
-	jsonRoute("GET", "tags/stats", "tagsWithStats", access.Viewer, (*call).tagStats),
-	jsonRoute("GET", "tags/*/visits", "getTagVisits", access.Viewer, (*call).tagVisits),
-	jsonRoute("GET", "domains", "listDomains", access.Viewer, (*call).listDomains),
-	jsonRoute("PATCH", "domains/redirects", "setDomainRedirects", access.Admin, (*call).setRedirects),
-	jsonRoute("GET", "domains/*/visits", "getDomainVisits", access.Viewer, (*call).domainVisits),
-	{method: "GET", path: "mercure-info", id: "mercureInfo", role: access.Viewer,
-		answer: refuse(newFailure(http.StatusNotImplemented, "Pipit has no Mercure hub").
+	{"GET", "tags", "listTags", gate.ReadingAll, withJSON((*call).listTags)},
+	{"PUT", "tags", "renameTag", editingAll, (*call).renameTag},
+	{"DELETE", "tags", "deleteTags", editingAll, (*call).deleteTags},
+	{"GET", "tags/stats", "tagsWithStats", gate.CountingAll, withJSON((*call).tagStats)},
+	{"GET", "tags/*/visits", "getTagVisits", gate.CountingAll, withJSON((*call).tagVisits)},
+	{"GET", "domains", "listDomains", listingDomains, withJSON((*call).listDomains)},
+	{"PATCH", "domains/redirects", "setDomainRedirects", admin, withJSON((*call).setRedirects)},
+	{"GET", "domains/*/visits", "getDomainVisits", gate.CountingAll, withJSON((*call).domainVisits)},
+	{"GET", "mercure-info", "mercureInfo", viewer,
+		refuse(newFailure(http.StatusNotImplemented, "Pipit has no Mercure hub").
 			of("mercure-not-configured", "Mercure integration not configured"))},
-}
-
-// uses has the routes that are open to a key with limits.
-var uses = map[string]access.Use{
-	"createShortUrl": access.CreateLinks.Narrowed(), "shortenUrl": access.CreateLinks.Narrowed(),
-	"getShortUrl": access.ReadLinks.Narrowed(), "listRedirectRules": access.ReadLinks.Narrowed(),
-	"editShortUrl": access.EditLinks.Narrowed(), "deleteShortUrl": access.EditLinks.Narrowed(),
-	"setRedirectRules": access.EditLinks.Narrowed(), "getShortUrlVisits": access.ReadStats.Narrowed(),
-
-	"listShortUrls": access.ReadLinks.Whole(), "listTags": access.ReadLinks.Whole(),
-	"listDomains": access.AnyAction.Whole(), "renameTag": access.EditLinks.Whole(),
-	"deleteTags": access.EditLinks.Whole(), "tagsWithStats": access.ReadStats.Whole(),
-	"getGlobalVisits": access.ReadStats.Whole(), "getNonOrphanVisits": access.ReadStats.Whole(),
-	"getTagVisits": access.ReadStats.Whole(), "getDomainVisits": access.ReadStats.Whole(),
-}
-
-func jsonRoute[Body any](method, path, id string, role access.Role,
-	answer func(*call, context.Context) (Body, error)) route {
-	return route{method: method, path: path, id: id, role: role, answer: withJSON(answer)}
 }
 
 func refuse(f *failure) handler {
@@ -85,8 +75,7 @@ func withJSON[Body any](answer func(*call, context.Context) (Body, error)) handl
 
 // lacking is a route of Shlink's for which Pipit has no use case.
 func lacking(method, path, why string) route {
-	answer := refuse(newFailure(http.StatusNotImplemented, why))
-	return route{method: method, path: path, id: "unsupported", role: access.Viewer, answer: answer}
+	return route{method, path, "unsupported", viewer, refuse(newFailure(http.StatusNotImplemented, why))}
 }
 
 // The three versions are one API, as in Shlink. Only health may go without one.

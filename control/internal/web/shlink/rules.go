@@ -17,7 +17,10 @@ type ruleList struct {
 }
 
 // showRules refuses a link with a rule that Shlink has no words for, since a list without it would be untrue.
-func showRules(v links.View) (ruleList, error) {
+func showRules(v links.View, err error) (ruleList, error) {
+	if err != nil {
+		return ruleList{}, err
+	}
 	shown := ruleList{v.URL, make([]shlinkrule.Rule, len(v.Rules))}
 	for i, r := range v.Rules {
 		conditions, ok := shlinkrule.ConditionsOf(r)
@@ -31,11 +34,7 @@ func showRules(v links.View) (ruleList, error) {
 }
 
 func (c *call) listRules(ctx context.Context) (ruleList, error) {
-	v, err := c.Links.Get(ctx, c.actor, c.link())
-	if err != nil {
-		return ruleList{}, err
-	}
-	return showRules(v)
+	return showRules(c.Links.Get(ctx, c.actor, c.link()))
 }
 
 func (c *call) setRules(ctx context.Context) (ruleList, error) {
@@ -57,9 +56,5 @@ func (c *call) setRules(ctx context.Context) (ruleList, error) {
 	if _, err := c.listRules(ctx); err != nil {
 		return ruleList{}, err
 	}
-	v, err := c.edit(ctx, func(s *links.Settings) { s.Rules = rules })
-	if err != nil {
-		return ruleList{}, err
-	}
-	return showRules(v)
+	return showRules(c.edit(ctx, func(s *links.Settings) { s.Rules = rules }))
 }

@@ -79,9 +79,9 @@ func (c *call) serve() (*route, reply) {
 	}
 	var queryErr error
 	c.query, queryErr = url.ParseQuery(c.r.URL.RawQuery)
-	pass := gate.Pass{Key: c.r.Header.Get(keyHeader), Role: to.role, Use: uses[to.id], Creates: to.creates}
-	if to.oneStep {
-		pass.Key = c.query.Get(keyParameter)
+	key := c.r.Header.Get(keyHeader)
+	if to.oneStep() {
+		key = c.query.Get(keyParameter)
 	}
 	run := func(ctx context.Context, actor access.Actor) (reply, error) {
 		c.actor = actor
@@ -94,16 +94,16 @@ func (c *call) serve() (*route, reply) {
 		answer reply
 		err    error
 	)
-	if to.role == "" {
+	if to.need == (gate.Need{}) {
 		answer, err = run(c.r.Context(), access.Actor{})
 	} else {
-		answer, err = gate.Call(c.Gate, c.w, c.r, pass, run)
+		answer, err = gate.Call(c.Gate, c.w, c.r, key, to.need, run)
 	}
 	if err == nil {
 		return to, answer
 	}
-	f := c.explain(to, pass, err)
-	if to.oneStep && c.wantsText() {
+	f := c.explain(to, key, err)
+	if to.oneStep() && c.wantsText() {
 		return to, asText(f.Status, f.Detail)
 	}
 	return to, f.reply()

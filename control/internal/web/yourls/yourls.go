@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"maps"
 	"mime"
 	"net/http"
 	"net/url"
@@ -33,23 +34,22 @@ type call struct {
 }
 
 type action struct {
-	role access.Role
-	use  access.Use
+	need gate.Need
 	run  func(*call, context.Context) (answer, error)
 }
 
 const shortenAction = "shorturl"
 
 var actions = map[string]action{
-	shortenAction: {access.Editor, access.CreateLinks.Narrowed(), (*call).shorten},
-	"expand":      {access.Viewer, access.ReadLinks.Narrowed(), (*call).expand},
-	"url-stats":   {access.Viewer, access.ReadLinks.Narrowed(), (*call).linkStats},
-	"stats":       {access.Viewer, access.ReadStats.Whole(), (*call).stats},
-	"db-stats":    {access.Viewer, access.ReadStats.Whole(), (*call).totalStats},
-	"version":     {access.Viewer, access.AnyAction.Narrowed(), (*call).version},
+	shortenAction: {gate.Creating, (*call).shorten},
+	"expand":      {gate.Reading, (*call).expand},
+	"url-stats":   {gate.Reading, (*call).linkStats},
+	"stats":       {gate.CountingAll, (*call).stats},
+	"db-stats":    {gate.CountingAll, (*call).totalStats},
+	"version":     {gate.AnyKey, (*call).version},
 }
 
-var unknownAction = action{role: access.Viewer, run: func(*call, context.Context) (answer, error) {
+var unknownAction = action{gate.Need{Role: access.Viewer}, func(*call, context.Context) (answer, error) {
 	return answer{}, problem.Invalid("action", "must be shorturl, expand, url-stats, stats, db-stats or version")
 }}
 
@@ -65,10 +65,10 @@ func (a *Adapter) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var result answer
 	err := cmp.Or(formErr, formatErr, checkCredentials(form))
 	if err == nil {
-		pass := gate.Pass{Key: form.Get("signature"), Role: act.role, Use: act.use, Creates: name == shortenAction}
-		result, err = gate.Call(a.Gate, w, r, pass, func(ctx context.Context, actor access.Actor) (answer, error) {
+		run := func(ctx context.Context, actor access.Actor) (answer, error) {
 			return act.run(&call{a, actor, form}, ctx)
-		})
+		}
+		result, err = gate.Call(a.Gate, w, r, form.Get("signature"), act.need, run)
 	}
 	status := http.StatusOK
 	if err != nil {
@@ -100,9 +100,7 @@ func readForm(w http.ResponseWriter, r *http.Request) (url.Values, error) {
 	default:
 		return parsed.Form, problem.Invalid("body", "must be a form: application/x-www-form-urlencoded or multipart/form-data")
 	}
-	for name, values := range parsed.PostForm {
-		parsed.Form[name] = values
-	}
+	maps.Copy(parsed.Form, parsed.PostForm)
 	if err != nil {
 		return parsed.Form, problem.Invalid("parameters", "cannot be read: %.100v", err)
 	}
