@@ -38,7 +38,8 @@ func (a *API) accessRoutes() {
 		})
 	list(a, viewer("GET /v1/workspaces", "listWorkspaces", "List the workspaces that the caller can reach"),
 		a.Access.Workspaces)
-	handle(a, viewer("GET /v1/workspaces/{id}", "getWorkspace", "Read a workspace"), at[Numbered](a.Access.WorkspaceByID))
+	handle(a, viewer("GET /v1/workspaces/{id}", "getWorkspace", "Read a workspace"),
+		at[Numbered](a.Access.WorkspaceByID))
 	patchAt[numberedWithBody](a, admin("PATCH /v1/workspaces/{id}", "editWorkspace",
 		"Rename a workspace, or edit its settings"), a.Access.UpdateWorkspace)
 	remove[Numbered](a, operator("DELETE /v1/workspaces/{id}", "removeWorkspace", "Remove a workspace that is empty"),

@@ -81,8 +81,8 @@ func schemaName(t reflect.Type, hint string) string {
 	}
 	subject := map[string]string{
 		"links": "Link", "domains": "Domain", "campaigns": "Campaign",
-		"review": "Review", "access": "Audit", "webhooks": "Webhook", "messages": "Message", "conversions": "Conversion",
-		"erasure": "Erasure",
+		"review": "Review", "access": "Audit", "webhooks": "Webhook", "messages": "Message",
+		"conversions": "Conversion", "erasure": "Erasure",
 	}[path.Base(t.PkgPath())]
 	switch t.Name() {
 	case "View":

@@ -37,7 +37,8 @@ func (a *API) domainRoutes() {
 			return a.Domains.Get(ctx, actor, in.Name)
 		})
 	handle(a, admin("POST /v1/domains/{name}/retry", "retryCertificate",
-		"Order a domain's certificate again, as soon as the authority's limits allow"), at[Named](a.Domains.RetryCertificate))
+		"Order a domain's certificate again, as soon as the authority's limits allow"),
+		at[Named](a.Domains.RetryCertificate))
 	handle(a, admin("PATCH /v1/domains/{name}", "editDomain",
 		"Edit a domain's settings").takes(reflect.TypeFor[domains.Settings]()),
 		func(ctx context.Context, actor access.Actor, in *namedWithBody) (domains.View, error) {

@@ -10,7 +10,8 @@ import (
 func (a *API) memberRoutes() {
 	accept(a, admin("POST /v1/invitations", "createInvitation",
 		"Make a link by which one person joins the workspace; it is shown this once").created(), a.Members.Invite)
-	list(a, admin("GET /v1/invitations", "listInvitations", "List the invitations that are open"), a.Members.Invitations)
+	list(a, admin("GET /v1/invitations", "listInvitations", "List the invitations that are open"),
+		a.Members.Invitations)
 	remove[Numbered](a, admin("DELETE /v1/invitations/{id}", "withdrawInvitation", "Withdraw an invitation or a reset"),
 		a.Members.Withdraw)
 	accept(a, admin("POST /v1/resets", "createReset",

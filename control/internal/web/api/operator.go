@@ -14,7 +14,8 @@ func (a *API) operatorRoutes() {
 		func(ctx context.Context, actor access.Actor, what operations.Invalidation) (operations.Invalidation, error) {
 			return what, a.Operations.Invalidate(ctx, actor, what)
 		})
-	list(a, operator("GET /v1/bans", "listBans", "List the addresses that are banned for scanning"), a.Operations.ListBans)
+	list(a, operator("GET /v1/bans", "listBans", "List the addresses that are banned for scanning"),
+		a.Operations.ListBans)
 	perform(a, operator("DELETE /v1/bans/{address}", "liftBan", "Lift a ban"),
 		func(ctx context.Context, actor access.Actor, in *struct {
 			Address string `path:"address" doc:"For IPv6, any address in the banned /64."`

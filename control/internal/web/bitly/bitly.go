@@ -83,7 +83,8 @@ func decode[Body any](c *call) (body Body, err error) {
 	}
 	err = json.Unmarshal(text, &body)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
-		return body, problem.Invalid(wrong.Field[strings.LastIndex(wrong.Field, ".")+1:], "cannot be a JSON %s", wrong.Value)
+		member := wrong.Field[strings.LastIndex(wrong.Field, ".")+1:]
+		return body, problem.Invalid(member, "cannot be a JSON %s", wrong.Value)
 	} else if err != nil {
 		return body, problem.Invalid("body", "must be a JSON object")
 	}

@@ -46,7 +46,8 @@ func (c *call) addCustom(ctx context.Context) (custom, error) {
 		return custom{}, err
 	}
 	draft := links.Draft{Domain: ownDomain(ref.Domain), Code: ref.Code, Settings: links.Settings{
-		URL: target.URL, Title: target.Title, Tags: target.Tags, Campaign: target.Campaign, ExternalID: target.ExternalID,
+		URL: target.URL, Title: target.Title, Tags: target.Tags, Campaign: target.Campaign,
+		ExternalID: target.ExternalID,
 	}}
 	draft.ExpiresAt = target.ExpiresAt
 	own, err := c.Links.Create(ctx, c.actor, draft, "")

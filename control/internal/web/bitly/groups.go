@@ -68,7 +68,8 @@ type group struct {
 func (c *call) group(ctx context.Context) (group, error) {
 	w, err := c.workspace(ctx)
 	branded, domainsErr := c.bsds(ctx)
-	return group{w, branded, c.guid(), fmt.Sprint("O", c.actor.Workspace), string(c.actor.Role)}, cmp.Or(err, domainsErr)
+	organization := fmt.Sprint("O", c.actor.Workspace)
+	return group{w, branded, c.guid(), organization, string(c.actor.Role)}, cmp.Or(err, domainsErr)
 }
 
 func (c *call) groups(ctx context.Context) (map[string][]group, error) {
@@ -118,11 +119,13 @@ func (c *call) sieve() (s sieve, err error) {
 	query := c.r.URL.Query()
 	for name, value := range harmless {
 		if cmp.Or(query.Get(name), value) != value {
-			return s, unsupported("the parameter " + name + "; page with search_after, and filter by query, tags and dates")
+			return s, unsupported("the parameter " + name +
+				"; page with search_after, and filter by query, tags and dates")
 		}
 	}
 	s.Q, s.Cursor, s.archived = query.Get("query"), query.Get("search_after"), cmp.Or(query.Get("archived"), "off")
-	s.tags = slices.DeleteFunc(slices.Concat(query["tags"], query["tags[]"]), func(tag string) bool { return tag == "" })
+	s.tags = slices.Concat(query["tags"], query["tags[]"])
+	s.tags = slices.DeleteFunc(s.tags, func(tag string) bool { return tag == "" })
 	switch {
 	case !slices.Contains([]string{"on", "off", "both"}, s.archived):
 		return s, problem.Invalid("archived", "must be on, off or both")

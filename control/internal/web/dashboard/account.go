@@ -24,7 +24,9 @@ func (d *Dashboard) accountRoutes() {
 		return d.Members.ChangePassword(v.ctx, v.Session, v.visitor(), v.Form.Get("current"), v.Form.Get("password"))
 	})
 	act("/unlink", "Single sign-on is unlinked.", func(v *visit) error { return d.Members.Unlink(v.ctx, v.Session) })
-	act("/sessions/end", "Signed out there.", func(v *visit) error { return d.Members.EndOthers(v.ctx, v.Session, v.id()) })
+	act("/sessions/end", "Signed out there.", func(v *visit) error {
+		return d.Members.EndOthers(v.ctx, v.Session, v.id())
+	})
 	act("/factors/remove", "The second factor is removed.", func(v *visit) error {
 		return d.Factors.Remove(v.ctx, v.Session, v.id())
 	})

@@ -83,7 +83,9 @@ var dimensionNames = map[string]string{
 }
 
 func (v *visit) cards(a *answers, withLinks bool) (cards [][]panel) {
-	groups := [][]string{{"referrer", "channel"}, {"country", "region", "city", "language"}, {"device", "browser", "os"}}
+	groups := [][]string{
+		{"referrer", "channel"}, {"country", "region", "city", "language"}, {"device", "browser", "os"},
+	}
 	if a.now.Suspected > 0 {
 		groups[2] = append(groups[2], "suspected")
 	}

@@ -15,7 +15,8 @@ import (
 	"pipit/shared/origin"
 )
 
-const contentPolicy = "default-src 'self'; object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+const contentPolicy = "default-src 'self'; object-src 'none'; base-uri 'none'; form-action 'self'; " +
+	"frame-ancestors 'none'"
 
 // Options are what the dashboard needs besides the use cases.
 type Options struct {

@@ -16,7 +16,8 @@ func (d *Dashboard) domainRoutes() {
 	d.action("/settings/domains", access.Admin, func(v *visit) error {
 		draft := domains.Draft{Name: v.text("name"), CaseInsensitive: v.text("case_insensitive") != ""}
 		made, err := d.Domains.Create(v.ctx, v.Actor, draft)
-		return v.finish(err, "/settings/domains", "Added. Now point "+made.Name+" at your edges; its page has the record.")
+		return v.finish(err, "/settings/domains",
+			"Added. Now point "+made.Name+" at your edges; its page has the record.")
 	}, d.domainsPage)
 	d.page("GET /settings/domains/edit", access.Admin, d.domainPage)
 	d.action("/settings/domains/edit", access.Admin, func(v *visit) error {
@@ -38,7 +39,8 @@ func (d *Dashboard) domainRoutes() {
 		return v.finish(err, v.With("/settings/domains/edit"), "The next try is as soon as the authority allows.")
 	}, d.domainPage)
 	d.action("/settings/domains/delete", access.Admin, func(v *visit) error {
-		return v.finish(d.Domains.Delete(v.ctx, v.Actor, v.Query("name")), "/settings/domains", "The domain is removed.")
+		err := d.Domains.Delete(v.ctx, v.Actor, v.Query("name"))
+		return v.finish(err, "/settings/domains", "The domain is removed.")
 	}, d.domainPage)
 }
 

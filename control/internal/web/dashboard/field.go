@@ -63,8 +63,8 @@ var fieldOptions = template.FuncMap{
 	// among takes pairs of a value and its label.
 	"among": func(pairs []string, f field) field {
 		for pair := range slices.Chunk(pairs, 2) {
-			chosen := slices.ContainsFunc(f.values, func(value string) bool { return strings.EqualFold(value, pair[0]) })
-			f.Choices = append(f.Choices, choice{pair[0], pair[1], chosen})
+			same := func(value string) bool { return strings.EqualFold(value, pair[0]) }
+			f.Choices = append(f.Choices, choice{pair[0], pair[1], slices.ContainsFunc(f.values, same)})
 		}
 		f.Kind = "select"
 		return f

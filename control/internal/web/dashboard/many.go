@@ -86,7 +86,8 @@ func (d *Dashboard) changeMany(v *visit) error {
 		changed, err := d.changeOne(v, l, edit)
 		if err != nil {
 			_, field, message := httperr.Public(err)
-			return problem.Invalid("", "stopped at %.200s after %s: %s %s", l.Key(), counted(count, "link"), field, message)
+			return problem.Invalid("", "stopped at %.200s after %s: %s %s",
+				l.Key(), counted(count, "link"), field, message)
 		}
 		if changed {
 			count++

@@ -130,7 +130,8 @@ func (d *Dashboard) askRemoveMember(v *visit) (*question, error) {
 func (d *Dashboard) askLowerRole(v *visit) (*question, error) {
 	lowered := access.Actor{Role: access.Role(v.text("becomes"))}
 	q, keys, err := d.askAboutMember(v, question{
-		Heading: "Lower this member's role?", Text: "A key would give them their old rights back.", Button: "Change role",
+		Heading: "Lower this member's role?", Text: "A key would give them their old rights back.",
+		Button: "Change role",
 	}, true)
 	if !slices.ContainsFunc(keys, func(k access.Key) bool { return !lowered.Has(k.Role) }) {
 		return nil, err

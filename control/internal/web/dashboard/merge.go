@@ -147,9 +147,10 @@ var (
 	controlLabels = map[string]string{
 		"url": "Address", "root_url": "Home page", "not_found_url": "Page for unknown codes", "becomes": "Role",
 		"cutover_url": "Old service", "fallback_url": "Fallback address", "max_clicks": "Click limit",
-		"apple_app_site_association": "Apple app links", "assetlinks": "Android app links", "external_id": "External ID",
-		"redirect_status": "Kind of redirect", passwordState: "Password", "starts_at": "Starts", "expires_at": "Expires",
-		"ends_at": "Ends", "confirm_page": "Ask for a button press first", "rate_limit": "Most redirects",
+		"apple_app_site_association": "Apple app links", "assetlinks": "Android app links",
+		"external_id": "External ID", "redirect_status": "Kind of redirect", passwordState: "Password",
+		"starts_at": "Starts", "expires_at": "Expires", "ends_at": "Ends", "rate_limit": "Most redirects",
+		"confirm_page":  "Ask for a button press first",
 		"forward_query": "Pass the query on", "forward_path": "Pass the path on",
 	}
 )

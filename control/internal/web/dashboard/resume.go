@@ -26,7 +26,8 @@ func (d *Dashboard) askToSignIn(v *visit) error {
 	switch {
 	case v.fromPage() && strings.HasPrefix(v.r.Header.Get("Content-Type"), "multipart/"):
 		v.skipUpload()
-		return v.redirect(address("/sign-in", "next", back), "Your session has ended. Sign in, and choose the file again.")
+		return v.redirect(address("/sign-in", "next", back),
+			"Your session has ended. Sign in, and choose the file again.")
 	case !v.fromPage():
 		return v.redirect(address("/sign-in", "next", back), "")
 	}
@@ -34,7 +35,8 @@ func (d *Dashboard) askToSignIn(v *visit) error {
 		return err
 	}
 	v.Form = url.Values{"next": {back}, "held_target": {v.r.URL.RequestURI()}, "held": {v.r.PostForm.Encode()}}
-	v.fail(problem.Unauthenticated("your session has ended, so nothing was done yet; sign in to go on with what you sent"))
+	v.fail(problem.Unauthenticated("your session has ended, so nothing was done yet; " +
+		"sign in to go on with what you sent"))
 	return d.signInPage(v)
 }
 
@@ -62,7 +64,8 @@ func (v *visit) Held() *heldForm {
 // offerHeld follows a sign-in that a form waited for.
 func (v *visit) offerHeld(held *heldForm) error {
 	return v.render("question", "You are signed in again", question{
-		Heading: "You are signed in again", Text: "What you sent is kept, and has not been done yet.", Button: "Send it now",
-		Harmless: true, Back: localPath(v.text("next")), Target: held.Target, Fields: held.Fields,
+		Heading: "You are signed in again", Text: "What you sent is kept, and has not been done yet.",
+		Button: "Send it now", Harmless: true, Back: localPath(v.text("next")),
+		Target: held.Target, Fields: held.Fields,
 	})
 }

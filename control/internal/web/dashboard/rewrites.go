@@ -42,7 +42,9 @@ func (v *visit) jobsAddress() string {
 }
 
 func (v *visit) rewriteDraft() campaigns.RewriteDraft {
-	return campaigns.RewriteDraft{From: v.text("from"), To: v.text("to"), Campaign: v.text("campaign"), Tag: v.text("tag")}
+	return campaigns.RewriteDraft{
+		From: v.text("from"), To: v.text("to"), Campaign: v.text("campaign"), Tag: v.text("tag"),
+	}
 }
 
 // jobList is what parts/job.html shows.

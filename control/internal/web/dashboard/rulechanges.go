@@ -65,7 +65,8 @@ func listChanges[T any](before, after []T, words listWords[T]) (all []change) {
 			continue
 		}
 		if was != kept[0] {
-			all = append(all, change{words.title(i) + ", moved", fmt.Sprint("place ", was+1), fmt.Sprint("place ", i+1)})
+			from, to := fmt.Sprint("place ", was+1), fmt.Sprint("place ", i+1)
+			all = append(all, change{words.title(i) + ", moved", from, to})
 		}
 		kept = kept[1:]
 		all = append(all, words.edits(words.title(i), before[was], item)...)

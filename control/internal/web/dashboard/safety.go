@@ -51,8 +51,9 @@ func (d *Dashboard) askBlock(v *visit) (*question, error) {
 		return nil, nil
 	}
 	return &question{
-		Heading: "Block this link?", Button: "Block link", Things: []thing{{Name: v.text("domain") + "/" + v.text("code")}},
-		Text: "Its visitors get a page that calls it harmful, until it is released here.", Back: v.With("/settings/review"),
+		Heading: "Block this link?", Button: "Block link", Back: v.With("/settings/review"),
+		Text:   "Its visitors get a page that calls it harmful, until it is released here.",
+		Things: []thing{{Name: v.text("domain") + "/" + v.text("code")}},
 	}, nil
 }
 

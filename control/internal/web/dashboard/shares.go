@@ -41,7 +41,8 @@ func (d *Dashboard) sharesPage(v *visit, made *shares.SharedReport) error {
 func (d *Dashboard) createShare(v *visit) error {
 	r := v.reader()
 	draft := shares.ShareDraft{
-		Subject: v.shareSubject(), Name: r.text("name"), HideMoney: r.on("hide_money"), ExpiresAt: r.moment("expires_at"),
+		Subject: v.shareSubject(), Name: r.text("name"), HideMoney: r.on("hide_money"),
+		ExpiresAt: r.moment("expires_at"),
 	}
 	if r.err != nil {
 		return r.err

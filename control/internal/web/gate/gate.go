@@ -33,7 +33,8 @@ type Limits struct {
 // Validate names the flags that are out of range.
 func (l Limits) Validate() error {
 	if min(l.PerKey, l.PerWorkspace, l.PerAddress, l.FailedSignIns) < 0 {
-		return errors.New("--api-rate-limit, --api-workspace-rate-limit, --api-address-rate-limit and --api-sign-in-limit: cannot be negative")
+		return errors.New("--api-rate-limit, --api-workspace-rate-limit, --api-address-rate-limit and " +
+			"--api-sign-in-limit: cannot be negative")
 	}
 	return l.CORSOrigins.check()
 }

@@ -104,7 +104,8 @@ func (s *Server) shortenMessage(ctx context.Context, actor access.Actor, in stru
 	OmitScheme bool   `json:"omit_scheme,omitempty" jsonschema:"Write the links without https://."`
 	newLinks
 }) (message, error) {
-	m, err := s.Messages.Shorten(ctx, actor, messages.Draft{Text: in.Text, OmitScheme: in.OmitScheme, Draft: in.draft()}, "")
+	draft := messages.Draft{Text: in.Text, OmitScheme: in.OmitScheme, Draft: in.draft()}
+	m, err := s.Messages.Shorten(ctx, actor, draft, "")
 	return message{m, briefsOf(m.Links)}, err
 }
 
@@ -145,7 +146,9 @@ func (s *Server) explain(ctx context.Context, actor access.Actor, in struct {
 	Query     string     `json:"query,omitempty" jsonschema:"The short URL's query."`
 	At        *time.Time `json:"at,omitempty" jsonschema:"The visit's time, in RFC 3339 with an offset. Now unless set."`
 }) (links.Explanation, error) {
-	visit := links.Visit{Country: in.Country, UserAgent: in.UserAgent, Language: in.Language, Query: in.Query, At: in.At}
+	visit := links.Visit{
+		Country: in.Country, UserAgent: in.UserAgent, Language: in.Language, Query: in.Query, At: in.At,
+	}
 	return s.Links.Explain(ctx, actor, in.ref(), visit, s.Places)
 }
 
@@ -182,7 +185,8 @@ func (e *edit) apply(s *links.Settings) error {
 	if end, err := time.Parse(time.RFC3339, *e.ExpiresAt); err == nil {
 		s.ExpiresAt = &end
 	} else if *e.ExpiresAt != "" {
-		return problem.Invalid("expires_at", "needs a time in RFC 3339 with an offset, such as 2030-01-31T18:00:00+01:00")
+		return problem.Invalid("expires_at",
+			"needs a time in RFC 3339 with an offset, such as 2030-01-31T18:00:00+01:00")
 	}
 	return nil
 }

@@ -18,7 +18,8 @@ func (s *Server) addReportTools() {
 		"a campaign, a tag, a domain or the whole workspace: in all, over time, and by country, "+
 		"device, referrer and more. Amounts are in minor units, such as cents.", s.stats)
 	add(s, "top_links", gate.Counting, "List the links with the most clicks, conversions or revenue.", s.top)
-	add(s, "get_funnel", gate.Counting, "Count how many of a campaign's recipients clicked and converted, and how soon.",
+	add(s, "get_funnel", gate.Counting,
+		"Count how many of a campaign's recipients clicked and converted, and how soon.",
 		func(ctx context.Context, actor access.Actor, in struct {
 			Campaign string `json:"campaign" jsonschema:"Its name, as list_campaigns gives it."`
 		}) (*recipients.Funnel, error) {
@@ -91,6 +92,7 @@ func (s *Server) top(ctx context.Context, actor access.Actor, in struct {
 	if err != nil {
 		return page.Of[reports.Ranked]{}, err
 	}
-	top, err := s.Reports.TopBy(ctx, actor, in.about(""), reports.Ranking{By: in.By, Currency: in.Currency}, request.Limit)
+	ranking := reports.Ranking{By: in.By, Currency: in.Currency}
+	top, err := s.Reports.TopBy(ctx, actor, in.about(""), ranking, request.Limit)
 	return page.Whole(top), err
 }

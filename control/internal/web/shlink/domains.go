@@ -72,7 +72,8 @@ func (c *call) setRedirects(ctx context.Context) (redirects, error) {
 		before := s.NotFoundURL // which the web client sends again for a field that its user left alone
 		wanted.InvalidShortURL.assign(&s.NotFoundURL)
 		if other := wanted.Regular404.orZero(); wanted.Regular404.set && other != s.NotFoundURL && other != before {
-			return problem.Invalid("regular404Redirect", "must be the same as invalidShortUrlRedirect: Pipit has one redirect for all unknown paths")
+			return problem.Invalid("regular404Redirect",
+				"must be the same as invalidShortUrlRedirect: Pipit has one redirect for all unknown paths")
 		}
 		return nil
 	})

@@ -50,8 +50,8 @@ func (f *failure) reply() reply { return asJSON(f.Status, "application/problem+j
 // theirNames has Shlink's name for each of Pipit's fields that has another.
 var theirNames = map[string]string{
 	"url": "longUrl", "code": "customSlug", "starts_at": "validSince", "expires_at": "validUntil",
-	"max_clicks": "maxVisits", "rules": "redirectRules", "q": "searchTerm", "code_length": "shortCodeLength", "code_prefix": "pathPrefix",
-	"from": "startDate", "to": "endDate",
+	"max_clicks": "maxVisits", "rules": "redirectRules", "q": "searchTerm",
+	"code_length": "shortCodeLength", "code_prefix": "pathPrefix", "from": "startDate", "to": "endDate",
 	"root_url": "baseUrlRedirect", "not_found_url": "invalidShortUrlRedirect",
 }
 

@@ -72,7 +72,8 @@ func cut[Item, Shown any](p paging, first []Item, total int, show func(Item) Sho
 }
 
 func tooDeep(parameter string) error {
-	return problem.Invalid(parameter, "needs more than the first %d items of the list; narrow it with filters, or use /v1, which has cursors", maxDepth)
+	return problem.Invalid(parameter, "needs more than the first %d items of the list; "+
+		"narrow it with filters, or use /v1, which has cursors", maxDepth)
 }
 
 // ordering reads orderBy, such as title-DESC. It returns nil for the order that the list has by itself.

@@ -25,8 +25,8 @@ func showRules(v links.View, err error) (ruleList, error) {
 	for i, r := range v.Rules {
 		conditions, ok := shlinkrule.ConditionsOf(r)
 		if !ok {
-			return shown, newFailure(http.StatusConflict,
-				fmt.Sprintf("rule %d of this link cannot be written in Shlink's terms; read and change its rules through /v1 or the dashboard", i+1))
+			return shown, newFailure(http.StatusConflict, fmt.Sprintf("rule %d of this link cannot be written "+
+				"in Shlink's terms; read and change its rules through /v1 or the dashboard", i+1))
 		}
 		shown.RedirectRules[i] = shlinkrule.Rule{LongURL: r.URL, Priority: i + 1, Conditions: conditions}
 	}

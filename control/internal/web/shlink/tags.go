@@ -57,9 +57,12 @@ func (c *call) listTags(ctx context.Context) (tagList[string], error) {
 }
 
 func (c *call) tagStats(ctx context.Context) (tagList[tagInfo], error) {
-	answer, err := tagPage(ctx, c, func(t search.TagCount) tagInfo { return tagInfo{Tag: t.Tag, ShortURLsCount: t.Links} })
+	answer, err := tagPage(ctx, c, func(t search.TagCount) tagInfo {
+		return tagInfo{Tag: t.Tag, ShortURLsCount: t.Links}
+	})
 	if len(answer.Tags.Data) > maxTagStats {
-		return answer, problem.Invalid("itemsPerPage", "must be from 1 to %d, since there are more tags than that", maxTagStats)
+		return answer, problem.Invalid("itemsPerPage",
+			"must be from 1 to %d, since there are more tags than that", maxTagStats)
 	}
 	for i, info := range answer.Tags.Data {
 		stats, err := c.Reports.Stats(ctx, c.actor, reports.Question{Scope: reports.Scope{Tag: info.Tag}}, "")
@@ -101,7 +104,8 @@ func (c *call) renameTag(ctx context.Context) (reply, error) {
 // deleteTags passes over a tag that no link has, as Shlink does.
 func (c *call) deleteTags(ctx context.Context) (reply, error) {
 	for _, tag := range c.query["tags[]"] {
-		if err := ended(c.Campaigns.DeleteTag(ctx, c.actor, tag)); err != nil && !problem.Is(err, problem.KindNotFound) {
+		err := ended(c.Campaigns.DeleteTag(ctx, c.actor, tag))
+		if err != nil && !problem.Is(err, problem.KindNotFound) {
 			return reply{}, err
 		}
 	}

@@ -139,7 +139,8 @@ func (c *call) visits(ctx context.Context, scope reports.Scope) (answer visitLis
 		return answer, err
 	}
 	if clicks.NextCursor != nil {
-		return answer, problem.Invalid("startDate", "the period has more than %d visits; shorten it with startDate and endDate, or use /v1/clicks", maxDepth)
+		return answer, problem.Invalid("startDate",
+			"the period has more than %d visits; shorten it with startDate and endDate, or use /v1/clicks", maxDepth)
 	}
 	found := slices.DeleteFunc(clicks.Items, func(click reports.LinkClick) bool { return noBots && click.Bot })
 	slices.Reverse(found)

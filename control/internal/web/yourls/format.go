@@ -30,7 +30,8 @@ func formatOf(form url.Values) (format, error) {
 	case "jsonp":
 		callback := cmp.Or(form.Get("callback"), form.Get("jsonp"))
 		if len(callback) > maxCallback || !callbackName.MatchString(callback) {
-			return format{name: "json"}, problem.Invalid("callback", "must be the name of a function, in up to %d characters", maxCallback)
+			return format{name: "json"}, problem.Invalid("callback",
+				"must be the name of a function, in up to %d characters", maxCallback)
 		}
 		return format{name, callback}, nil
 	}

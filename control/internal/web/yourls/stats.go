@@ -59,7 +59,8 @@ func (c *call) stats(ctx context.Context) (a answer, err error) {
 func (c *call) number(name string, most int) (int, error) {
 	n, err := strconv.Atoi(cmp.Or(c.form.Get(name), "0"))
 	if err != nil || n < 0 || n > most {
-		return 0, problem.Invalid(name, "must be from 0 to %d: start and limit reach the first %d links", most, maxDepth)
+		return 0, problem.Invalid(name, "must be from 0 to %d: start and limit reach the first %d links",
+			most, maxDepth)
 	}
 	return n, nil
 }

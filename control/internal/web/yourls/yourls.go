@@ -84,7 +84,7 @@ func (a *Adapter) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func readForm(w http.ResponseWriter, r *http.Request) (url.Values, error) {
 	if r.Method != http.MethodGet && r.Method != http.MethodPost {
 		w.Header().Set("Allow", "GET, POST")
-		return r.URL.Query(), &gate.Problem{Status: http.StatusMethodNotAllowed, Detail: "this address takes GET and POST"}
+		return r.URL.Query(), gate.NewProblem(http.StatusMethodNotAllowed, "this address takes GET and POST")
 	}
 	body, err := gate.ReadBody(w, r)
 	if err != nil {
@@ -98,7 +98,8 @@ func readForm(w http.ResponseWriter, r *http.Request) (url.Values, error) {
 	case media == "multipart/form-data": // what PHP's curl makes of an array
 		err = parsed.ParseMultipartForm(int64(len(body))) // so that nothing goes to disk
 	default:
-		return parsed.Form, problem.Invalid("body", "must be a form: application/x-www-form-urlencoded or multipart/form-data")
+		return parsed.Form, problem.Invalid("body",
+			"must be a form: application/x-www-form-urlencoded or multipart/form-data")
 	}
 	maps.Copy(parsed.Form, parsed.PostForm)
 	if err != nil {
@@ -113,7 +114,8 @@ func checkCredentials(form url.Values) error {
 	case form.Get("signature") == "":
 		return problem.Forbidden("send an API key as signature; a username and password are not supported")
 	case form.Get("timestamp") != "":
-		return problem.Forbidden("time-limited signatures are not supported, since Pipit keeps only a hash of each key; send the key itself as signature")
+		return problem.Forbidden("time-limited signatures are not supported, " +
+			"since Pipit keeps only a hash of each key; send the key itself as signature")
 	}
 	return nil
 }

@@ -18,7 +18,8 @@ func Compact(n int64) string {
 	if value >= 99.95 {
 		decimals = 0
 	}
-	return strings.TrimSuffix(strconv.FormatFloat(value, 'f', decimals, 64), ".0") + []string{"", "K", "M", "B", "T"}[unit]
+	digits := strings.TrimSuffix(strconv.FormatFloat(value, 'f', decimals, 64), ".0")
+	return digits + []string{"", "K", "M", "B", "T"}[unit]
 }
 
 // Percent is a position or a length.
