@@ -22,9 +22,12 @@ var linkOrders = map[string]func(a, b shortURL) int{
 	"shortCode":    func(a, b shortURL) int { return strings.Compare(a.ShortCode, b.ShortCode) },
 	"longUrl":      func(a, b shortURL) int { return strings.Compare(a.LongURL, b.LongURL) },
 	"title":        func(a, b shortURL) int { return strings.Compare(orEmpty(a.Title), orEmpty(b.Title)) },
-	"visits":       func(a, b shortURL) int { return cmp.Compare(a.VisitsSummary.Total, b.VisitsSummary.Total) },
-	"nonBotVisits": func(a, b shortURL) int { return cmp.Compare(a.VisitsSummary.NonBots, b.VisitsSummary.NonBots) },
+	"visits":       func(a, b shortURL) int { return cmp.Compare(a.visits().Total, b.visits().Total) },
+	"nonBotVisits": func(a, b shortURL) int { return cmp.Compare(a.visits().NonBots, b.visits().NonBots) },
 }
+
+// visits takes counts that are unknown for zero, so that a list can be ordered while ClickHouse is down.
+func (s shortURL) visits() summary { return *cmp.Or(s.VisitsSummary, &summary{}) }
 
 // listQuery is a list's parameters. Pipit's indexes answer the filter and until; the rest is applied to what they find.
 type listQuery struct {
