@@ -28,18 +28,12 @@ type Export struct {
 
 // Do returns the number of links written. After an error, Out is incomplete.
 func (e Export) Do() (links int64, err error) {
-	if !e.CSV {
-		return e.copyLines(bufio.NewWriterSize(e.Out, 64<<10))
-	}
-	sheet := table.NewCSV(e.Out)
-	err = sheet.Write(layout.CSVHeader)
-	if err == nil {
+	if e.CSV {
+		sheet := table.NewCSV(e.Out)
 		links, err = e.writeRows(sheet)
+		return links, cmp.Or(err, sheet.Close())
 	}
-	return links, cmp.Or(err, sheet.Close())
-}
-
-func (e Export) copyLines(out *bufio.Writer) (links int64, err error) {
+	out := bufio.NewWriterSize(e.Out, 64<<10)
 	err = e.scan(func(text []byte, isLink bool) error {
 		if isLink {
 			links++
@@ -51,6 +45,9 @@ func (e Export) copyLines(out *bufio.Writer) (links int64, err error) {
 }
 
 func (e Export) writeRows(sheet table.Writer) (links int64, err error) {
+	if err := sheet.Write(layout.CSVHeader); err != nil {
+		return 0, err
+	}
 	now := time.Now()
 	err = e.scan(func(text []byte, isLink bool) error {
 		if !isLink {
@@ -71,10 +68,7 @@ func (e Export) scan(each func(text []byte, isLink bool) error) error {
 	lines.Buffer(make([]byte, 64<<10), maxExportLine)
 	var links int64
 	for first := true; lines.Scan(); first = false {
-		var line struct {
-			Type  string `json:"type"`
-			Links int64  `json:"links"`
-		}
+		var line layout.EndLine // any line has a type
 		if first && !bytes.Contains(lines.Bytes(), []byte(`"pipit_export"`)) {
 			return errors.New("the server's answer is not a Pipit export")
 		}

@@ -65,10 +65,7 @@ func (s Service) Export(ctx context.Context, actor access.Actor, only ExportFilt
 				return err
 			}
 		}
-		return out.Encode(struct {
-			Type  string `json:"type"`
-			Links int    `json:"links"`
-		}{"end", count})
+		return out.Encode(layout.EndLine{Type: "end", Links: int64(count)})
 	}, err
 }
 

@@ -34,6 +34,12 @@ type CampaignLine struct {
 	campaigns.Draft
 }
 
+// EndLine is an export's last line.
+type EndLine struct {
+	Type  string `json:"type"`
+	Links int64  `json:"links"`
+}
+
 // ErrCutShort is returned for an export that lacks its last line.
 var ErrCutShort = errors.New(`the export is cut short: its last line, {"type":"end",…}, is missing or damaged`)
 
@@ -108,8 +114,8 @@ func (d *exportDecoder) finish() error {
 	case !d.ended:
 		return fmt.Errorf("%w; export again", ErrCutShort)
 	case d.stated < d.links || d.stated > d.links+d.broken:
-		return fmt.Errorf("the export's last line counts %d links, but it has %d; if you edited it, correct that number",
-			d.stated, d.links)
+		return fmt.Errorf("the export's last line counts %d links, but it has %d; "+
+			"if you edited it, correct that number", d.stated, d.links)
 	}
 	return io.EOF
 }

@@ -106,13 +106,13 @@ func get[Answer any](
 	if err == nil && !known {
 		err = r.Journal.keep(e)
 	}
-	if err == nil && e.Status != http.StatusOK {
+	switch {
+	case err != nil:
+		return answer, fmt.Errorf("reading %s: %w", r.name, err)
+	case e.Status != http.StatusOK:
 		return answer, refusal(e.Status)
 	}
-	if err != nil {
-		err = fmt.Errorf("reading %s: %w", r.name, err)
-	}
-	return answer, err
+	return answer, nil
 }
 
 func (r *reader) foreign() error {
@@ -166,5 +166,6 @@ func (r *reader) try(ctx context.Context, address string) (int, []byte, error) {
 // changed is for a list that has lost an item while it was read by position, which can hide another.
 func (r *reader) changed(before, after int64) error {
 	r.Journal.Discard()
-	return fmt.Errorf("links were added to %s or deleted while it was read (%d, then %d); run again", r.name, before, after)
+	return fmt.Errorf("links were added to %s or deleted while it was read (%d, then %d); run again",
+		r.name, before, after)
 }

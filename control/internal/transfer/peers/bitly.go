@@ -34,18 +34,16 @@ type bitlink struct {
 }
 
 type bitlyReader struct {
-	*reader
 	*export
 	uncounted bool // the plan has no clicks
 }
 
 // Bitly writes the links of all of the account's groups, with their custom back-halves and their clicks.
-func Bitly(ctx context.Context, account Account, w io.Writer) (err error) {
-	var r bitlyReader
-	r.reader, err = account.open(bitly)
-	if err != nil {
-		return err
-	}
+func Bitly(ctx context.Context, account Account, w io.Writer) error {
+	return account.export(bitly, w, func(e *export) error { return (&bitlyReader{export: e}).groups(ctx) })
+}
+
+func (r *bitlyReader) groups(ctx context.Context) error {
 	found, err := get[struct{ Groups []struct{ GUID string } }](ctx, r.reader, "v4/groups", nil)
 	if err != nil {
 		return err
@@ -53,14 +51,10 @@ func Bitly(ctx context.Context, account Account, w io.Writer) (err error) {
 	if found.Groups == nil {
 		return r.foreign()
 	}
-	r.export, err = newExport(w)
 	for i := 0; i < len(found.Groups) && err == nil; i++ {
 		err = r.group(ctx, found.Groups[i].GUID)
 	}
-	if err != nil {
-		return err
-	}
-	return r.end()
+	return err
 }
 
 func (r *bitlyReader) group(ctx context.Context, guid string) error {

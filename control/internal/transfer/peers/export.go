@@ -11,15 +11,27 @@ import (
 	"pipit/control/internal/transfer/layout"
 )
 
-// export writes Pipit's own format, which alone can hold rules.
+// export is a download in Pipit's own format, which alone can hold rules.
 type export struct {
+	*reader
 	out   *json.Encoder
 	links int64
 }
 
-func newExport(w io.Writer) (*export, error) {
-	e := &export{out: json.NewEncoder(w)}
-	return e, e.out.Encode(map[string]int{"pipit_export": 1})
+// export puts the format's first and last lines around those that fill writes.
+func (a Account) export(s service, w io.Writer, fill func(*export) error) error {
+	r, err := a.open(s)
+	if err != nil {
+		return err
+	}
+	e := &export{reader: r, out: json.NewEncoder(w)}
+	if err := e.out.Encode(map[string]int{"pipit_export": 1}); err != nil {
+		return err
+	}
+	if err := fill(e); err != nil {
+		return err
+	}
+	return e.out.Encode(layout.EndLine{Type: "end", Links: e.links})
 }
 
 // link takes the draft's domain from its short URL, and its code too unless it has one.
@@ -36,13 +48,6 @@ func (e *export) link(shortURL string, d links.Draft) error {
 	d.Title = strings.Join(strings.Fields(d.Title), " ") // theirs come from pages, with line breaks
 	e.links++
 	return e.out.Encode(layout.ExportLine{Type: "link", ShortURL: shortURL, Draft: d})
-}
-
-func (e *export) end() error {
-	return e.out.Encode(struct {
-		Type  string `json:"type"`
-		Links int64  `json:"links"`
-	}{"end", e.links})
 }
 
 // moment is a time as either service writes it, or none.

@@ -38,29 +38,17 @@ type shortURL struct {
 	}
 }
 
-type shlinkReader struct {
-	*reader
-	*export
-}
+type shlinkReader struct{ *export }
 
 // Shlink writes the server's domains, and its links with their rules, limits and counts of visits.
-func Shlink(ctx context.Context, account Account, w io.Writer) (err error) {
-	var r shlinkReader
-	r.reader, err = account.open(shlink)
-	if err != nil {
-		return err
-	}
-	r.export, err = newExport(w)
-	if err != nil {
-		return err
-	}
-	if err := r.domains(ctx); err != nil {
-		return err
-	}
-	if err := r.shortURLs(ctx); err != nil {
-		return err
-	}
-	return r.end()
+func Shlink(ctx context.Context, account Account, w io.Writer) error {
+	return account.export(shlink, w, func(e *export) error {
+		r := shlinkReader{e}
+		if err := r.domains(ctx); err != nil {
+			return err
+		}
+		return r.shortURLs(ctx)
+	})
 }
 
 func (r *shlinkReader) domains(ctx context.Context) error {
