@@ -52,7 +52,7 @@ func newLinkMaker(names BulkColumns) (*linkMaker, error) {
 	if err != nil {
 		return nil, option.Template.Invalid("%w", err)
 	}
-	m.template, m.gapNames = template, template.Names()
+	m.template, m.gapNames = template, template.Names
 	return m, nil
 }
 
@@ -80,17 +80,13 @@ var (
 
 // bind finds the columns in a table.
 func (m *linkMaker) bind(t *table.Table) (err error) {
-	for _, name := range m.gapNames {
-		column, err := t.Column(name)
-		if err != nil {
-			return option.Template.Invalid("%w", err)
-		}
-		m.gaps = append(m.gaps, column)
-	}
 	find := func(by option.Name, name string) int {
 		column, failure := layout.NamedColumn(t, by, name)
 		err = cmp.Or(err, failure)
 		return column
+	}
+	for _, name := range m.gapNames {
+		m.gaps = append(m.gaps, find(option.Template, name))
 	}
 	m.url, m.code = find(option.URLColumn, m.names.URL), find(option.CodeColumn, m.names.Code)
 	m.title, m.id = find(option.TitleColumn, m.names.Title), find(option.IDColumn, m.names.ID)

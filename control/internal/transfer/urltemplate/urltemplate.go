@@ -14,14 +14,8 @@ import (
 
 // Template is a URL with named gaps.
 type Template struct {
-	gaps []gap
-	tail string
-}
-
-type gap struct {
-	before string
-	name   string
-	part   part
+	gaps.Text
+	parts []part // in which each gap lies
 }
 
 type part int
@@ -40,18 +34,18 @@ func Parse(text string) (*Template, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &Template{tail: parsed.Literals[len(parsed.Names)]}
+	t := &Template{Text: parsed}
 	var skeleton strings.Builder
-	for i, name := range parsed.Names {
+	for i := range parsed.Names {
 		skeleton.WriteString(parsed.Literals[i])
 		if skeleton.Len() == 0 {
 			return nil, option.Errorf("must start with a scheme such as https://; for a column of whole URLs use %s",
 				option.URLColumn)
 		}
-		t.gaps = append(t.gaps, gap{parsed.Literals[i], name, partAfter(skeleton.String())})
+		t.parts = append(t.parts, partAfter(skeleton.String()))
 		skeleton.WriteByte('_')
 	}
-	if t.tail == "" && len(t.gaps) == 0 {
+	if len(t.Names) == 0 && t.Literals[0] == "" {
 		return nil, errors.New("is empty")
 	}
 	return t, nil
@@ -72,36 +66,27 @@ func partAfter(start string) part {
 	return host
 }
 
-// Names lists the gaps, in order. A name may come more than once.
-func (t *Template) Names() []string {
-	names := make([]string, len(t.gaps))
-	for i, g := range t.gaps {
-		names[i] = g.name
-	}
-	return names
-}
-
 // Expand fills the gaps with one value for each of Names.
 func (t *Template) Expand(values []string) (string, error) {
 	out := make([]byte, 0, 128)
-	for i, g := range t.gaps {
-		out = append(out, g.before...)
-		switch value := values[i]; {
+	for i, name := range t.Names {
+		out = append(out, t.Literals[i]...)
+		switch value, part := values[i], t.parts[i]; {
 		case value == "":
-			return "", fmt.Errorf("%s: is empty", g.name)
-		case g.part == host && strings.ContainsFunc(value, notInLabel):
+			return "", fmt.Errorf("%s: is empty", name)
+		case part == host && strings.ContainsFunc(value, notInLabel):
 			return "", fmt.Errorf("%s: %.60q goes in the host name, where only letters, digits and '-' may stand",
-				g.name, value)
-		case g.part == host:
+				name, value)
+		case part == host:
 			out = append(out, value...)
-		case g.part == path && (value == "." || value == ".."): // browsers resolve these even when escaped
-			return "", fmt.Errorf("%s: %q in a path would lead to another page", g.name, value)
+		case part == path && (value == "." || value == ".."): // browsers resolve these even when escaped
+			return "", fmt.Errorf("%s: %q in a path would lead to another page", name, value)
 		default:
 			// Every part reads %20 as a space; '+' is one only in some queries.
 			out = append(out, strings.ReplaceAll(url.QueryEscape(value), "+", "%20")...)
 		}
 	}
-	return string(append(out, t.tail...)), nil
+	return string(append(out, t.Literals[len(t.Names)]...)), nil
 }
 
 // notInLabel includes the dot, with which a value could name someone else's domain.

@@ -12,7 +12,7 @@ func expand(text, value string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return template.Expand(slices.Repeat([]string{value}, len(template.Names())))
+	return template.Expand(slices.Repeat([]string{value}, len(template.Names)))
 }
 
 func TestEachPartIsEscaped(t *testing.T) {
