@@ -141,7 +141,8 @@ func (c *csvRows) quoted() error {
 }
 
 func strayQuote(line int) error {
-	return fmt.Errorf("line %d: a quote opens a value and is not closed; close it, or check that the file is complete", line)
+	return fmt.Errorf(
+		"line %d: a quote opens a value and is not closed; close it, or check that the file is complete", line)
 }
 
 func (c *csvRows) keep(b byte) {

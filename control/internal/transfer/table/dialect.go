@@ -31,25 +31,24 @@ var (
 var errSQLDump = errors.New("the file is an SQL dump; export the table of links (yourls_url for YOURLS) as CSV " +
 	`instead: in phpMyAdmin, open the table, then Export, the format CSV and "Put columns names in the first row"`)
 
-func openCSV(file File, options Options, score Scorer) (rows, dialect, error) {
+func (t *Table) openCSV(options Options, score Scorer) error {
 	if options.Sheet != "" {
-		return nil, dialect{}, option.Sheet.Invalid("the file is not an xlsx workbook")
+		return option.Sheet.Invalid("the file is not an xlsx workbook")
 	}
 	given := options.Delimiter
 	if strings.EqualFold(given, "tab") || given == `\t` {
 		given = "\t"
 	}
 	if len(given) > 1 || strings.ContainsAny(given, "\"\r\n") {
-		return nil, dialect{}, option.Delimiter.Invalid(
-			"%q is not one character such as ';', nor the word tab", given)
+		return option.Delimiter.Invalid("%q is not one character such as ';', nor the word tab", given)
 	}
-	text, err := OpenText(file, options.Encoding)
+	text, err := OpenText(t.file, options.Encoding)
 	if err != nil {
-		return nil, dialect{}, err
+		return err
 	}
 	start, _ := text.Peek(textBuffer) // a read error comes back with the rows
 	if sqlPattern.Match(start) {
-		return nil, dialect{}, errSQLDump
+		return errSQLDump
 	}
 	d := dialect{charset: text.charset, lineEnd: "\n"}
 	if end := bytes.IndexAny(start, "\r\n"); end >= 0 {
@@ -68,12 +67,13 @@ func openCSV(file File, options Options, score Scorer) (rows, dialect, error) {
 	default:
 		d.delimiter, err = sniffDelimiter(start, score)
 		if err != nil {
-			return nil, dialect{}, err
+			return err
 		}
 	}
 	_, _ = text.Discard(len(d.sepLine))
 	source.delimiter = d.delimiter
-	return source, d, nil
+	t.rows, t.dialect = source, d
+	return nil
 }
 
 // How well a delimiter splits a file.

@@ -97,7 +97,8 @@ func (t *Table) CheckNewCell(format Format, text string) error {
 	}
 	encoder := t.dialect.charset.encoding.NewEncoder()
 	if _, read, err := transform.String(encoder, text); err != nil {
-		return fmt.Errorf("has %.1q, which the file's encoding lacks; save the file as CSV UTF-8, or use xlsx", text[read:])
+		return fmt.Errorf("has %.1q, which the file's encoding lacks; save the file as CSV UTF-8, or use xlsx",
+			text[read:])
 	}
 	return nil
 }

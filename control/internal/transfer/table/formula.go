@@ -11,6 +11,14 @@ func Defuse(text string) string {
 	return text
 }
 
+// DefuseID is Defuse, but for a phone number, which can call no function and must match the one in other lists.
+func DefuseID(id string) string {
+	if strings.Trim(id, "+-0123456789 ().") == "" {
+		return id
+	}
+	return Defuse(id)
+}
+
 // Restore undoes Defuse.
 func Restore(text string) string {
 	if rest, found := strings.CutPrefix(text, "'"); found && risky(rest) {

@@ -59,8 +59,8 @@ func guessEncoding(file File, start []byte) (encoding.Encoding, error) {
 	switch {
 	// A short Chinese name can be valid UTF-8 by chance. Western text hardly can.
 	case good > bad || good > 0 && !chinese:
-		return nil, option.Errorf("line %d is not UTF-8, though other lines are; save the file again, or choose with %s",
-			firstBad, option.Encoding)
+		return nil, option.Errorf("line %d is not UTF-8, though other lines are; "+
+			"save the file again, or choose with %s", firstBad, option.Encoding)
 	case western && !chinese:
 		return charmap.Windows1252, nil
 	case chinese && !western:

@@ -57,7 +57,8 @@ func (t *Table) Column(name string) (int, error) {
 		return found[0], nil
 	}
 	if len(found) > 1 {
-		return 0, fmt.Errorf("columns %d and %d are both named %q; give the number instead", found[0]+1, found[1]+1, name)
+		return 0, fmt.Errorf("columns %d and %d are both named %q; give the number instead",
+			found[0]+1, found[1]+1, name)
 	}
 	if n, err := strconv.Atoi(name); err == nil && n > 0 && (t.Header.Line == 0 || n <= len(t.Header.Cells)) {
 		return n - 1, nil

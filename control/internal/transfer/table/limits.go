@@ -46,7 +46,8 @@ func checkUnpacked(packed int64, unpacked uint64) error {
 	case unpacked > MaxUnpackedBytes:
 		return errors.New("the workbook unpacks to more than the limit of 1 GiB; save it as CSV")
 	case int64(unpacked) > freeUnpackedBytes+maxPacking*packed:
-		return fmt.Errorf("the workbook unpacks to more than the limit of %d times its size; save it as CSV", maxPacking)
+		return fmt.Errorf("the workbook unpacks to more than the limit of %d times its size; save it as CSV",
+			maxPacking)
 	}
 	return nil
 }

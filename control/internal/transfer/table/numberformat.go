@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"regexp"
@@ -33,7 +34,7 @@ func loadFormats(book *workbook, part string) ([]numberFormat, error) {
 		Custom []format `xml:"numFmts>numFmt"`
 		Cells  []format `xml:"cellXfs>xf"`
 	}
-	if err := decodePart(book, part, &styles); err != nil {
+	if err := book.decode(part, &styles); err != nil {
 		return nil, err
 	}
 	custom := map[int]numberFormat{}
@@ -68,10 +69,7 @@ func (w *workbook) number(stored, style string) string {
 		return stored
 	}
 	var format numberFormat
-	if style == "" {
-		style = "0"
-	}
-	if i, err := strconv.Atoi(style); err == nil && i >= 0 && i < len(w.formats) {
+	if i, err := strconv.Atoi(cmp.Or(style, "0")); err == nil && i >= 0 && i < len(w.formats) {
 		format = w.formats[i]
 	}
 	onlyTime := format.elapsed || format.clock && !format.date && value < 1

@@ -15,7 +15,6 @@ import (
 // sheetPatcher copies a workbook byte for byte, and adds cells to one sheet as it passes. excelize
 // would hold the sheet in memory.
 type sheetPatcher struct {
-	source  *zip.Reader
 	content io.ReadCloser
 	in      *tokens
 	archive *zip.Writer
@@ -38,25 +37,27 @@ func newSheetPatcher(out io.Writer, file File, part string, column, count int) (
 	if err != nil {
 		return nil, damaged(err)
 	}
-	p := &sheetPatcher{source: source, archive: zip.NewWriter(out), column: column, letters: letters}
-	if err := p.start(findPart(source, part)); err != nil {
+	p := &sheetPatcher{archive: zip.NewWriter(out), column: column, letters: letters}
+	if err := p.start(source, part); err != nil {
 		return nil, err
 	}
 	return p, nil
 }
 
-func (p *sheetPatcher) start(sheet *zip.File) error {
+func (p *sheetPatcher) start(source *zip.Reader, part string) error {
+	sheet := findPart(source, part)
 	if sheet == nil {
 		return errors.New("the workbook changed while it was read")
 	}
-	for _, file := range p.source.File {
+	for _, file := range source.File {
 		if file != sheet {
 			if err := p.archive.Copy(file); err != nil {
 				return err
 			}
 		}
 	}
-	entry, err := p.archive.CreateHeader(&zip.FileHeader{Name: sheet.Name, Method: zip.Deflate, Modified: sheet.Modified})
+	header := &zip.FileHeader{Name: sheet.Name, Method: zip.Deflate, Modified: sheet.Modified}
+	entry, err := p.archive.CreateHeader(header)
 	if err != nil {
 		return err
 	}

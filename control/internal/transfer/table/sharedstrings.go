@@ -77,11 +77,8 @@ func (s *sharedStrings) get(number string) (string, error) {
 }
 
 func (s *sharedStrings) Close() error {
-	var err error
-	for _, file := range []*os.File{s.texts, s.offsets} {
-		if file != nil {
-			err = errors.Join(err, file.Close())
-		}
+	if s.texts == nil {
+		return nil
 	}
-	return err
+	return errors.Join(s.texts.Close(), s.offsets.Close())
 }

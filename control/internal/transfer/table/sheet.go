@@ -23,21 +23,22 @@ type sheetRows struct {
 	ended   bool
 }
 
-func openSheet(file File, name string, score Scorer, topLimit *budget) (rows, string, error) {
-	book, err := openWorkbook(file)
+func (t *Table) openSheet(name string, score Scorer, topLimit *budget) error {
+	book, err := openWorkbook(t.file)
 	if err != nil {
-		return nil, "", err
+		return err
 	}
-	part, err := book.choose(name, score, topLimit)
+	t.part, err = book.choose(name, score, topLimit)
 	var source *sheetRows
 	if err == nil {
-		source, err = book.rows(part)
+		source, err = book.rows(t.part)
 	}
 	if err != nil {
 		_ = book.Close()
-		return nil, "", err
+		return err
 	}
-	return source, part, nil
+	t.rows = limitedRows{source, &budget{MaxUnpackedBytes, errCellsTooLarge}}
+	return nil
 }
 
 // choose returns the named sheet, or else the only visible one with the wanted table.

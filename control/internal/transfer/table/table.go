@@ -86,10 +86,9 @@ func Open(file File, options Options, score Scorer) (*Table, error) {
 	t := &Table{file: file}
 	topLimit := &budget{maxTopBytes, errTopTooLarge}
 	if workbook {
-		t.rows, t.part, err = openSheet(file, options.Sheet, score, topLimit)
-		t.rows = limitedRows{t.rows, &budget{MaxUnpackedBytes, errCellsTooLarge}}
+		err = t.openSheet(options.Sheet, score, topLimit)
 	} else {
-		t.rows, t.dialect, err = openCSV(file, options, score)
+		err = t.openCSV(options, score)
 	}
 	if err != nil {
 		return nil, err

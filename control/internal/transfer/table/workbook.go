@@ -2,7 +2,6 @@ package table
 
 import (
 	"archive/zip"
-	"bytes"
 	"context"
 	"encoding/xml"
 	"errors"
@@ -25,10 +24,10 @@ func IsWorkbook(file File) (bool, error) {
 	if _, err := file.ReadAt(start, 0); err != nil && !errors.Is(err, io.EOF) {
 		return false, err
 	}
-	if bytes.Equal(start, []byte("\xd0\xcf\x11\xe0")) {
+	if string(start) == "\xd0\xcf\x11\xe0" {
 		return false, errors.New("the file is an old .xls workbook or has a password; save it as plain .xlsx or CSV")
 	}
-	return bytes.Equal(start, []byte("PK\x03\x04")), nil
+	return string(start) == "PK\x03\x04", nil
 }
 
 // workbook streams an xlsx file. excelize cannot: its row iterator drops XML errors, so that a damaged sheet reads
@@ -86,8 +85,7 @@ func (w *workbook) load() error {
 			Target string `xml:"Target,attr"`
 		} `xml:"Relationship"`
 	}
-	err := errors.Join(decodePart(w, "xl/workbook.xml", &index),
-		decodePart(w, "xl/_rels/workbook.xml.rels", &relations))
+	err := errors.Join(w.decode("xl/workbook.xml", &index), w.decode("xl/_rels/workbook.xml.rels", &relations))
 	if err != nil {
 		return err
 	}
@@ -147,7 +145,7 @@ func (w *workbook) open(part string) (io.ReadCloser, error) {
 	return content, damaged(err)
 }
 
-func decodePart[T any](w *workbook, part string, into *T) error {
+func (w *workbook) decode(part string, into any) error {
 	content, err := w.open(part)
 	if err != nil {
 		return err

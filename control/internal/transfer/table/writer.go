@@ -25,6 +25,20 @@ func NewCSV(out io.Writer) Writer {
 	return newCSVWriter(out, dialect{charset: marked[0], delimiter: ',', lineEnd: "\r\n"})
 }
 
+// NewPlainCSV writes UTF-8 with commas, for programs: no byte-order mark hides the first column's name.
+func NewPlainCSV(out io.Writer) Writer {
+	return newCSVWriter(out, dialect{delimiter: ',', lineEnd: "\n"})
+}
+
+// NewLike starts a file of the table's own kind. CSV keeps its encoding, delimiter and line ends.
+// A workbook has one sheet, with no styles or formulas.
+func (t *Table) NewLike(out io.Writer) (Writer, error) {
+	if t.part != "" {
+		return NewXLSX(out)
+	}
+	return newCSVWriter(out, t.dialect), nil
+}
+
 type csvWriter struct {
 	out     *bufio.Writer // keeps its first error
 	encoder io.Closer
