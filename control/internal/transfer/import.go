@@ -73,52 +73,47 @@ func (m Import) Do(ctx context.Context) (summary ImportSummary, err error) {
 	}
 	defer file.Close()
 	refused := &refusals{out: m.Refused, header: found.info.Header}
+	s.next = func() (item, error) {
+		record, err := file.Next()
+		row := table.Row{Line: record.Line, Cells: record.Cells, Fault: record.Fault}
+		return item{row: row, link: record.Link, record: &record}, err
+	}
+	var finished int64
+	s.done = func(it item, result Result) error {
+		if it.link != nil {
+			finished++
+			m.Progress.report("importing", finished, summary.Links)
+		}
+		return summary.count(it, result, refused)
+	}
 	r := registrar{registry: m.Registry, summary: &summary, refused: refused}
 	err = r.register(ctx, found)
 	if err == nil {
-		run := importRun{Import: m, file: file, registrar: &r}
-		s.next, s.done = run.next, run.done
 		err = s.run(ctx)
 	}
 	summary.Refused = refused.Findings
 	return summary, cmp.Or(err, refused.close())
 }
 
-type importRun struct {
-	Import
-	*registrar
-	file     layout.Reader
-	finished int64
-}
-
-func (r *importRun) next() (item, error) {
-	record, err := r.file.Next()
-	row := table.Row{Line: record.Line, Cells: record.Cells, Fault: record.Fault}
-	return item{row: row, link: record.Link, record: &record}, err
-}
-
-func (r *importRun) done(it item, result Result) error {
+// count adds a row's result.
+func (s *ImportSummary) count(it item, result Result, refused *refusals) error {
 	record := it.record
-	if record.Link != nil {
-		r.finished++
-		r.Progress.report("importing", r.finished, r.summary.Links)
-	}
 	switch {
 	case len(result.Differs) > 0: // an import overwrites nothing, so this is no failure
-		r.summary.Existing++
-		r.summary.Notes.Add(record.Line, result.difference())
+		s.Existing++
+		s.Notes.Add(record.Line, result.difference())
 		return nil
 	case result.Error != "" && record.SecondName:
-		return r.refused.refuse(it.row, fmt.Sprintf("second name %s: %s", record.Link.Code, result.Error))
+		return refused.refuse(it.row, fmt.Sprintf("second name %s: %s", record.Link.Code, result.Error))
 	case result.Error != "":
-		return r.refused.refuse(it.row, result.Error)
+		return refused.refuse(it.row, result.Error)
 	case result.Reused || result.Replayed:
-		r.summary.Existing++
+		s.Existing++
 	case it.sent:
-		r.summary.Created++
+		s.Created++
 	}
 	if record.Note != "" {
-		r.summary.Notes.Add(record.Line, record.Note)
+		s.Notes.Add(record.Line, record.Note)
 	}
 	return nil
 }

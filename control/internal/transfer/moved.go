@@ -34,13 +34,9 @@ func (r *registrar) warn(records []layout.Record, here map[string]domains.View) 
 
 // finishDomains gives the domains, once they are registered, what else the file says about them.
 func (r *registrar) finishDomains(ctx context.Context, found contents) error {
-	list, err := r.registry.Domains(ctx)
+	here, err := r.list(ctx)
 	if err != nil {
 		return err
-	}
-	here := map[string]domains.View{}
-	for _, d := range list {
-		here[d.Name] = d
 	}
 	r.warn(found.domains, here)
 	for _, record := range found.roots {

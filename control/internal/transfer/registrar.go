@@ -34,17 +34,23 @@ func (r *registrar) register(ctx context.Context, found contents) error {
 	return r.campaigns(ctx, found.campaigns)
 }
 
-func (r *registrar) domains(ctx context.Context, records []layout.Record) error {
+// list returns the server's domains by name, and notes which is the default.
+func (r *registrar) list(ctx context.Context) (map[string]domains.View, error) {
 	list, err := r.registry.Domains(ctx)
-	if err != nil {
-		return err
-	}
 	known := map[string]domains.View{}
 	for _, d := range list {
 		known[d.Name] = d
 		if d.Default {
 			r.defaultDomain = d.Name
 		}
+	}
+	return known, err
+}
+
+func (r *registrar) domains(ctx context.Context, records []layout.Record) error {
+	known, err := r.list(ctx)
+	if err != nil {
+		return err
 	}
 	for _, record := range records {
 		wanted := record.Domain.Draft

@@ -19,6 +19,7 @@ import (
 	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/transfer/layout"
 	"pipit/control/internal/transfer/table"
+	"pipit/shared/pace"
 )
 
 // A batch's idempotency key holds its number, so a file must always be cut at
@@ -180,9 +181,7 @@ func (s *sender) deliver(ctx context.Context, b batch) error {
 			return fmt.Errorf("gave up at line %d after trying for %v: %w", waiting[0].row.Line, outageTimeout, err)
 		}
 		slog.Warn("trying again", "line", waiting[0].row.Line, "after", pause, "cause", err)
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
+		if !pace.Wait(ctx, pause) {
 			return context.Cause(ctx)
 		}
 	}

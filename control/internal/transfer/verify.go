@@ -15,6 +15,7 @@ import (
 	"pipit/control/internal/links"
 	"pipit/control/internal/transfer/layout"
 	"pipit/control/internal/transfer/option"
+	"pipit/shared/pace"
 	"pipit/shared/wire"
 )
 
@@ -176,10 +177,7 @@ func (v *verifier) check(ctx context.Context, record layout.Record) (*Difference
 func (v *verifier) insist(ctx context.Context, host string, p probe) (answer, error) {
 	got, err := v.ask(ctx, host, p)
 	for try := 1; try < verifyTries && (err != nil || got.status >= 500) && ctx.Err() == nil; try++ {
-		select {
-		case <-time.After(firstPause << try):
-		case <-ctx.Done():
-		}
+		pace.Wait(ctx, firstPause<<try)
 		got, err = v.ask(ctx, host, p)
 	}
 	if err != nil {

@@ -90,8 +90,8 @@ func (e *entries) next() (entry, error) {
 		b, err := e.read()
 		switch {
 		case errors.Is(err, io.EOF) && e.list:
-			return entry{}, fmt.Errorf(
-				"line %d: the file ends inside its list of links, so it was cut short or lacks a quote or bracket", e.line)
+			return entry{}, fmt.Errorf("line %d: the file ends inside its list of links, "+
+				"so it was cut short or lacks a quote or bracket", e.line)
 		case errors.Is(err, io.EOF) && found.text != nil:
 			return found, nil
 		case err != nil:
@@ -131,7 +131,8 @@ func (e *entries) finish() error {
 		return err
 	}
 	if moreEntries.Match(rest) {
-		return fmt.Errorf("line %d: more JSON follows the list of links; put each document in a file of its own", e.line)
+		return fmt.Errorf("line %d: more JSON follows the list of links; put each document in a file of its own",
+			e.line)
 	}
 	e.outside, e.list = append(e.outside, rest...), false
 	if _, err := io.Copy(io.Discard, e); err != nil {

@@ -30,7 +30,8 @@ func membersOf(name string, value json.RawMessage, depth int) (all []member) {
 		_ = json.Unmarshal(value, &object)
 		for _, key := range slices.Sorted(maps.Keys(object)) {
 			path := strings.TrimPrefix(name+"."+key, ".")
-			path = strings.ToValidUTF8(path[max(0, len(path)-200):], "") // or a long key would be copied for each member
+			// Or a long key would be copied for each member.
+			path = strings.ToValidUTF8(path[max(0, len(path)-200):], "")
 			all = append(all, member{path, cellOf(object[key])})
 			all = append(all, membersOf(path, object[key], depth-1)...)
 		}

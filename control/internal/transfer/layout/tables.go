@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"pipit/control/internal/transfer/table"
 )
@@ -32,10 +33,8 @@ func openTable(file table.File, options Options) (Reader, error) {
 
 // score lets the column that the user named stand for the destination.
 func (o Options) score(keys []string) int {
-	for _, key := range keys {
-		if key != "" && key == table.Key(o.URLColumn) {
-			return ScoreHeader(append([]string{"url"}, keys...))
-		}
+	if key := table.Key(o.URLColumn); key != "" && slices.Contains(keys, key) {
+		return ScoreHeader(append([]string{"url"}, keys...))
 	}
 	return ScoreHeader(keys)
 }

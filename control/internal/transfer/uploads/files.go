@@ -2,7 +2,6 @@ package uploads
 
 import (
 	"context"
-	"errors"
 	"io"
 
 	"github.com/jackc/pgx/v5"
@@ -45,11 +44,8 @@ func (f storedFile) copyTo(ctx context.Context, db *postgres.DB, w io.Writer, si
 		err := db.QueryRow(ctx, `
 			SELECT data FROM upload_parts WHERE upload_id = $1 AND attempt = $2 AND file = $3 AND start = $4`,
 			f.upload, f.attempt, f.output, start).Scan(&part)
-		if errors.Is(err, pgx.ErrNoRows) {
-			return errNotKept
-		}
 		if err != nil {
-			return err
+			return postgres.IfNone(err, errNotKept)
 		}
 		if _, err := w.Write(part); err != nil {
 			return err

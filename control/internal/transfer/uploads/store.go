@@ -3,7 +3,6 @@ package uploads
 import (
 	"context"
 	"crypto/rand"
-	"errors"
 	"io"
 	"os"
 	"path/filepath"
@@ -123,10 +122,7 @@ func (s *Store) Find(ctx context.Context, actor access.Actor, id string) (*Uploa
 	rows, _ := s.db.Query(ctx, `SELECT `+columns+` FROM uploads WHERE id = $1 AND workspace_id = $2`,
 		id, actor.Workspace)
 	u, err := pgx.CollectOneRow(rows, scan)
-	if errors.Is(err, pgx.ErrNoRows) {
-		return nil, errNotKept
-	}
-	return u, err
+	return u, postgres.IfNone(err, errNotKept)
 }
 
 // Start makes a job due, unless one is running. The last job's outputs go.
