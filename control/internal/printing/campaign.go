@@ -29,9 +29,6 @@ type Batch struct {
 	Part  int    `query:"part" minimum:"0" maximum:"1000000" doc:"From 1. A campaign of over 50,000 links comes in parts of that many, oldest first."`
 }
 
-// label is what names a link's file.
-type label struct{ name, code string }
-
 func (b *Batch) check() error {
 	switch {
 	case b.Names != "" && b.Names != "code" && b.Names != "id":
@@ -131,7 +128,8 @@ func (j job) writeZIP(out io.Writer, codes []qr.Code, names []string) error {
 		method = zip.Deflate
 	}
 	for i, c := range codes {
-		file, err := archive.CreateHeader(&zip.FileHeader{Name: names[i] + "." + j.Format(), Method: method, Modified: now})
+		header := &zip.FileHeader{Name: names[i] + "." + j.Format(), Method: method, Modified: now}
+		file, err := archive.CreateHeader(header)
 		if err != nil {
 			return err
 		}

@@ -2,22 +2,19 @@ package printing
 
 import (
 	"context"
-	"errors"
 
 	"github.com/jackc/pgx/v5"
 
 	"pipit/control/internal/access"
 	"pipit/control/internal/plumbing/problem"
+	"pipit/control/internal/postgres"
 	"pipit/control/internal/qr"
 )
 
 // Logo returns the workspace's logo as a PNG.
 func (s *Service) Logo(ctx context.Context, actor access.Actor) (image []byte, err error) {
 	err = s.DB.QueryRow(ctx, `SELECT image FROM logos WHERE workspace_id = $1`, actor.Workspace).Scan(&image)
-	if errors.Is(err, pgx.ErrNoRows) {
-		return nil, problem.NotFound("the workspace has no logo")
-	}
-	return image, err
+	return image, postgres.IfNone(err, problem.NotFound("the workspace has no logo"))
 }
 
 // SetLogo keeps a PNG or JPEG file as the workspace's logo.

@@ -29,6 +29,9 @@ func safeName(text string) string {
 	return name
 }
 
+// label is what names a link's file.
+type label struct{ name, code string }
+
 // nameFiles returns a distinct name for each label, even where a file system ignores case. All that would share a name
 // get their code too, so that none can be taken for another's.
 func nameFiles(labels []label) []string {

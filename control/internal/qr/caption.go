@@ -70,9 +70,6 @@ func (f *font) load(r rune) error {
 	if err != nil {
 		return fmt.Errorf("load %q: %w", r, err)
 	}
-	if f.glyphs == nil {
-		f.glyphs = map[rune]glyph{}
-	}
 	f.glyphs[r] = glyph{outlineOf(segments), float64(advance)}
 	return nil
 }

@@ -163,9 +163,6 @@ func (p *Printer) glyphPath(r rune) []byte {
 	if len(g.outline) > 0 {
 		path = append(path, "f\n"...)
 	}
-	if p.pdf.glyphPaths == nil {
-		p.pdf.glyphPaths = map[rune][]byte{}
-	}
 	p.pdf.glyphPaths[r] = p.pdf.pack(path)
 	return p.pdf.glyphPaths[r]
 }

@@ -83,9 +83,6 @@ func (p *Printer) palettedLogo(side int) *image.Paletted {
 	scaled := imaging.Resize(p.logo, side, side, imaging.Lanczos)
 	logo := image.NewPaletted(scaled.Rect, append(p.ramp(shades), commonColours(scaled, 256-shades)...))
 	draw.FloydSteinberg.Draw(logo, logo.Rect, scaled, image.Point{})
-	if p.png.logos == nil {
-		p.png.logos = map[int]*image.Paletted{}
-	}
 	p.png.logos[side] = logo
 	return logo
 }

@@ -1,7 +1,7 @@
 package qr
 
 import (
-	"cmp"
+	"image"
 	"io"
 	"slices"
 
@@ -33,7 +33,12 @@ type Printer struct {
 // New checks the options.
 func New(o Options) (*Printer, error) {
 	s, err := o.resolve()
-	return &Printer{style: s}, err
+	return &Printer{
+		style: s,
+		font:  font{glyphs: map[rune]glyph{}},
+		png:   pngState{logos: map[int]*image.Paletted{}},
+		pdf:   pdfState{glyphPaths: map[rune][]byte{}},
+	}, err
 }
 
 // Format is svg, png or pdf.
@@ -44,13 +49,14 @@ func (p *Printer) ContentType() string { return contentTypes[p.format] }
 
 // CheckSize refuses a style in which the modules of the longest code would be too small to scan.
 func (p *Printer) CheckSize(codes ...Code) error {
-	longest := slices.MaxFunc(codes, func(a, b Code) int { return cmp.Compare(len(a.Spellings[0]), len(b.Spellings[0])) })
+	longest := slices.MaxFunc(codes, func(a, b Code) int { return len(a.Spellings[0]) - len(b.Spellings[0]) })
 	s, err := p.encode(longest)
 	if err != nil {
 		return err
 	}
 	if least := float64(s.width()) * minModuleMM; p.widthMM != 0 && p.widthMM < least {
-		return problem.Invalid("width_mm", "%g mm is too small for this code, which needs at least %g", p.widthMM, least)
+		return problem.Invalid("width_mm", "%g mm is too small for this code, which needs at least %g",
+			p.widthMM, least)
 	}
 	if least := s.width() * minModulePixels; p.widthMM == 0 && p.size < least {
 		return problem.Invalid("size", "%d pixels is too small for this code, which needs at least %d", p.size, least)

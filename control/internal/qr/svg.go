@@ -28,8 +28,12 @@ func (p *Printer) drawSVG(out io.Writer, s symbol) error {
 	}
 	body = append(body, `"/>`...)
 	if p.logo != nil {
-		if err := p.prepareSVGLogo(); err != nil {
-			return err
+		if p.svgLogo == "" {
+			var file bytes.Buffer
+			if err := png.Encode(&file, p.embeddedLogo()); err != nil {
+				return err
+			}
+			p.svgLogo = "data:image/png;base64," + base64.StdEncoding.EncodeToString(file.Bytes())
 		}
 		corner, side := s.logoBox()
 		body = fmt.Appendf(body, `<image x="%g" y="%[1]g" width="%g" height="%[2]g" xlink:href="%s"/>`,
@@ -39,16 +43,6 @@ func (p *Printer) drawSVG(out io.Writer, s symbol) error {
 		body = p.appendSVGCaption(body, s.caption, width)
 	}
 	_, err := out.Write(append(body, "</svg>\n"...))
-	return err
-}
-
-func (p *Printer) prepareSVGLogo() error {
-	if p.svgLogo != "" {
-		return nil
-	}
-	var file bytes.Buffer
-	err := png.Encode(&file, p.embeddedLogo())
-	p.svgLogo = "data:image/png;base64," + base64.StdEncoding.EncodeToString(file.Bytes())
 	return err
 }
 
