@@ -20,40 +20,27 @@ var (
 	unavailable       = status{"UNAVAILABLE", 14, http.StatusServiceUnavailable}
 )
 
-// response is an API's answer. It says in which form that API refuses.
-type response interface {
-	refuse(w http.ResponseWriter, why status, message string)
-}
-
-func reply(w http.ResponseWriter, answer response) {
-	if m, ok := answer.(protobuf); ok {
-		m.write(w, http.StatusOK)
-	} else {
-		writeJSON(w, http.StatusOK, answer)
+func reply(w http.ResponseWriter, code int, answer any) {
+	if message, ok := answer.(protobuf); ok {
+		w.Header().Set("Content-Type", "application/x-protobuf")
+		w.WriteHeader(code)
+		_, _ = w.Write(message)
+		return
 	}
-}
-
-type inJSON struct{}
-
-type errorResponse struct {
-	inJSON
-	Error struct {
-		Code    int    `json:"code"`
-		Message string `json:"message"`
-		Status  string `json:"status"`
-	} `json:"error"`
-}
-
-func (inJSON) refuse(w http.ResponseWriter, why status, message string) {
-	var answer errorResponse
-	answer.Error.Code, answer.Error.Status, answer.Error.Message = why.http, why.name, message
-	writeJSON(w, why.http, answer)
-}
-
-func writeJSON(w http.ResponseWriter, code int, answer response) {
 	w.Header().Set("Content-Type", "application/json; charset=UTF-8")
 	w.WriteHeader(code)
 	_ = json.NewEncoder(w).Encode(answer)
+}
+
+// refuse answers with an error, in the form of an API whose answers are of type A.
+func refuse[A any](w http.ResponseWriter, why status, message string) {
+	var answer A
+	if _, ok := any(answer).(protobuf); ok {
+		reply(w, why.http, protobuf{}.withNumber(1, why.number).withBytes(2, []byte(message)))
+		return
+	}
+	detail := map[string]any{"code": why.http, "message": message, "status": why.name}
+	reply(w, why.http, map[string]any{"error": detail})
 }
 
 // protobuf is an encoded message.
@@ -65,14 +52,4 @@ func (m protobuf) withNumber(field protowire.Number, value int) protobuf {
 
 func (m protobuf) withBytes(field protowire.Number, value []byte) protobuf {
 	return protowire.AppendBytes(protowire.AppendTag(m, field, protowire.BytesType), value)
-}
-
-func (protobuf) refuse(w http.ResponseWriter, why status, message string) {
-	protobuf{}.withNumber(1, why.number).withBytes(2, []byte(message)).write(w, why.http)
-}
-
-func (m protobuf) write(w http.ResponseWriter, code int) {
-	w.Header().Set("Content-Type", "application/x-protobuf")
-	w.WriteHeader(code)
-	_, _ = w.Write(m)
 }

@@ -22,7 +22,6 @@ type threatEntry struct {
 }
 
 type findResponse struct {
-	inJSON
 	Matches []threatMatch `json:"matches,omitempty"`
 }
 
@@ -69,8 +68,9 @@ func (r findRequest) check() error {
 		return fmt.Errorf("threatEntries must have 1 to 500 entries, not %d", n)
 	}
 	return errors.Join(
-		checkEnum("threatTypes", info.ThreatTypes, "MALWARE", "SOCIAL_ENGINEERING", "UNWANTED_SOFTWARE", "POTENTIALLY_HARMFUL_APPLICATION"),
-		checkEnum("platformTypes", info.PlatformTypes, "ANY_PLATFORM", "ALL_PLATFORMS", "WINDOWS", "LINUX", "ANDROID", "OSX", "IOS", "CHROME"),
+		checkEnum("threatTypes", info.ThreatTypes, threatTypes...),
+		checkEnum("platformTypes", info.PlatformTypes,
+			"ANY_PLATFORM", "ALL_PLATFORMS", "WINDOWS", "LINUX", "ANDROID", "OSX", "IOS", "CHROME"),
 		checkEnum("threatEntryTypes", info.ThreatEntryTypes, "URL"),
 	)
 }

@@ -18,7 +18,7 @@ import (
 // CacheDuration is the lifetime that the server gives each match.
 const CacheDuration = 5 * time.Minute
 
-// Server serves both APIs on a loopback port.
+// Server serves the APIs on a loopback port.
 type Server struct {
 	URL string
 
@@ -89,7 +89,7 @@ func (s *Server) Asked(url string) int {
 	return s.answered[url]
 }
 
-// Requests counts the calls to either API.
+// Requests counts the calls to all the APIs.
 func (s *Server) Requests() int { return int(s.requests.Load()) }
 
 // Close stops the server and drops its connections.
@@ -109,29 +109,28 @@ func (s *Server) threat(raw string, asked []string) (string, error) {
 	return "", nil
 }
 
-func handle[A response](s *Server, serve func(*http.Request, url.Values) (A, error)) http.HandlerFunc {
+func handle[A any](s *Server, serve func(*http.Request, url.Values) (A, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		s.requests.Add(1)
 		query := r.URL.Query()
 		key := cmp.Or(r.Header.Get("X-Goog-Api-Key"), query.Get("key"))
 		query.Del("key")
-		var answer A
 		switch {
 		case s.down.Load():
-			answer.refuse(w, unavailable, "the service is unavailable")
+			refuse[A](w, unavailable, "the service is unavailable")
 		case key == "":
-			answer.refuse(w, permissionDenied, "an API key is required")
+			refuse[A](w, permissionDenied, "an API key is required")
 		case key != s.key:
-			answer.refuse(w, invalidArgument, "API key not valid")
+			refuse[A](w, invalidArgument, "API key not valid")
 		case !s.takeQuota():
-			answer.refuse(w, resourceExhausted, "Quota exceeded")
+			refuse[A](w, resourceExhausted, "Quota exceeded")
 		default:
 			answer, err := serve(r, query)
 			if err != nil {
-				answer.refuse(w, invalidArgument, err.Error())
+				refuse[A](w, invalidArgument, err.Error())
 				return
 			}
-			reply(w, answer)
+			reply(w, http.StatusOK, answer)
 		}
 	}
 }

@@ -8,7 +8,6 @@ import (
 )
 
 type searchResponse struct {
-	inJSON
 	Threat *threatURI `json:"threat,omitempty"`
 }
 
@@ -19,7 +18,8 @@ type threatURI struct {
 
 func (s *Server) search(r *http.Request, query url.Values) (answer searchResponse, err error) {
 	asked := query["threatTypes"]
-	if err := checkEnum("threatTypes", asked, "MALWARE", "SOCIAL_ENGINEERING", "UNWANTED_SOFTWARE", "SOCIAL_ENGINEERING_EXTENDED_COVERAGE"); err != nil {
+	known := []string{"MALWARE", "SOCIAL_ENGINEERING", "UNWANTED_SOFTWARE", "SOCIAL_ENGINEERING_EXTENDED_COVERAGE"}
+	if err := checkEnum("threatTypes", asked, known...); err != nil {
 		return answer, err
 	}
 	if len(query["uri"]) != 1 || len(query) != 2 || r.ContentLength != 0 {
