@@ -58,7 +58,8 @@ func (p Policy) compile(owner string) (c *compiledPolicy, field string, err erro
 // refusal continues a sentence about the field, or is empty.
 func (c *compiledPolicy) refusal(u destination.URL) string {
 	if len(c.schemes) > 0 && !slices.Contains(c.schemes, u.Scheme) {
-		return fmt.Sprintf("has the scheme %s:, and %s allows only %s", u.Scheme, c.owner, strings.Join(c.schemes, ", "))
+		return fmt.Sprintf("has the scheme %s:, and %s allows only %s",
+			u.Scheme, c.owner, strings.Join(c.schemes, ", "))
 	}
 	if _, ok := c.allowed.Match(u.Host); c.allowed.Len() > 0 && !ok && (u.Web() || u.Host != "") {
 		return fmt.Sprintf("leads to %s, which is not among the hosts that %s allows", u.Host, c.owner)

@@ -146,7 +146,8 @@ func (s *Service) CheckEach(ctx context.Context, workspace int32, uses []Use) ([
 	if err != nil && len(uses) > 0 {
 		s.unchecked.Inc()
 		if s.config.CheckerOutage == "refuse" {
-			return nil, problem.Unavailable(err, "destinations cannot be checked for harm at the moment; try again later")
+			return nil, problem.Unavailable(err,
+				"destinations cannot be checked for harm at the moment; try again later")
 		}
 	}
 	refusals := make([]error, len(uses))
