@@ -183,7 +183,7 @@ func (c *columns) describe(info *Info) {
 	for i, name := range c.header {
 		const most = 100 // JSON objects can bring new keys without end
 		field, used := roleFields[c.roles[i]]
-		if listed := info.Columns[field]; used && !strings.Contains(listed, c.name(i)) {
+		if listed := info.Columns[field]; used && !strings.Contains(", "+listed+", ", ", "+c.name(i)+", ") {
 			info.Columns[field] = strings.TrimPrefix(listed+", "+c.name(i), ", ")
 		}
 		unused := !used && table.Key(name) != "" && !slices.Contains(c.at[:], i)

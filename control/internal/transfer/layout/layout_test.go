@@ -131,6 +131,13 @@ func TestHeadersMatchLooselyAndTheRestIsReported(t *testing.T) {
 	}
 }
 
+func TestEveryColumnThatDisablesIsReported(t *testing.T) {
+	info := wantRecords(t, "url,deleted_at,deleted\n"+target+",,yes\n", Options{}, "/ "+target+" disabled")
+	if got := info.Columns["disabled"]; got != "deleted_at, deleted" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestAmbiguousColumnsNeedAFlag(t *testing.T) {
 	const two = "Kurz,Alt,Neu\nTea,https://example.com/old," + target + "\n"
 	wantFailure(t, two, Options{}, "--url-column")
