@@ -38,6 +38,7 @@ func (t *Table) openSheet(name string, score Scorer, topLimit *budget) error {
 		return err
 	}
 	t.rows = limitedRows{source, &budget{MaxUnpackedBytes, errCellsTooLarge}}
+	t.OtherSheets = len(book.sheets) > 1
 	return nil
 }
 

@@ -67,6 +67,8 @@ type Table struct {
 	URLColumns []int
 	// Ragged is set for text with no header and no given delimiter, whose first rows differ in length.
 	Ragged bool
+	// OtherSheets is set for a workbook that has more sheets than this one.
+	OtherSheets bool
 
 	file    File
 	dialect dialect // of a CSV file

@@ -42,15 +42,15 @@ func (s *Store) Naming(ctx context.Context, people *erased.Finder, campaign stri
 
 func mayName(file table.File, u *Upload, people *erased.Finder) bool {
 	form := u.Request.Form
-	if form.Get("sheet") != "" { // the other sheets would go unread
-		return true
-	}
 	options := table.Options{Encoding: form.Get("encoding"), Delimiter: form.Get("delimiter")}
 	t, err := table.Open(file, options, layout.ScoreHeader)
 	if err != nil {
 		return true
 	}
 	defer t.Close()
+	if t.OtherSheets { // they would go unread
+		return true
+	}
 	names := func(row table.Row) bool { return row.Fault != nil || slices.ContainsFunc(row.Cells, people.Names) }
 	if names(t.Header) || slices.ContainsFunc(t.Above, names) {
 		return true
