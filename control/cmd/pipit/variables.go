@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/alecthomas/kong"
 
@@ -20,7 +21,8 @@ func (*grammar) BeforeApply(parsed *kong.Context) error {
 		return nil
 	}
 	for _, flag := range command.Flags {
-		connects := flag.Name == "kutt-key" || flag.Group != nil && flag.Group.Key == "Connection"
+		// A key is a secret, and standard error often goes to a log.
+		connects := strings.HasSuffix(flag.Name, "-key") || flag.Group != nil && flag.Group.Key == "Connection"
 		given := slices.ContainsFunc(parsed.Path, func(p *kong.Path) bool { return p.Flag == flag && !p.Resolved })
 		if connects || given || len(flag.Envs) == 0 {
 			continue
