@@ -3,9 +3,11 @@ package control
 import (
 	"context"
 	"math"
+	"syscall"
 	"time"
 
 	"pipit/control/internal/feed"
+	"pipit/control/internal/postgres"
 	"pipit/shared/ops"
 )
 
@@ -24,8 +26,10 @@ func (p *parts) exposeMetrics() {
 	m.Amount("pipit_feed_position", "How far this instance has read the change feed.",
 		func() int64 { return p.hub.Cursor().Position })
 	m.Gauge("pipit_feed_lag_seconds",
-		"Age of the oldest change that a connected edge had not applied at its last report.", p.feedLag)
-	m.Gauge("pipit_background_migrations_pending", "Background migrations that have not finished.", p.pendingMigrations)
+		"Age of the oldest change that a connected edge had not applied at its last report.",
+		func() float64 { return orNaN(context.Background(), time.Second, p.feedLag) })
+	m.Gauge("pipit_background_migrations_pending", "Background migrations that have not finished.",
+		func() float64 { return orNaN(context.Background(), time.Second, p.DB.PendingMigrations) })
 	if p.config.Role == "all" { // an ingest instance never connects
 		m.Flag("pipit_redis_up", "1 while Redis answers.", p.redis.Up)
 	}
@@ -37,29 +41,42 @@ func (p *parts) exposeMetrics() {
 	}
 }
 
-// pendingMigrations is NaN while the database is away.
-func (p *parts) pendingMigrations() float64 {
-	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+// orNaN reads a gauge from the database. It is NaN while that is away.
+func orNaN[N int | int64 | float64](
+	ctx context.Context, timeout time.Duration, read func(context.Context) (N, error),
+) float64 {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	pending, err := p.DB.PendingMigrations(ctx)
+	value, err := read(ctx)
 	if err != nil {
 		return math.NaN()
 	}
-	return float64(pending)
+	return float64(value)
 }
 
-// feedLag is NaN while the database is away.
-func (p *parts) feedLag() (seconds float64) {
-	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
-	defer cancel()
+func (p *parts) feedLag(ctx context.Context) (seconds float64, err error) {
 	edges, err := feed.Edges(ctx, p.DB)
-	if err != nil {
-		return math.NaN()
-	}
 	for _, e := range edges {
 		if e.Connected {
 			seconds = max(seconds, e.LagMS/1000)
 		}
 	}
-	return seconds
+	return seconds, err
+}
+
+func (p *parts) databaseBytes() float64 {
+	return orNaN(postgres.As(context.Background(), postgres.Chores), 2*time.Second, p.DB.Size)
+}
+
+// diskUsed is the part of the database's disk that is taken, or NaN if that is not known.
+func (p *parts) diskUsed() float64 {
+	var disk syscall.Statfs_t
+	if dir := p.config.DatabaseDir; dir != "" && syscall.Statfs(dir, &disk) == nil {
+		used := float64(disk.Blocks - disk.Bfree)
+		return used / (used + float64(disk.Bavail)) // as df has it, without what is kept for root
+	}
+	if p.config.DatabaseDisk == 0 {
+		return math.NaN()
+	}
+	return p.databaseBytes() / float64(p.config.DatabaseDisk)
 }

@@ -90,3 +90,10 @@ func (p *parts) repair(ctx context.Context) error {
 func (p *parts) watchNetworks(ctx context.Context) {
 	p.Clicks.Networks.Watch(ctx, time.Second, (&pace.Trouble{What: "reading --asn-db"}).Note)
 }
+
+func (p *parts) takeBackups(ctx context.Context) {
+	if daily := p.config.Backups; daily != nil && daily.Dir != "" {
+		daily.DB, daily.Installation = p.DB, p.Installation
+		daily.Run(postgres.As(ctx, postgres.Chores))
+	}
+}
