@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"io"
 	"net/http"
 	"net/url"
@@ -39,8 +38,7 @@ func (c *Client) CreateLinks(ctx context.Context, batch transfer.Batch, each fun
 			answered++
 			return each(result)
 		})
-		refusal, refused := errors.AsType[*pipit.Error](err)
-		tooLarge := refused && refusal.Status == http.StatusRequestEntityTooLarge
+		tooLarge := Status(err) == http.StatusRequestEntityTooLarge
 		switch {
 		case tooLarge && count > 1:
 			c.maxBulkBytes.Store(int64((body.Len() - sent) / 2))
@@ -118,14 +116,13 @@ func asProblem(err error) error {
 		return nil
 	}
 	kind := problem.KindUnavailable
-	refusal, ok := errors.AsType[*pipit.Error](err)
-	if ok && refusal.Status < 500 && refusal.Status != http.StatusTooManyRequests {
+	if IsFinal(err) {
 		kind = cmp.Or(map[int]problem.Kind{
 			http.StatusUnauthorized: problem.KindUnauthenticated,
 			http.StatusForbidden:    problem.KindForbidden,
 			http.StatusNotFound:     problem.KindNotFound,
 			http.StatusConflict:     problem.KindConflict,
-		}[refusal.Status], problem.KindInvalid)
+		}[Status(err)], problem.KindInvalid)
 	}
 	return &problem.Error{Kind: kind, Message: err.Error(), Cause: err}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"net/http"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -47,4 +48,18 @@ func (f *Flags) Client() (*Client, error) {
 			"(with the same --data-dir, if it has one)")
 	}
 	return &Client{Client: c}, nil
+}
+
+// Status returns that of the API's refusal, or 0 if err is none.
+func Status(err error) int {
+	if refusal, ok := errors.AsType[*pipit.Error](err); ok {
+		return refusal.Status
+	}
+	return 0
+}
+
+// IsFinal reports whether err is a refusal that a later try would get too.
+func IsFinal(err error) bool {
+	status := Status(err)
+	return status != 0 && status < http.StatusInternalServerError && status != http.StatusTooManyRequests
 }

@@ -2,7 +2,6 @@ package doctor
 
 import (
 	"context"
-	"errors"
 	"net/http"
 	"slices"
 	"strings"
@@ -19,13 +18,6 @@ const (
 	highLagMS = 1000
 	highSpool = 16 << 20
 )
-
-func status(err error) int {
-	if refusal, ok := errors.AsType[*pipit.Error](err); ok {
-		return refusal.Status
-	}
-	return 0
-}
 
 // api returns a client that works, or nil.
 func (e *checker) api(ctx context.Context, r *report) *client.Client {
@@ -44,9 +36,9 @@ func (e *checker) api(ctx context.Context, r *report) *client.Client {
 	case err == nil:
 		r.add(OK, "", "answers, takes the key and reaches its database")
 		return api
-	case status(err) == http.StatusUnauthorized:
+	case client.Status(err) == http.StatusUnauthorized:
 		r.add(Fail, "Set PIPIT_API_KEY to control's --admin-key.", "refuses the key")
-	case status(err) == http.StatusServiceUnavailable:
+	case client.Status(err) == http.StatusServiceUnavailable:
 		r.add(Fail, "Start Postgres, or mend control's --database-url.", "%v", err)
 	default:
 		r.add(Fail, "Start Pipit, or point PIPIT_URL at control's --listen.", "%v", err)
@@ -60,7 +52,7 @@ func (e *checker) edges(ctx context.Context, api *client.Client) {
 		list, err := pipit.Get[page.Of[feed.Edge]](ctx, api.Client, "/v1/edges", nil)
 		edges = list.Items
 		switch {
-		case status(err) == http.StatusForbidden:
+		case client.Status(err) == http.StatusForbidden:
 			r.add(Skipped, "", "needs the operator's key")
 		case err != nil:
 			r.add(Fail, "See control's log.", "%v", err)

@@ -34,10 +34,10 @@ func isPositive(n float64) bool { return n > 0 }
 // instance checks an edge or a control instance by its own health and metrics.
 func instance(ctx context.Context, r *report, address string) {
 	address = strings.TrimSuffix(address, "/")
-	metrics, err := get(ctx, address+"/metrics")
+	metrics, err := get(ctx, address+"/metrics", "")
 	var ready answer
 	if err == nil {
-		ready, err = get(ctx, address+"/readyz")
+		ready, err = get(ctx, address+"/readyz", "")
 	}
 	switch {
 	case err != nil:

@@ -27,16 +27,15 @@ const (
 
 // domains goes to each domain as a visitor would: by DNS, TLS and any proxy.
 func (e *checker) domains(ctx context.Context, api *client.Client) {
-	type token struct{ Token string }
-	var verification token
+	var token string
 	var all page.Of[domains.View]
 	e.check(ctx, "domains", func(ctx context.Context, r *report) {
 		var err error
-		verification, err = pipit.Call[token, struct{}](ctx, api.Client, http.MethodPost, "/v1/verifications", nil, nil)
+		token, err = api.VerificationToken(ctx)
 		if err == nil {
 			all, err = pipit.Get[page.Of[domains.View]](ctx, api.Client, "/v1/domains", nil)
 		}
-		if status(err) == http.StatusForbidden {
+		if client.Status(err) == http.StatusForbidden {
 			r.add(Skipped, "", "needs an editor's key")
 		} else if err != nil {
 			r.add(Fail, "See control's log.", "%v", err)
@@ -48,7 +47,7 @@ func (e *checker) domains(ctx context.Context, api *client.Client) {
 		}
 		e.check(ctx, "domain "+domain.Name, func(ctx context.Context, r *report) {
 			if base := e.baseOf(ctx, r, api, domain); base != "" {
-				visit(ctx, r, base, verification.Token)
+				visit(ctx, r, base, token)
 			}
 		})
 	}
@@ -79,10 +78,10 @@ func (e *checker) baseOf(ctx context.Context, r *report, api *client.Client, dom
 // only one of this installation takes the right one, and it says 404 only once control has confirmed it.
 func visit(ctx context.Context, r *report, base, token string) {
 	address := base + "/" + rand.Text()
-	wrong, err := get(ctx, address, wire.VerifyHeader, "wrong")
+	wrong, err := get(ctx, address, "wrong")
 	var right answer
 	if err == nil {
-		right, err = get(ctx, address, wire.VerifyHeader, token)
+		right, err = get(ctx, address, token)
 	}
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	_, unknown := errors.AsType[*net.DNSError](err)
@@ -123,14 +122,14 @@ type answer struct {
 	tls    *tls.ConnectionState
 }
 
-// get follows no redirect. headers are names and values in turn.
-func get(ctx context.Context, address string, headers ...string) (answer, error) {
+// get follows no redirect. It sends the verification token, if there is one.
+func get(ctx context.Context, address, token string) (answer, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, http.NoBody)
 	if err != nil {
 		return answer{}, err
 	}
-	for i := 0; i+1 < len(headers); i += 2 {
-		request.Header.Set(headers[i], headers[i+1])
+	if token != "" {
+		request.Header.Set(wire.VerifyHeader, token)
 	}
 	response, err := http.DefaultTransport.RoundTrip(request)
 	if err != nil {

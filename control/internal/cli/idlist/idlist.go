@@ -35,31 +35,24 @@ func Read(path, column string, options table.Options) ([]string, error) {
 	if err != nil && column != "" {
 		return nil, fmt.Errorf("--id-column: %w", err)
 	}
-	list := reader{column: at, bare: err != nil}
+	bare := err != nil
+	var ahead []table.Row
 	// With no name to know a header by, the first row is read too: a person who is missed is worse than an unknown ID.
-	if _, notNumber := strconv.Atoi(column); list.bare || notNumber == nil {
-		list.ahead = append(slices.Clone(t.Above), t.Header)
+	if _, notNumber := strconv.Atoi(column); bare || notNumber == nil {
+		ahead = append(slices.Clone(t.Above), t.Header)
 	}
-	return list.all(t)
+	return readIDs(t, ahead, at, bare)
 }
 
-type reader struct {
-	column int
-	bare   bool
-	ahead  []table.Row // that were taken for a header
-}
-
-func (r *reader) next(t *table.Table) (row table.Row, err error) {
-	if len(r.ahead) == 0 {
-		return t.Next()
-	}
-	row, r.ahead = r.ahead[0], r.ahead[1:]
-	return row, nil
-}
-
-func (r *reader) all(t *table.Table) (ids []string, err error) {
+// readIDs begins with the rows ahead, which were taken for a header.
+func readIDs(t *table.Table, ahead []table.Row, column int, bare bool) (ids []string, err error) {
 	for {
-		row, err := r.next(t)
+		var row table.Row
+		if len(ahead) > 0 {
+			row, ahead = ahead[0], ahead[1:]
+		} else {
+			row, err = t.Next()
+		}
 		switch {
 		case errors.Is(err, io.EOF) && len(ids) == 0:
 			return nil, errors.New("the file has no IDs in it")
@@ -69,11 +62,11 @@ func (r *reader) all(t *table.Table) (ids []string, err error) {
 			return nil, err
 		case row.Fault != nil:
 			return nil, fmt.Errorf("line %d: %w", row.Line, row.Fault)
-		case r.bare && row.Width() > 1:
+		case bare && row.Width() > 1:
 			return nil, fmt.Errorf("line %d has several cells, and no column is named external_id; "+
 				"name one with --id-column, or give --delimiter tab if each line is one ID", row.Line)
-		case !row.Blank() && row.Cell(r.column) != "":
-			ids = append(ids, table.Restore(row.Cell(r.column)))
+		case !row.Blank() && row.Cell(column) != "":
+			ids = append(ids, table.Restore(row.Cell(column)))
 		}
 	}
 }
