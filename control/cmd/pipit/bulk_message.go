@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strings"
 
 	"pipit/control/internal/transfer"
 )
@@ -34,8 +33,8 @@ func (f messageFlags) warn(ctx context.Context, forecast *transfer.MessageSummar
 	if f.Yes || !onTerminal() {
 		return true
 	}
-	answer, _ := prompt(ctx, "Make the links anyway? [y/N] ", false) // an interruption is no yes
-	return strings.HasPrefix(strings.ToLower(answer), "y")
+	yes, _ := agrees(ctx, "Make the links anyway?") // an interruption is no yes
+	return yes
 }
 
 // reportHeld ends a run that has made nothing.

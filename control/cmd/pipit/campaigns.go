@@ -19,10 +19,10 @@ type campaignsCommand struct {
 	Retarget retargetCampaign `cmd:"" help:"Give all of its links a new destination." example:"campaigns retarget spring https://example.com/over --keep-query"`
 	Undo     undoCampaign     `cmd:"" help:"Take its latest retarget or rewrite back. Later edits stay." example:"campaigns undo spring"`
 	Extend   extendCampaign   `cmd:"" help:"Move its end, and its links' expiry to 7 days after that." example:"campaigns extend spring 2030-05-31"`
-	Disable  disableCampaign  `cmd:"" help:"Disable all of its links." example:"campaigns disable spring"`
+	Disable  switchCampaign   `cmd:"" help:"Disable all of its links." example:"campaigns disable spring"`
 	Enable   enableCampaign   `cmd:"" help:"Enable the links that disable stopped." example:"campaigns enable spring --no-wait"`
-	Track    trackCampaign    `cmd:"" help:"Have all of its links, and those to come, track conversions." example:"campaigns track spring"`
-	Untrack  untrackCampaign  `cmd:"" help:"Stop that." example:"campaigns untrack spring"`
+	Track    switchCampaign   `cmd:"" help:"Have all of its links, and those to come, track conversions." example:"campaigns track spring"`
+	Untrack  switchCampaign   `cmd:"" help:"Stop that." example:"campaigns untrack spring"`
 	Delete   deleteCampaign   `cmd:"" help:"Delete all of its links for good, and then the campaign." example:"campaigns delete spring"`
 	QR       drawCampaignQR   `cmd:"" name:"qr" help:"Save the QR codes of all its links, as a ZIP or a sheet of labels." example:"campaigns qr spring -o codes.zip --format png --names id\ncampaigns qr spring -o labels.pdf --width-mm 35 --logo --caption '{link}'"`
 	Jobs     listJobs         `cmd:"" help:"List a campaign's jobs, newest first." example:"campaigns jobs spring"`
@@ -98,11 +98,7 @@ type editCampaign struct {
 }
 
 func (c *editCampaign) Run(ctx context.Context, s *session) error {
-	patch, err := mergePatch(c.campaignSettings, c.Unset)
-	if err != nil {
-		return err
-	}
-	return show(ctx, s, c.at().patch(), &patch, describeCampaign)
+	return edit(ctx, s, c.at(), c.campaignSettings, c.Unset, describeCampaign)
 }
 
 func (c *createCampaign) Run(ctx context.Context, s *session) error {

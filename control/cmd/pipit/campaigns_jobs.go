@@ -5,14 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"os"
 	"slices"
-	"strings"
 	"time"
 
-	pipit "pipit/control/client"
+	"github.com/alecthomas/kong"
+
 	"pipit/control/internal/campaigns"
+	"pipit/control/internal/cli/client"
 	"pipit/control/internal/cli/display"
 	"pipit/control/internal/cli/progress"
 	"pipit/control/internal/plumbing/page"
@@ -76,32 +76,20 @@ func (c *extendCampaign) Run(ctx context.Context, s *session) error {
 	return c.run(ctx, s, campaigns.Order{Action: "extend", EndsAt: c.End.orNil()})
 }
 
-type disableCampaign struct{ campaignJob }
+// switchCampaign is each command whose job takes nothing but its action, after which the command is named.
+type switchCampaign struct{ campaignJob }
+
+func (c *switchCampaign) Run(ctx context.Context, s *session, parsed *kong.Context) error {
+	return c.run(ctx, s, campaigns.Order{Action: parsed.Selected().Name})
+}
 
 type enableCampaign struct {
 	campaignJob
 	All bool `help:"Also enable the links that were disabled one by one, or whose cause is unknown."`
 }
 
-func (c *disableCampaign) Run(ctx context.Context, s *session) error {
-	return c.run(ctx, s, campaigns.Order{Action: "disable"})
-}
-
 func (c *enableCampaign) Run(ctx context.Context, s *session) error {
 	return c.run(ctx, s, campaigns.Order{Action: "enable", All: c.All})
-}
-
-type (
-	trackCampaign   struct{ campaignJob }
-	untrackCampaign struct{ campaignJob }
-)
-
-func (c *trackCampaign) Run(ctx context.Context, s *session) error {
-	return c.run(ctx, s, campaigns.Order{Action: "track"})
-}
-
-func (c *untrackCampaign) Run(ctx context.Context, s *session) error {
-	return c.run(ctx, s, campaigns.Order{Action: "untrack"})
 }
 
 type deleteCampaign struct {
@@ -117,8 +105,8 @@ func (c *deleteCampaign) confirm(ctx context.Context, s *session) error {
 	if err != nil || campaign.Links == nil || *campaign.Links == 0 {
 		return err
 	}
-	answer, err := prompt(ctx, "Delete its "+display.Count(*campaign.Links)+" links for good? [y/N] ", false)
-	if err == nil && !strings.HasPrefix(strings.ToLower(answer), "y") {
+	yes, err := agrees(ctx, "Delete its "+display.Count(*campaign.Links)+" links for good?")
+	if err == nil && !yes {
 		err = errors.New("nothing was deleted")
 	}
 	return err
@@ -136,16 +124,13 @@ func (c *deleteCampaign) Run(ctx context.Context, s *session) error {
 }
 
 func (c *campaignJob) run(ctx context.Context, s *session, order campaigns.Order) error {
-	job, err := call[campaigns.Job](ctx, s, c.at("jobs").post(), &order)
-	if err != nil {
-		return err
-	}
-	return c.follow(ctx, s, job)
+	return runJob(ctx, s, c.at("jobs").post(), &order, c.waiting)
 }
 
-// follow shows a job that has started, once it has ended.
-func (w waiting) follow(ctx context.Context, s *session, job campaigns.Job) (err error) {
-	if !w.NoWait {
+// runJob starts a job, and shows it once it has ended.
+func runJob[In any](ctx context.Context, s *session, r request, body *In, w waiting) error {
+	job, err := call[campaigns.Job](ctx, s, r, body)
+	if err == nil && !w.NoWait {
 		job, err = await(ctx, s, job)
 	}
 	if err == nil {
@@ -177,16 +162,11 @@ func await(ctx context.Context, s *session, job campaigns.Job) (campaigns.Job, e
 		latest, err := call[campaigns.Job](ctx, s, r, noBody)
 		if err == nil {
 			job, answered = latest, time.Now()
-		} else if isFinal(err) || time.Since(answered) > outageTimeout {
+		} else if client.IsFinal(err) || time.Since(answered) > outageTimeout {
 			return job, fmt.Errorf("job %d may still run: %w", job.ID, err)
 		}
 	}
 	return job, nil
-}
-
-func isFinal(err error) bool {
-	refusal, ok := errors.AsType[*pipit.Error](err)
-	return ok && refusal.Status < http.StatusInternalServerError && refusal.Status != http.StatusTooManyRequests
 }
 
 func describeJob(j campaigns.Job) [][]string {

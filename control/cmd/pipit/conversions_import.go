@@ -5,9 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
-	"slices"
 	"strings"
 
 	"pipit/control/internal/cli/progress"
@@ -24,13 +22,11 @@ type importOrders struct {
 	Campaign string `placeholder:"NAME" help:"The campaign of the external IDs, for rows that name none."`
 	Currency string `placeholder:"CODE" help:"Such as EUR, for rows that name none."`
 
-	Column    map[string]string `placeholder:"FIELD=NAME" mapsep:"none" group:"Reading the file" help:"The column, by name or number, of id, amount, currency, at, click_id, external_id, campaign, customer_id, refunded, status, type or refund_of. Worked out unless set; FIELD= leaves it out."`
-	Decimal   string            `enum:",point,comma" default:"" placeholder:"point|comma" group:"Reading the file" help:"How to read 1.234, if no other amount shows it."`
-	DateOrder string            `enum:",dmy,mdy" default:"" placeholder:"dmy|mdy" group:"Reading the file" help:"How to read 01/02/2024, if no other date shows it."`
-	Timezone  string            `default:"UTC" group:"Reading the file" help:"The zone of times that have no offset."`
-	Encoding  string            `placeholder:"NAME" group:"Reading the file" help:"Such as windows-1252 or shift_jis. Worked out unless set."`
-	Delimiter string            `placeholder:"CHAR" group:"Reading the file" help:"One character, or the word tab. Worked out unless set."`
-	Sheet     string            `placeholder:"NAME" group:"Reading the file" help:"The sheet of a workbook that has several tables."`
+	Column       map[string]string `placeholder:"FIELD=NAME" mapsep:"none" group:"Reading the file" help:"The column, by name or number, of id, amount, currency, at, click_id, external_id, campaign, customer_id, refunded, status, type or refund_of. Worked out unless set; FIELD= leaves it out."`
+	Decimal      string            `enum:",point,comma" default:"" placeholder:"point|comma" group:"Reading the file" help:"How to read 1.234, if no other amount shows it."`
+	DateOrder    string            `enum:",dmy,mdy" default:"" placeholder:"dmy|mdy" group:"Reading the file" help:"How to read 01/02/2024, if no other date shows it."`
+	Timezone     string            `default:"UTC" group:"Reading the file" help:"The zone of times that have no offset."`
+	readingFlags `group:"Reading the file"`
 }
 
 func (*importOrders) Help() string {
@@ -53,7 +49,7 @@ func (c *importOrders) Run(ctx context.Context, s *session) error {
 	}
 	defer input.Close()
 	options := orders.Options{
-		Table:   table.Options{Encoding: c.Encoding, Delimiter: c.Delimiter, Sheet: c.Sheet},
+		Table:   c.table(),
 		Dates:   table.Dates{Order: table.DateOrder(c.DateOrder), Zone: location},
 		Columns: c.Column, Currency: c.Currency, Campaign: c.Campaign, Decimal: money.MarkNamed(c.Decimal),
 	}
@@ -82,11 +78,7 @@ func (c *importOrders) Run(ctx context.Context, s *session) error {
 }
 
 func describeOrders(s *orders.Summary) {
-	var columns []string
-	for _, field := range slices.Sorted(maps.Keys(s.Columns)) {
-		columns = append(columns, fmt.Sprintf("%s from %q", field, s.Columns[field]))
-	}
-	fmt.Println("Columns:", strings.Join(columns, ", "))
+	fmt.Println("Columns:", strings.Join(describeColumns(s.Columns), ", "))
 	verb := "Recorded"
 	if s.DryRun {
 		verb = "Dry run, nothing stored. Would record"

@@ -87,11 +87,7 @@ type setDomain struct {
 }
 
 func (c *setDomain) Run(ctx context.Context, s *session) error {
-	patch, err := mergePatch(c.domainSettings, c.Unset)
-	if err != nil {
-		return err
-	}
-	return show(ctx, s, at("domains", c.Name).patch(), &patch, describeDomain)
+	return edit(ctx, s, at("domains", c.Name), c.domainSettings, c.Unset, describeDomain)
 }
 
 type nextCodes struct{ domainName }

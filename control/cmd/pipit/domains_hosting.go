@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"strings"
+	"time"
 
 	"pipit/control/internal/certificates"
 	"pipit/control/internal/cli/display"
@@ -50,7 +51,7 @@ func answerOf(report *dnsrecords.DNSReport) string {
 func certificateOf(c certificates.Certificate) string {
 	cell := c.State
 	if c.ExpiresAt != nil {
-		cell += ", ends " + c.ExpiresAt.Format("2006-01-02")
+		cell += ", ends " + c.ExpiresAt.Format(time.DateOnly)
 	}
 	if c.Error != "" {
 		cell += ": " + c.Error

@@ -12,7 +12,6 @@ import (
 	"pipit/control/internal/cli/display"
 	"pipit/control/internal/cli/idlist"
 	"pipit/control/internal/erasure"
-	"pipit/control/internal/transfer/table"
 	"pipit/shared/pace"
 )
 
@@ -24,10 +23,8 @@ type eraseCommand struct {
 	DryRun      bool     `help:"Count what would be erased, and change nothing."`
 	Yes         bool     `short:"y" help:"On a terminal, do not ask first."`
 
-	IDColumn  string `name:"id-column" placeholder:"NAME" group:"Reading the file" help:"The column of IDs, by name or number. external_id unless set."`
-	Encoding  string `placeholder:"NAME" group:"Reading the file" help:"Such as windows-1252 or shift_jis. Worked out unless set."`
-	Delimiter string `placeholder:"CHAR" group:"Reading the file" help:"One character, or the word tab. Worked out unless set."`
-	Sheet     string `placeholder:"NAME" group:"Reading the file" help:"The sheet of a workbook that has several tables."`
+	IDColumn     string `name:"id-column" placeholder:"NAME" group:"Reading the file" help:"The column of IDs, by name or number. external_id unless set."`
+	readingFlags `group:"Reading the file"`
 }
 
 func (*eraseCommand) Help() string {
@@ -43,8 +40,7 @@ Examples:
 func (c *eraseCommand) requests() (all []erasure.Request, err error) {
 	ids := c.ExternalIDs
 	if c.File != "" {
-		options := table.Options{Encoding: c.Encoding, Delimiter: c.Delimiter, Sheet: c.Sheet}
-		listed, err := idlist.Read(c.File, c.IDColumn, options)
+		listed, err := idlist.Read(c.File, c.IDColumn, c.table())
 		if err != nil {
 			return nil, err
 		}
@@ -80,8 +76,7 @@ func (c *eraseCommand) Run(ctx context.Context, s *session) error {
 		if err := display.Table(os.Stderr, describeErasure(found)); err != nil {
 			return err
 		}
-		answer, err := prompt(ctx, "Erase them for good? [y/N] ", false)
-		if err != nil || !strings.HasPrefix(strings.ToLower(answer), "y") {
+		if yes, _ := agrees(ctx, "Erase them for good?"); !yes {
 			return errors.New("nothing was erased")
 		}
 	}

@@ -4,12 +4,9 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"maps"
 	"os"
-	"slices"
 	"strings"
 
-	"pipit/control/internal/cli/client"
 	"pipit/control/internal/cli/progress"
 	"pipit/control/internal/transfer"
 )
@@ -19,7 +16,7 @@ type importCommand struct {
 	DryRun  bool   `help:"Report conflicts and bad rows, and store nothing."`
 	Refused string `placeholder:"FILE" help:"Where refused rows go. NAME.refused.csv unless set."`
 	sourceFlags
-	client.Flags
+	remote
 }
 
 func (*importCommand) Help() string {
@@ -33,11 +30,7 @@ Examples:
 	PIPIT_KUTT_KEY=… pipit import --kutt-url https://kutt.example`
 }
 
-func (c *importCommand) Run(ctx context.Context) error {
-	api, err := c.Client()
-	if err != nil {
-		return err
-	}
+func (c *importCommand) Run(ctx context.Context, s *session) error {
 	meter := progress.New(os.Stderr)
 	defer meter.Clear()
 	source, input, err := c.open(ctx, c.File, meter.Report)
@@ -52,7 +45,7 @@ func (c *importCommand) Run(ctx context.Context) error {
 	defer refused.Discard()
 	summary, err := transfer.Import{
 		Source: source, DryRun: c.DryRun, Refused: refused,
-		Create: api.CreateLinks, Registry: api.Registry(), Progress: meter.Report,
+		Create: s.api.CreateLinks, Registry: s.api.Registry(), Progress: meter.Report,
 	}.Do(ctx)
 	meter.Clear()
 	if err != nil && summary.Created > 0 && !c.DryRun {
@@ -64,7 +57,7 @@ func (c *importCommand) Run(ctx context.Context) error {
 	if err := refused.Keep(); err != nil {
 		return err
 	}
-	if to := summaryOut(refused); c.JSON {
+	if to := summaryOut(refused); s.json {
 		err = printSummary(to, summary)
 	} else {
 		describeImport(to, summary)
@@ -76,17 +69,13 @@ func (c *importCommand) Run(ctx context.Context) error {
 }
 
 func describeImport(out io.Writer, s transfer.ImportSummary) {
-	var columns []string
-	for _, field := range slices.Sorted(maps.Keys(s.Columns)) {
-		columns = append(columns, fmt.Sprintf("%s from %q", field, s.Columns[field]))
-	}
 	list := func(label string, items []string) {
 		if len(items) > 0 {
 			fmt.Fprintf(out, "%s: %s\n", label, printable(strings.Join(items, ", ")))
 		}
 	}
 	list("Layout", []string{s.Layout})
-	list("Columns", columns)
+	list("Columns", describeColumns(s.Columns))
 	list("Ignored", s.Ignored)
 	list("New domains", s.Domains)
 	list("New campaigns", s.Campaigns)

@@ -25,11 +25,7 @@ func (c *editLink) Run(ctx context.Context, s *session) error {
 	if err := c.takePassword(ctx); err != nil {
 		return err
 	}
-	patch, err := mergePatch(c.linkChanges, c.Unset)
-	if err != nil {
-		return err
-	}
-	return show(ctx, s, c.at().patch(), &patch, describeLink)
+	return edit(ctx, s, c.at(), c.linkChanges, c.Unset, describeLink)
 }
 
 type (

@@ -22,13 +22,7 @@ func (c *setLogo) Run(ctx context.Context, s *session) error {
 	if err != nil {
 		return err
 	}
-	r := at("logo").put()
-	prepared, err := s.api.NewRequest(ctx, r.method, r.path, r.query, bytes.NewReader(file))
-	if err != nil {
-		return err
-	}
-	prepared.Header.Set("Content-Type", http.DetectContentType(file))
-	answer, err := s.api.Do(prepared)
+	answer, err := s.send(ctx, at("logo").put(), http.DetectContentType(file), bytes.NewReader(file))
 	if err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	pipit "pipit/control/client"
 	"pipit/control/internal/access"
 	"pipit/control/internal/cli/display"
 	"pipit/control/internal/members"
@@ -94,18 +95,13 @@ func (c oneMember) id(ctx context.Context, s *session) (string, error) {
 	if !strings.Contains(c.Member, "@") {
 		return c.Member, nil
 	}
-	for cursor := new(string); cursor != nil; {
-		request := at("members").with("cursor", *cursor, "limit", strconv.Itoa(largestPage))
-		got, err := call[page.Of[members.Member]](ctx, s, request, noBody)
+	for m, err := range pipit.List[members.Member](ctx, s.api.Client, pipit.Path("members"), nil) {
 		if err != nil {
 			return "", err
 		}
-		for _, m := range got.Items {
-			if strings.EqualFold(m.Email, c.Member) {
-				return fmt.Sprint(m.ID), nil
-			}
+		if strings.EqualFold(m.Email, c.Member) {
+			return fmt.Sprint(m.ID), nil
 		}
-		cursor = got.NextCursor
 	}
 	return "", fmt.Errorf("%s is not a member of this workspace", c.Member)
 }

@@ -42,6 +42,12 @@ func prompt(ctx context.Context, question string, secret bool) (string, error) {
 	}
 }
 
+// agrees asks a question to which only a yes is a yes.
+func agrees(ctx context.Context, question string) (bool, error) {
+	answer, err := prompt(ctx, question+" [y/N] ", false)
+	return strings.HasPrefix(strings.ToLower(answer), "y"), err
+}
+
 // readPassword reads a file's one line. A terminal is asked without an echo.
 func readPassword(ctx context.Context, path string) (password string, err error) {
 	if path == "-" && onTerminal() {

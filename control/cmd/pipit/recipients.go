@@ -61,9 +61,7 @@ type keepUnclicked struct {
 	Output      string `short:"o" placeholder:"FILE" help:"The file's own name with -unclicked unless set. - is standard output."`
 	IDColumn    string `name:"id-column" placeholder:"NAME" help:"The column with the external IDs or short URLs. Unless set: external_id, or else short_url."`
 	SkipUnknown bool   `help:"Leave out the rows that have no link in the campaign."`
-	Encoding    string `placeholder:"NAME" help:"Such as windows-1252 or shift_jis. Worked out unless set."`
-	Delimiter   string `placeholder:"CHAR" help:"One character, or the word tab. Worked out unless set."`
-	Sheet       string `placeholder:"NAME" help:"The sheet of a workbook that has several tables."`
+	readingFlags
 	countingFlags
 }
 

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 
 	"pipit/control/internal/campaigns"
 	"pipit/control/internal/cli/display"
@@ -55,16 +54,11 @@ func (c *rewriteLinks) Run(ctx context.Context, s *session) error {
 		if err := display.Table(os.Stderr, describePreview(preview)); err != nil {
 			return err
 		}
-		answer, err := prompt(ctx, "Change "+counted(preview.Changed, "link")+"? [y/N] ", false)
-		if err != nil || !strings.HasPrefix(strings.ToLower(answer), "y") {
+		if yes, _ := agrees(ctx, "Change "+counted(preview.Changed, "link")+"?"); !yes {
 			return errors.New("nothing was changed")
 		}
 	}
-	job, err := call[campaigns.Job](ctx, s, at("rewrites").post(), &draft)
-	if err != nil {
-		return err
-	}
-	return c.follow(ctx, s, job)
+	return runJob(ctx, s, at("rewrites").post(), &draft, c.waiting)
 }
 
 // previewWhole adds up the previews of all links.
@@ -138,9 +132,5 @@ func (c *undoCampaign) Run(ctx context.Context, s *session) error {
 }
 
 func (w waiting) act(ctx context.Context, s *session, id int64, action string) error {
-	job, err := call[campaigns.Job](ctx, s, at("rewrites", fmt.Sprint(id), action).post(), noBody)
-	if err != nil {
-		return err
-	}
-	return w.follow(ctx, s, job)
+	return runJob(ctx, s, at("rewrites", fmt.Sprint(id), action).post(), noBody, w)
 }

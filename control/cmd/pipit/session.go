@@ -80,6 +80,17 @@ func present[T any](s *session, value T, describe func(T) [][]string) error {
 	return err
 }
 
+// edit makes a PATCH of the flags that are given and the fields to unset, and shows the result.
+func edit[Out, Flags any](
+	ctx context.Context, s *session, r request, set Flags, unset []string, describe func(Out) [][]string,
+) error {
+	patch, err := mergePatch(set, unset)
+	if err != nil {
+		return err
+	}
+	return show(ctx, s, r.patch(), &patch, describe)
+}
+
 // remove makes a DELETE, and says what it did.
 func remove(ctx context.Context, s *session, r request, verb, subject string) error {
 	if _, err := call[struct{}](ctx, s, r.delete(), noBody); err != nil {
@@ -98,6 +109,16 @@ func fields(pairs ...string) [][]string {
 	return slices.DeleteFunc(slices.Collect(slices.Chunk(pairs, 2)), func(pair []string) bool { return pair[1] == "" })
 }
 
+// send makes a call whose body is a file, and returns the answer for the caller to close.
+func (s *session) send(ctx context.Context, r request, contentType string, file io.Reader) (io.ReadCloser, error) {
+	prepared, err := s.api.NewRequest(ctx, r.method, r.path, r.query, file)
+	if err != nil {
+		return nil, err
+	}
+	prepared.Header.Set("Content-Type", contentType)
+	return s.api.Do(prepared)
+}
+
 // download saves an answer to a file, which appears only when it is whole. "-" is standard output.
 func download(ctx context.Context, s *session, r request, path string) error {
 	return exchange(ctx, s, r, http.NoBody, path)
@@ -105,12 +126,7 @@ func download(ctx context.Context, s *session, r request, path string) error {
 
 // exchange is download for a request that sends a file.
 func exchange(ctx context.Context, s *session, r request, file io.Reader, path string) error {
-	prepared, err := s.api.NewRequest(ctx, r.method, r.path, r.query, file)
-	if err != nil {
-		return err
-	}
-	prepared.Header.Set("Content-Type", "application/octet-stream")
-	body, err := s.api.Do(prepared)
+	body, err := s.send(ctx, r, "application/octet-stream", file)
 	if err != nil {
 		return err
 	}

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 
-	"pipit/control/internal/campaigns"
 	"pipit/control/internal/cli/display"
 	"pipit/control/internal/links/search"
 )
@@ -33,17 +32,9 @@ type renameTag struct {
 }
 
 func (c *renameTag) Run(ctx context.Context, s *session) error {
-	return runTagJob(ctx, s, at("tags", c.Tag).patch(), c)
+	return runJob(ctx, s, at("tags", c.Tag).patch(), c, waiting{})
 }
 
 func (c *deleteTag) Run(ctx context.Context, s *session) error {
-	return runTagJob(ctx, s, at("tags", c.Tag).delete(), noBody)
-}
-
-func runTagJob[Body any](ctx context.Context, s *session, r request, body *Body) error {
-	job, err := call[campaigns.Job](ctx, s, r, body)
-	if err != nil {
-		return err
-	}
-	return waiting{}.follow(ctx, s, job)
+	return runJob(ctx, s, at("tags", c.Tag).delete(), noBody, waiting{})
 }

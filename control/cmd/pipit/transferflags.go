@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -17,17 +19,22 @@ import (
 	"pipit/control/internal/transfer/table"
 )
 
-// tableFlags are shared by the commands that read a table.
-type tableFlags struct {
-	URLColumn  string `name:"url-column" placeholder:"NAME" group:"Reading the file" help:"The column of destinations, by name or number."`
-	CodeColumn string `placeholder:"NAME" group:"Reading the file" help:"The column of codes."`
-	Encoding   string `placeholder:"NAME" group:"Reading the file" help:"Such as windows-1252 or shift_jis. Worked out unless set."`
-	Delimiter  string `placeholder:"CHAR" group:"Reading the file" help:"One character, or the word tab. Worked out unless set."`
-	Sheet      string `placeholder:"NAME" group:"Reading the file" help:"The sheet of a workbook that has several tables."`
+// readingFlags are shared by the commands that read a table.
+type readingFlags struct {
+	Encoding  string `placeholder:"NAME" help:"Such as windows-1252 or shift_jis. Worked out unless set."`
+	Delimiter string `placeholder:"CHAR" help:"One character, or the word tab. Worked out unless set."`
+	Sheet     string `placeholder:"NAME" help:"The sheet of a workbook that has several tables."`
 }
 
-func (f tableFlags) table() table.Options {
+func (f readingFlags) table() table.Options {
 	return table.Options{Encoding: f.Encoding, Delimiter: f.Delimiter, Sheet: f.Sheet}
+}
+
+// tableFlags are for a table of links.
+type tableFlags struct {
+	URLColumn    string `name:"url-column" placeholder:"NAME" group:"Reading the file" help:"The column of destinations, by name or number."`
+	CodeColumn   string `placeholder:"NAME" group:"Reading the file" help:"The column of codes."`
+	readingFlags `group:"Reading the file"`
 }
 
 // sourceFlags are shared by import and verify, so that both read a file alike.
@@ -80,6 +87,13 @@ func refusedFile(given string, input *disk.Input) (*disk.Output, error) {
 		return nil, err
 	}
 	return out, out.Open()
+}
+
+func describeColumns(byField map[string]string) (columns []string) {
+	for _, field := range slices.Sorted(maps.Keys(byField)) {
+		columns = append(columns, fmt.Sprintf("%s from %q", field, byField[field]))
+	}
+	return columns
 }
 
 // printFindings lists the first findings, one a line.

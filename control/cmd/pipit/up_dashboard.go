@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
-	"net/http"
 
-	pipit "pipit/control/client"
 	"pipit/control/internal/cli/client"
 	"pipit/control/internal/cli/home"
 	"pipit/control/internal/members"
@@ -25,15 +23,15 @@ func (c *upCommand) dashboardEntry(ctx context.Context, state *home.State) strin
 }
 
 func inviteFirstUser(ctx context.Context, state *home.State) (string, error) {
-	api, err := (&client.Flags{Server: state.URL, APIKey: state.AdminKey}).Client()
+	s, err := (&remote{client.Flags{Server: state.URL, APIKey: state.AdminKey}}).ProvideSession()
 	if err != nil {
 		return "", err
 	}
-	joined, err := pipit.Get[page.Of[members.Member]](ctx, api.Client, "/v1/members", nil)
+	joined, err := call[page.Of[members.Member]](ctx, s, at("members"), noBody)
 	if err != nil || len(joined.Items) > 0 {
 		return "", err
 	}
 	draft := members.InvitationDraft{Role: "operator"}
-	invitation, err := pipit.Call[members.Invitation](ctx, api.Client, http.MethodPost, "/v1/invitations", nil, &draft)
+	invitation, err := call[members.Invitation](ctx, s, at("invitations").post(), &draft)
 	return invitation.URL, err
 }

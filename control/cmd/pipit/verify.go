@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 
-	"pipit/control/internal/cli/client"
 	"pipit/control/internal/cli/progress"
 	"pipit/control/internal/transfer"
 )
@@ -15,7 +14,7 @@ type verifyCommand struct {
 	File string `arg:"" optional:"" help:"Any file that import reads, or - for standard input."`
 	Edge string `placeholder:"URL" help:"The edge to ask. The server's base URL unless set."`
 	sourceFlags
-	client.Flags
+	remote
 }
 
 func (*verifyCommand) Help() string {
@@ -27,12 +26,8 @@ Examples:
 	pipit verify yourls.csv --domain go.example.com --edge http://edge.internal:8080`
 }
 
-func (c *verifyCommand) Run(ctx context.Context) error {
-	api, err := c.Client()
-	if err != nil {
-		return err
-	}
-	base, err := api.BaseURL(ctx)
+func (c *verifyCommand) Run(ctx context.Context, s *session) error {
+	base, err := s.api.BaseURL(ctx)
 	if err != nil {
 		return err
 	}
@@ -45,10 +40,10 @@ func (c *verifyCommand) Run(ctx context.Context) error {
 	defer input.Close()
 	summary, err := transfer.Verify{
 		Source: source, Edge: cmp.Or(c.Edge, base.Scheme+"://"+base.Host), DefaultHost: base.Hostname(),
-		Token: api.VerificationToken, Progress: meter.Report,
+		Token: s.api.VerificationToken, Progress: meter.Report,
 		Report: func(d transfer.Difference) error {
 			meter.Clear()
-			if c.JSON {
+			if s.json {
 				return printSummary(os.Stdout, d)
 			}
 			text := fmt.Sprintf("line %d: %s: want %s, got %s", d.Line, cmp.Or(d.Link, "no link"), d.Want, d.Got)
@@ -61,7 +56,7 @@ func (c *verifyCommand) Run(ctx context.Context) error {
 		return err
 	}
 	c.finished()
-	if c.JSON {
+	if s.json {
 		err = printSummary(os.Stdout, summary)
 	} else {
 		_, err = fmt.Printf("%s as in the file, %d different, %d skipped for having no code.\n",

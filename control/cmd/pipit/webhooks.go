@@ -67,11 +67,7 @@ type editWebhook struct {
 }
 
 func (c *editWebhook) Run(ctx context.Context, s *session) error {
-	patch, err := mergePatch(c, nil)
-	if err != nil {
-		return err
-	}
-	return show(ctx, s, c.at().patch(), &patch, func(w webhooks.Webhook) [][]string {
+	return edit(ctx, s, c.at(), c, nil, func(w webhooks.Webhook) [][]string {
 		return [][]string{webhookRow(w)}
 	})
 }
