@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"pipit/bench/load"
-	"pipit/bench/measure"
 	"pipit/bench/stack"
 )
 
@@ -17,7 +16,6 @@ import (
 func (b *Suite) adapters(ctx context.Context) error {
 	b.Section("Single creates through /v1, Bitly's API and MCP: durable, 64 clients")
 	return b.with(ctx, stack.Options{Edges: -1, ControlArgs: []string{"--profiles"}}, func(s *installation) error {
-		used := func() time.Duration { return measure.CPU(s.Controls[0].PID()) + measure.CPU(s.Postgres.PID()) }
 		var urls, answered int
 		through := func(name, path, body string, status int) *contender {
 			return &contender{name: name, run: func(int) (load.Round, error) {
@@ -29,9 +27,9 @@ func (b *Suite) adapters(ctx context.Context) error {
 				for i, head := range plan.Heads { // as the official client for TypeScript sends; the others ignore it
 					plan.Heads[i] = strings.Replace(head, "\r\n", "\r\nMcp-Protocol-Version: 2025-11-25\r\n", 1)
 				}
-				before := used()
+				before := s.controlCPU()
 				round, err := load.Drive(ctx, plan, false, 0)
-				round.CPU, answered = used()-before, answered+round.Requests
+				round.CPU, answered = s.controlCPU()-before, answered+round.Requests
 				return round, err
 			}}
 		}

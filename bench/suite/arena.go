@@ -62,7 +62,7 @@ func (b *Suite) inArena(ctx context.Context, set setting, work func(*arena) erro
 		tlsAddress = strings.Replace(tlsAddress, "127.0.0.1", set.tlsHost, 1)
 	}
 	args := slices.Concat(set.edgeArgs, []string{"--tls-listen", tlsAddress, "--tls-dir", chain.Dir})
-	return b.withSink(ctx, stack.Options{EdgeArgs: args}, func(s *installation, sink *load.ClickSink) error {
+	return b.withSink(ctx, stack.Options{EdgeArgs: args}, func(s *installation) error {
 		a := &arena{installation: s, suite: b, chain: chain}
 		if err := a.makeLinks(ctx, b.size(set.links)); err != nil {
 			return err
@@ -86,8 +86,8 @@ func (b *Suite) inArena(ctx context.Context, set setting, work func(*arena) erro
 				return err
 			}
 		}
-		if sink.Clicks.Load() != a.redirects {
-			return fmt.Errorf("the edge shipped %d clicks for %d redirects", sink.Clicks.Load(), a.redirects)
+		if s.sink.Clicks.Load() != a.redirects {
+			return fmt.Errorf("the edge shipped %d clicks for %d redirects", s.sink.Clicks.Load(), a.redirects)
 		}
 		b.Figure("clicks shipped", "all %d", a.redirects)
 		return nil
@@ -193,7 +193,8 @@ func (a *arena) underWrk(name string, plan driver.Plan) (row, error) {
 // enter makes a contender of a server under a row's load.
 func (a *arena) enter(ctx context.Context, s *server, r row) *contender {
 	c := &contender{name: r.name + ": " + s.name}
-	c.run = func(int) (load.Round, error) { return r.generate(ctx, s, a.suite.Round) }
+	length := time.Duration(a.suite.Seconds * float64(time.Second))
+	c.run = func(int) (load.Round, error) { return r.generate(ctx, s, length) }
 	if s == a.edge && a.suite.Profiles != "" {
 		c.profile = func() error { return a.profile(ctx, r) }
 	}

@@ -127,10 +127,7 @@ func (b *Suite) bigFilter(ctx context.Context, s *bigRun) error {
 	if _, err := stack.Call[struct{}](ctx, s.API, http.MethodPost, "/v1/invalidations", `{"new_epoch":true}`); err != nil {
 		return err
 	}
-	if err := until(ctx, 200*time.Millisecond, func() (built bool, err error) {
-		err = s.db.QueryRow(ctx, `SELECT EXISTS (SELECT FROM snapshots JOIN feed_head USING (epoch))`).Scan(&built)
-		return built, err
-	}); err != nil {
+	if err := s.untilTrue(ctx, `SELECT EXISTS (SELECT FROM snapshots JOIN feed_head USING (epoch))`); err != nil {
 		return err
 	}
 	b.Result("a filter built from the table and stored", fmt.Sprintf("%.1f s", time.Since(began).Seconds()))
@@ -189,10 +186,7 @@ func (b *Suite) bigBlast(ctx context.Context, s *bigRun) error {
 		return err
 	}
 	ended := time.Now()
-	err = until(ctx, 200*time.Millisecond, func() (bool, error) {
-		counted, err := s.counted(ctx, "/v1/stats?campaign=blast")
-		return counted == int64(links), err
-	})
+	err = s.untilCounted(ctx, 200*time.Millisecond, "/v1/stats?campaign=blast", int64(links))
 	b.Result(fmt.Sprintf("a blast over %d fresh links at %d/s", links, rate), fmt.Sprintf(
 		"%.0f /s, p50 %.1f ms, p99 %.1f ms; all counted %.1f s after the last",
 		round.Rate(), round.Middle(), round.Tail(), time.Since(ended).Seconds()))

@@ -14,12 +14,14 @@ import (
 	"pipit/bench/stack"
 )
 
+// progress is how far a job on many links has come.
+type progress struct {
+	ID, Changed int
+	State       string
+}
+
 // campaign disables every link of the bulk job, while single creates go on.
 func (b *Suite) campaign(ctx context.Context, s *installation, links int) error {
-	type progress struct {
-		ID, Changed int
-		State       string
-	}
 	live, err := s.sampleOfBulk()
 	if err := cmp.Or(err, s.exec(ctx, "CHECKPOINT")); err != nil {
 		return err
@@ -99,10 +101,7 @@ func (b *Suite) archive(ctx context.Context) error {
 		if err = cmp.Or(err, control.Start(ctx)); err != nil {
 			return err
 		}
-		if err := until(ctx, 200*time.Millisecond, func() (done bool, err error) {
-			err = s.db.QueryRow(ctx, `SELECT NOT EXISTS (SELECT FROM links WHERE archive_id IS NULL)`).Scan(&done)
-			return done, err
-		}); err != nil {
+		if err := s.untilTrue(ctx, `SELECT NOT EXISTS (SELECT FROM links WHERE archive_id IS NULL)`); err != nil {
 			return err
 		}
 		warm, cold, err := sizes()

@@ -31,11 +31,11 @@ func groupedRow(i int) string {
 func (b *Suite) clicks(ctx context.Context) error { return b.clicksIn(ctx, "Postgres", "") }
 
 func (b *Suite) clickHouse(ctx context.Context) error {
-	if b.ClickHouse == "" {
+	if b.ClickhouseURL == "" {
 		b.NotRun("clicks in ClickHouse", "it needs --clickhouse-url")
 		return nil
 	}
-	return b.clicksIn(ctx, "ClickHouse", b.ClickHouse)
+	return b.clicksIn(ctx, "ClickHouse", b.ClickhouseURL)
 }
 
 func (b *Suite) clicksIn(ctx context.Context, store, clickHouse string) error {
@@ -75,6 +75,14 @@ func (s *installation) counted(ctx context.Context, path string) (int64, error) 
 	return stats.Clicks, err
 }
 
+// untilCounted polls stats until they have so many clicks.
+func (s *installation) untilCounted(ctx context.Context, pause time.Duration, path string, clicks int64) error {
+	return until(ctx, pause, func() (bool, error) {
+		counted, err := s.counted(ctx, path)
+		return counted == clicks, err
+	})
+}
+
 // freshness clicks just after each delivery, which is the longest wait.
 func (b *Suite) freshness(ctx context.Context, s *installation, code string) error {
 	var sent int64
@@ -83,10 +91,7 @@ func (b *Suite) freshness(ctx context.Context, s *installation, code string) err
 			return err
 		}
 		sent++
-		return until(ctx, 10*time.Millisecond, func() (bool, error) {
-			clicks, err := s.counted(ctx, "/v1/links/"+code+"/stats")
-			return clicks == sent, err
-		})
+		return s.untilCounted(ctx, 10*time.Millisecond, "/v1/links/"+code+"/stats", sent)
 	})
 	if err == nil {
 		b.Target("a click is in the stats, at worst of ten", measure.Millis(slices.Max(took)), "within 2 s", slices.Max(took) <= 2*time.Second)

@@ -13,26 +13,22 @@ import (
 func (b *Suite) cold(ctx context.Context) error {
 	links := b.size(1_000_000)
 	b.Section(fmt.Sprintf("Cold links: each once, at random from %d; 64 connections, all on both cores", links))
-	return b.withSink(ctx, stack.Options{}, func(s *installation, _ *load.ClickSink) error {
+	return b.withSink(ctx, stack.Options{}, func(s *installation) error {
 		if err := s.seed(ctx, links); err != nil {
 			return err
 		}
-		return b.besidePgbench(ctx, s, links)
-	})
-}
-
-func (b *Suite) besidePgbench(ctx context.Context, s *installation, links int) error {
-	ours := b.coldVisits(ctx, "Pipit", s, links)
-	theirs := &contender{name: "pgbench, the same rows by key", run: func(int) (load.Round, error) {
-		const script = "\\set n random(0, %d)\nSELECT * FROM links WHERE code = left(md5(:n), 12) AND domain_id = 1"
-		return load.Pgbench(ctx, s.DatabaseURL, fmt.Sprintf(script, links-1), b.length(3*time.Second))
-	}}
-	var spent costs
-	ours.run = spent.of(s, ours.run)
-	err := b.compare(theirs, ours)
-	if err == nil {
+		var spent costs
+		ours := b.coldVisits(ctx, "Pipit", s, links)
+		ours.run = spent.of(s, ours.run)
+		theirs := &contender{name: "pgbench, the same rows by key", run: func(int) (load.Round, error) {
+			const script = "\\set n random(0, %d)\nSELECT * FROM links WHERE code = left(md5(:n), 12) AND domain_id = 1"
+			return load.Pgbench(ctx, s.DatabaseURL, fmt.Sprintf(script, links-1), b.length(3*time.Second))
+		}}
+		if err := b.compare(theirs, ours); err != nil {
+			return err
+		}
 		b.Figure("CPU of a cold redirect", "%s", &spent)
 		b.atLeast("cold redirects, against pgbench", ours.against(theirs, load.Round.Rate), 0.8)
-	}
-	return err
+		return nil
+	})
 }

@@ -14,7 +14,7 @@ import (
 func (b *Suite) creates(ctx context.Context) error {
 	links := b.size(1_000_000)
 	b.Section(fmt.Sprintf("Single creates on top of %d links, a tenth of them repeats: durable, 64 clients", links))
-	return b.withSink(ctx, stack.Options{}, func(s *installation, _ *load.ClickSink) error {
+	return b.withSink(ctx, stack.Options{}, func(s *installation) error {
 		if err := s.seed(ctx, links); err != nil {
 			return err
 		}
@@ -23,10 +23,9 @@ func (b *Suite) creates(ctx context.Context) error {
 		theirs := &contender{name: "pgbench, into links and link_reuse", run: func(int) (load.Round, error) {
 			return load.Pgbench(ctx, s.DatabaseURL, "\\set n random(1000000000, 1000000000000000)\n"+fmt.Sprintf(insertNumbered, "(SELECT :n::bigint AS n) one"), b.length(4*time.Second))
 		}}
-		if err := b.race(theirs, ours); err != nil {
+		if err := b.compare(theirs, ours); err != nil {
 			return err
 		}
-		b.rates(theirs, ours)
 		b.Figure("CPU of a create", "%s", &spent)
 		b.atLeast("creates, against pgbench", ours.against(theirs, load.Round.Rate), 1)
 		rate := measure.Median(ours.each(load.Round.Rate))
@@ -47,9 +46,8 @@ func (b *Suite) singleEdits(ctx context.Context, s *installation, links int) err
 		plan.Length = b.length(2 * time.Second)
 		return load.Drive(ctx, plan, false, 0)
 	})}
-	err := b.race(ours)
+	err := b.compare(ours)
 	if err == nil {
-		b.rates(ours)
 		b.Figure("CPU of an edit", "%s", &spent)
 	}
 	return err

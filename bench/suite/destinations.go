@@ -37,10 +37,7 @@ func (b *Suite) destinations(ctx context.Context) error {
 		if _, err := stack.Call[struct{}](ctx, s.API, http.MethodPatch, "/v1/workspaces/1", `{"health_checks":true}`); err != nil {
 			return err
 		}
-		err = until(ctx, 200*time.Millisecond, func() (done bool, err error) {
-			err = s.db.QueryRow(ctx, `SELECT coalesce(bool_and(state = 'ok'), false) FROM destinations`).Scan(&done)
-			return done, err
-		})
+		err = s.untilTrue(ctx, `SELECT coalesce(bool_and(state = 'ok'), false) FROM destinations`)
 		b.Target("health checks of all, from turning them on",
 			fmt.Sprintf("%d request, %.1f s", requests.Load(), time.Since(began).Seconds()), "1 request", requests.Load() == 1)
 		return err
@@ -49,10 +46,6 @@ func (b *Suite) destinations(ctx context.Context) error {
 
 // timeJob starts a job below /v1/rewrites, which must change so many links.
 func (b *Suite) timeJob(ctx context.Context, s *installation, what, path, body string, links int) (id int, err error) {
-	type progress struct {
-		ID, Changed int
-		State       string
-	}
 	began := time.Now()
 	job, err := stack.Call[progress](ctx, s.API, http.MethodPost, path, body)
 	if err != nil {

@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"time"
 
-	"pipit/bench/load"
 	"pipit/bench/stack"
 )
 
@@ -16,13 +15,8 @@ import (
 func (b *Suite) erasure(ctx context.Context) error {
 	links, people := b.size(1_000_000), b.size(10_000)
 	b.Section(fmt.Sprintf("Erasure: %d people at random from %d personal links, each clicked once", people, links))
-	return b.with(ctx, stack.Options{ControlArgs: []string{"--profiles"}}, func(installed *installation) error {
-		s := &sender{installation: installed, clicks: load.NewClickStream(installed.Stack)}
-		codes, err := s.fill(ctx, links, func(i int) string { return personalRow(i, "spring") })
-		if err != nil {
-			return err
-		}
-		if err := cmp.Or(s.clickEach(ctx, codes, time.Now().Add(-time.Hour)), s.rest(ctx)); err != nil {
+	return b.with(ctx, stack.Options{ControlArgs: []string{"--profiles"}}, func(s *installation) error {
+		if err := s.clickedCampaign(ctx, links); err != nil {
 			return err
 		}
 		var ids []string

@@ -23,7 +23,7 @@ func (b *Suite) filter(ctx context.Context) error {
 	total := b.size(1_000_000_000)
 	b.Section(fmt.Sprintf("A filter of %d codes: those of 100,000 real links, and random hashes for the rest", total))
 	// Bans are off, since they would end the count of false positives.
-	return b.withSink(ctx, stack.Options{EdgeArgs: []string{"--scan-limit", "0"}}, func(s *installation, _ *load.ClickSink) error {
+	return b.withSink(ctx, stack.Options{EdgeArgs: []string{"--scan-limit", "0"}}, func(s *installation) error {
 		codes, err := s.fill(ctx, b.size(100_000), plainRow)
 		if err != nil {
 			return err

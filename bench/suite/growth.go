@@ -14,8 +14,8 @@ import (
 func (b *Suite) growth(ctx context.Context) error {
 	few, many := b.size(1_000_000), b.size(10_000_000)
 	b.Section(fmt.Sprintf("Growth: %d links against %d; 64 connections, all on both cores", many, few))
-	return b.withSink(ctx, stack.Options{}, func(small *installation, _ *load.ClickSink) error {
-		return b.withSink(ctx, stack.Options{}, func(large *installation, _ *load.ClickSink) error {
+	return b.withSink(ctx, stack.Options{}, func(small *installation) error {
+		return b.withSink(ctx, stack.Options{}, func(large *installation) error {
 			if err := cmp.Or(small.seed(ctx, few), large.seed(ctx, many)); err != nil {
 				return err
 			}

@@ -69,8 +69,7 @@ func (b *Suite) microsPerClick(ctx context.Context, s *installation, rate int, s
 	if skewed {
 		choose = load.Skewed(rand.New(rand.NewPCG(1, 2)), links)
 	}
-	used := func() time.Duration { return measure.CPU(s.Controls[0].PID()) + measure.CPU(s.Postgres.PID()) }
-	stream, before, began := load.NewClickStream(s.Stack), used(), time.Now()
+	stream, before, began := load.NewClickStream(s.Stack), s.controlCPU(), time.Now()
 	for i := 1; i <= requests; i++ {
 		due := began.Add(time.Duration(i) * wire.ShipEvery)
 		stream.Seal(each, due, func() string { return codes[choose()] })
@@ -79,5 +78,5 @@ func (b *Suite) microsPerClick(ctx context.Context, s *installation, rate int, s
 			return 0, err
 		}
 	}
-	return float64((used() - before).Microseconds()) / float64(requests*each), nil
+	return float64((s.controlCPU() - before).Microseconds()) / float64(requests*each), nil
 }

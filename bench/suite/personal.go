@@ -109,7 +109,7 @@ func (s *sender) growTo(ctx context.Context, b *Suite, links int) error {
 		s.links, s.firstCode = first+size, cmp.Or(s.firstCode, codes[0])
 		// A job goes out every hour, and the last has just gone.
 		sent := began.Add(time.Duration(job-b.size(10_000_000)/s.jobSize) * time.Hour)
-		clicking.Go(func() error { return s.clickEach(ctx, codes, sent) })
+		clicking.Go(func() error { return clickEach(ctx, s.clicks, codes, sent) })
 	}
 	if err := clicking.Wait(); err != nil {
 		return err
@@ -125,22 +125,31 @@ func (s *sender) growTo(ctx context.Context, b *Suite, links int) error {
 }
 
 // clickEach spreads the clicks over an hour.
-func (s *sender) clickEach(ctx context.Context, codes []string, from time.Time) error {
+func clickEach(ctx context.Context, clicks *load.ClickStream, codes []string, from time.Time) error {
 	const batch = 500
 	order := rand.New(rand.NewPCG(1, 2)).Perm(len(codes))
 	for done := 0; done < len(order); {
 		at := from.Add(time.Hour * time.Duration(done) / time.Duration(len(order)))
-		s.clicks.Seal(min(batch, len(order)-done), at, func() string {
+		clicks.Seal(min(batch, len(order)-done), at, func() string {
 			done++
 			return codes[order[done-1]]
 		})
-		if s.clicks.Full() || done == len(order) {
-			if err := s.clicks.Ship(ctx); err != nil {
+		if clicks.Full() || done == len(order) {
+			if err := clicks.Ship(ctx); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+// clickedCampaign makes personal links in the campaign "spring", each clicked once in the last hour.
+func (s *installation) clickedCampaign(ctx context.Context, links int) error {
+	codes, err := s.fill(ctx, links, func(i int) string { return personalRow(i, "spring") })
+	if err != nil {
+		return err
+	}
+	return cmp.Or(clickEach(ctx, load.NewClickStream(s.Stack), codes, time.Now().Add(-time.Hour)), s.rest(ctx))
 }
 
 // Of a table's name, these say whose its bytes are. The feed's events and the filter do not stay with a link.

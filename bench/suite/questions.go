@@ -83,15 +83,14 @@ func (s *installation) asker(ctx context.Context) (asker, error) {
 
 // cost returns the CPU of control and Postgres for each question: the median of five, after one that warms the caches.
 func (a asker) cost(ctx context.Context, questions []question) (costs []time.Duration, err error) {
-	cpu := func() time.Duration { return measure.CPU(a.Controls[0].PID()) + measure.CPU(a.Postgres.PID()) }
 	for _, q := range questions {
 		var spent []time.Duration
 		for range 6 {
-			before := cpu()
+			before := a.controlCPU()
 			if err := a.ask(ctx, q); err != nil {
 				return nil, err
 			}
-			spent = append(spent, cpu()-before)
+			spent = append(spent, a.controlCPU()-before)
 		}
 		costs = append(costs, measure.Median(spent[1:]))
 	}

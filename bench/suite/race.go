@@ -163,13 +163,16 @@ func (s *server) again(
 }
 
 // withSink is with, for edges that ship their clicks to a counter, since ingest would need a core of its own.
-func (b *Suite) withSink(ctx context.Context, options stack.Options, work func(*installation, *load.ClickSink) error) error {
+func (b *Suite) withSink(ctx context.Context, options stack.Options, work func(*installation) error) error {
 	var sink load.ClickSink
 	ingest := httptest.NewServer(&sink)
 	defer ingest.Close()
 	options.EdgeArgs = slices.Concat(options.EdgeArgs, []string{"--ingest-url", ingest.URL, "--profiles"})
 	options.ControlArgs = slices.Concat(options.ControlArgs, []string{"--profiles"})
-	return b.with(ctx, options, func(s *installation) error { return work(s, &sink) })
+	return b.with(ctx, options, func(s *installation) error {
+		s.sink = &sink
+		return work(s)
+	})
 }
 
 // isolate gives the edge the server's core, and everything else the other, until the returned function is called.

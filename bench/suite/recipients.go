@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"time"
 
-	"pipit/bench/load"
 	"pipit/bench/measure"
 	"pipit/bench/stack"
 )
@@ -17,13 +16,8 @@ import (
 func (b *Suite) recipients(ctx context.Context) error {
 	links := b.size(1_000_000)
 	b.Section(fmt.Sprintf("Recipients: a campaign of %d links, each clicked once", links))
-	return b.with(ctx, stack.Options{Edges: -1}, func(installed *installation) error {
-		s := &sender{installation: installed, clicks: load.NewClickStream(installed.Stack)}
-		codes, err := s.fill(ctx, links, func(i int) string { return personalRow(i, "spring") })
-		if err != nil {
-			return err
-		}
-		if err := cmp.Or(s.clickEach(ctx, codes, time.Now().Add(-time.Hour)), s.rest(ctx)); err != nil {
+	return b.with(ctx, stack.Options{Edges: -1}, func(s *installation) error {
+		if err := s.clickedCampaign(ctx, links); err != nil {
 			return err
 		}
 		// A new process, so that its peak is that of the stream.
@@ -31,10 +25,10 @@ func (b *Suite) recipients(ctx context.Context) error {
 		if err := s.Controls[0].Start(ctx); err != nil {
 			return err
 		}
-		if err := b.streamRecipients(ctx, installed, links); err != nil {
+		if err := b.streamRecipients(ctx, s, links); err != nil {
 			return err
 		}
-		return b.funnel(ctx, installed, links)
+		return b.funnel(ctx, s, links)
 	})
 }
 

@@ -14,28 +14,30 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"pipit/bench/load"
 	"pipit/bench/measure"
 	"pipit/bench/stack"
 	"pipit/shared/pace"
 )
 
+// Config holds the flags of pipit-bench.
+type Config struct {
+	Bin          string  `default:"bin" env:"-" help:"The folder of the built programs."`
+	CurrentNginx string  `type:"existingfile" env:"-" help:"An nginx with OpenSSL 3.5 or later, for the rows of TLS."`
+	Rounds       int     `default:"9" env:"-" help:"Rounds of each comparison."`
+	Seconds      float64 `default:"1" env:"-" help:"The length of a round in the table. wrk's are whole seconds."`
+	Scale        float64 `default:"1" env:"-" help:"Multiplies sizes and other durations. The targets hold at 1."`
+	Profiles     string  `type:"path" env:"-" help:"A folder for the edge's CPU profile in each row of the table."`
+
+	ClickhouseURL string        `env:"-" help:"For the part clickhouse: a database that does not exist yet, and that is left behind."`
+	BigLoad       time.Duration `default:"45m" env:"-" help:"How long the part big makes links."`
+}
+
 // Suite is one run.
 type Suite struct {
+	Config
 	*measure.Report
-	Bin, Dir string
-	// CurrentNginx, if set, is an nginx that has post-quantum key exchange.
-	CurrentNginx string
-	// ClickHouse, if set, is the URL of a database that does not exist yet.
-	ClickHouse string
-	// BigLoad is how long the big run makes links.
-	BigLoad time.Duration
-	// Profiles, if set, is a folder for the edge's CPU profiles.
-	Profiles string
-	Rounds   int
-	// Round is the length of a round in an arena.
-	Round time.Duration
-	// Scale multiplies every size, and every other duration. The targets hold at 1.
-	Scale float64
+	Dir string
 }
 
 func (b *Suite) size(n int) int { return max(10, int(b.Scale*float64(n))) }
@@ -47,7 +49,8 @@ func (b *Suite) length(d time.Duration) time.Duration {
 // installation is a running stack with a connection to its database.
 type installation struct {
 	*stack.Stack
-	db *pgx.Conn
+	db   *pgx.Conn
+	sink *load.ClickSink // set by withSink
 }
 
 // with runs work on a fresh installation, and removes it afterwards.
@@ -67,7 +70,7 @@ func (b *Suite) with(ctx context.Context, options stack.Options, work func(*inst
 		return err
 	}
 	defer func() { _ = db.Close(ctx) }()
-	return work(&installation{s, db})
+	return work(&installation{Stack: s, db: db})
 }
 
 func (s *installation) exec(ctx context.Context, statements ...string) error {
@@ -82,6 +85,11 @@ func (s *installation) exec(ctx context.Context, statements ...string) error {
 // rest does now what Postgres would otherwise do in the middle of a measurement.
 func (s *installation) rest(ctx context.Context) error {
 	return s.exec(ctx, "VACUUM ANALYZE", "CHECKPOINT")
+}
+
+// controlCPU is what control and Postgres have used together.
+func (s *installation) controlCPU() time.Duration {
+	return measure.CPU(s.Controls[0].PID()) + measure.CPU(s.Postgres.PID())
 }
 
 func destination(i int) string {
@@ -152,4 +160,12 @@ func until(ctx context.Context, pause time.Duration, done func() (bool, error)) 
 			return ctx.Err()
 		}
 	}
+}
+
+// untilTrue polls a query.
+func (s *installation) untilTrue(ctx context.Context, query string) error {
+	return until(ctx, 200*time.Millisecond, func() (done bool, err error) {
+		err = s.db.QueryRow(ctx, query).Scan(&done)
+		return done, err
+	})
 }

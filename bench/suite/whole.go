@@ -38,10 +38,7 @@ func (b *Suite) whole(ctx context.Context) error {
 					return round, err
 				}
 				ended := time.Now()
-				err = until(ctx, 100*time.Millisecond, func() (bool, error) {
-					counted, err := s.counted(ctx, "/v1/stats")
-					return counted == sent, err
-				})
+				err = s.untilCounted(ctx, 100*time.Millisecond, "/v1/stats", sent)
 				lag = time.Since(ended)
 				return round, err
 			})(0)
@@ -63,7 +60,8 @@ func (b *Suite) soak(ctx context.Context) error {
 	const rate = 4000 // few of these are hot
 	links, length := b.size(500_000), b.length(10*time.Minute)
 	b.Section(fmt.Sprintf("Soak: %s of %d redirects/s over %d links in turn, which overflow a cache of 64 MiB, and 1,000 unknown codes a second", length, rate, links))
-	return b.withSink(ctx, stack.Options{EdgeArgs: []string{"--scan-limit", "0", "--cache-size", "64MiB"}}, func(s *installation, _ *load.ClickSink) error {
+	options := stack.Options{EdgeArgs: []string{"--scan-limit", "0", "--cache-size", "64MiB"}}
+	return b.withSink(ctx, options, func(s *installation) error {
 		if err := s.seed(ctx, links); err != nil {
 			return err
 		}

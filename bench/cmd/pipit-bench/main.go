@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"pipit/bench/load"
 	"pipit/bench/measure"
@@ -17,16 +16,8 @@ import (
 )
 
 type grammar struct {
-	Parts        []string `arg:"" optional:"" help:"Parts or groups (table, short, long). table and short unless given."`
-	Bin          string   `default:"bin" env:"-" help:"The folder of the built programs."`
-	CurrentNginx string   `type:"existingfile" env:"-" help:"An nginx with OpenSSL 3.5 or later, for the rows of TLS."`
-	Rounds       int      `default:"9" env:"-" help:"Rounds of each comparison."`
-	Seconds      float64  `default:"1" env:"-" help:"The length of a round in the table. wrk's are whole seconds."`
-	Scale        float64  `default:"1" env:"-" help:"Multiplies sizes and other durations. The targets hold at 1."`
-	Profiles     string   `type:"path" env:"-" help:"A folder for the edge's CPU profile in each row of the table."`
-
-	ClickhouseURL string        `env:"-" help:"For the part clickhouse: a database that does not exist yet, and that is left behind."`
-	BigLoad       time.Duration `default:"45m" env:"-" help:"How long the part big makes links."`
+	Parts []string `arg:"" optional:"" help:"Parts or groups (table, short, long). table and short unless given."`
+	suite.Config
 }
 
 func (g *grammar) Run(ctx context.Context) error {
@@ -41,16 +32,7 @@ func (g *grammar) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	b := &suite.Suite{
-		Report:       &measure.Report{Out: os.Stdout},
-		CurrentNginx: g.CurrentNginx,
-		ClickHouse:   g.ClickhouseURL,
-		BigLoad:      g.BigLoad,
-		Profiles:     g.Profiles,
-		Rounds:       g.Rounds,
-		Round:        time.Duration(g.Seconds * float64(time.Second)),
-		Scale:        g.Scale,
-	}
+	b := &suite.Suite{Config: g.Config, Report: &measure.Report{Out: os.Stdout}}
 	if g.Profiles != "" {
 		if err := os.MkdirAll(g.Profiles, 0o750); err != nil {
 			return err
