@@ -46,14 +46,15 @@ func nameTaken(err error) error {
 // RemoveWorkspace ends the actor's workspace and its keys, in one transaction with the rest. Its row stays, for the
 // codes and the audit log that name it.
 func (s *Service) RemoveWorkspace(ctx context.Context, actor Actor, rest func(pgx.Tx) error) error {
+	inFirst := actor
+	inFirst.Workspace = DefaultWorkspace // whose log can still be read
 	defer s.Forget()
 	return s.db.Tx(ctx, func(tx pgx.Tx) error {
 		var name string
 		err := tx.QueryRow(ctx, `
 			WITH keys AS (UPDATE api_keys SET revoked_at = now() WHERE workspace_id = $1 AND revoked_at IS NULL)
 			UPDATE workspaces SET removed_at = now(), settings = '{}' WHERE id = $1 RETURNING name`, actor.Workspace).Scan(&name)
-		actor.Workspace = DefaultWorkspace // whose log can still be read
-		return cmp.Or(err, rest(tx), actor.Record(ctx, tx, "workspace.removed", name, ""))
+		return cmp.Or(err, rest(tx), inFirst.Record(ctx, tx, "workspace.removed", name, ""))
 	})
 }
 
