@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -14,6 +13,7 @@ import (
 
 	"pipit/control/internal/plumbing/page"
 	"pipit/control/internal/plumbing/problem"
+	"pipit/control/internal/postgres"
 )
 
 // KeyDraft asks for a key.
@@ -73,11 +73,10 @@ func (s *Service) CreateKey(ctx context.Context, actor Actor, draft KeyDraft) (k
 		if err := actor.CheckUnrevoked(ctx, tx); err != nil {
 			return err
 		}
-		rows, _ := tx.Query(ctx, `
+		key, err = postgres.Row[Key](ctx, tx, pgx.ErrNoRows, `
 			INSERT INTO api_keys (workspace_id, name, role, hash, prefix, created_by, expires_at, limits)
 			VALUES ($1, $2, $3, $4, $5, $6, $7, $8) RETURNING `+keyColumns,
 			actor.Workspace, draft.Name, draft.Role, stored, secret[:12], actor.Name, draft.ExpiresAt, limits)
-		key, err = pgx.CollectOneRow(rows, pgx.RowToStructByPos[Key])
 		if err != nil {
 			return err
 		}
@@ -111,11 +110,8 @@ func revoke(ctx context.Context, tx pgx.Tx, actor Actor, id int64) error {
 	err := tx.QueryRow(ctx, `
 		UPDATE api_keys SET revoked_at = now() WHERE id = $1 AND revoked_at IS NULL AND (workspace_id = $2 OR $3)
 		RETURNING workspace_id, name`, id, actor.Workspace, actor.Has(Operator)).Scan(&actor.Workspace, &name)
-	if errors.Is(err, pgx.ErrNoRows) {
-		return problem.NotFound("there is no such key")
-	}
 	if err != nil {
-		return err
+		return postgres.IfNone(err, problem.NotFound("there is no such key"))
 	}
 	return actor.Record(ctx, tx, "key.revoked", keyName(id), name)
 }

@@ -34,11 +34,7 @@ func (s *Service) WorkspaceByID(ctx context.Context, actor Actor, id int64) (Wor
 	if id != int64(actor.Workspace) && !actor.Has(Operator) || id != int64(int32(id)) {
 		return Workspace{}, errNone
 	}
-	w, err := s.Workspace(ctx, System(int32(id)))
-	if problem.Is(err, problem.KindInvalid) {
-		err = errNone
-	}
-	return w, err
+	return s.findWorkspace(ctx, int32(id), errNone)
 }
 
 // UpdateWorkspace changes a workspace through edit, while nobody else can.

@@ -3,7 +3,6 @@ package access
 import (
 	"cmp"
 	"context"
-	"errors"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -78,13 +77,14 @@ func scanWorkspace(row pgx.CollectableRow) (w Workspace, err error) {
 }
 
 // Workspace describes the actor's workspace.
-func (s *Service) Workspace(ctx context.Context, actor Actor) (w Workspace, err error) {
-	rows, _ := s.db.Query(ctx, selectWorkspaces+`id = $1`, actor.Workspace)
-	w, err = pgx.CollectOneRow(rows, scanWorkspace)
-	if errors.Is(err, pgx.ErrNoRows) {
-		err = problem.Invalid("workspace_id", "there is no such workspace")
-	}
-	return w, err
+func (s *Service) Workspace(ctx context.Context, actor Actor) (Workspace, error) {
+	return s.findWorkspace(ctx, actor.Workspace, problem.Invalid("workspace_id", "there is no such workspace"))
+}
+
+func (s *Service) findWorkspace(ctx context.Context, id int32, none error) (Workspace, error) {
+	rows, _ := s.db.Query(ctx, selectWorkspaces+`id = $1`, id)
+	w, err := pgx.CollectOneRow(rows, scanWorkspace)
+	return w, postgres.IfNone(err, none)
 }
 
 // Enter moves the operator to another workspace. Zero means the actor's own.

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/mholt/acmez/v3"
 	"github.com/mholt/acmez/v3/acme"
 
@@ -92,6 +91,6 @@ func (s solver) set(ctx context.Context, answer *string) error {
 
 // Challenges lists those of the orders under way.
 func (s *Service) Challenges(ctx context.Context) ([]wire.Challenge, error) {
-	rows, _ := s.DB.Query(ctx, `SELECT name, challenge FROM certificates WHERE challenge IS NOT NULL`)
-	return pgx.CollectRows(rows, pgx.RowToStructByPos[wire.Challenge])
+	return postgres.Rows[wire.Challenge](ctx, s.DB,
+		`SELECT name, challenge FROM certificates WHERE challenge IS NOT NULL`)
 }

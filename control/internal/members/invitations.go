@@ -3,7 +3,6 @@ package members
 import (
 	"cmp"
 	"context"
-	"errors"
 	"strings"
 	"time"
 
@@ -41,15 +40,6 @@ const invitationColumns = `id, workspace_id, email, role, created_by, expires_at
 
 var errNoInvitation = problem.NotFound("this invitation has been used, has expired or was withdrawn; ask for a new one")
 
-func oneInvitation(ctx context.Context, db postgres.Querier, sql string, args ...any) (Invitation, error) {
-	rows, _ := db.Query(ctx, sql, args...)
-	i, err := pgx.CollectOneRow(rows, pgx.RowToStructByPos[Invitation])
-	if errors.Is(err, pgx.ErrNoRows) {
-		err = errNoInvitation
-	}
-	return i, err
-}
-
 // Invite makes a link that works once, for seven days. Only its hash is kept.
 func (s *Service) Invite(ctx context.Context, actor access.Actor, draft InvitationDraft) (i Invitation, err error) {
 	draft.Email = strings.TrimSpace(draft.Email)
@@ -78,7 +68,7 @@ func (s *Service) Invite(ctx context.Context, actor access.Actor, draft Invitati
 		if first && draft.Role == "" && actor.Has(access.Operator) {
 			role = access.Operator
 		}
-		i, err = oneInvitation(ctx, tx, `
+		i, err = postgres.Row[Invitation](ctx, tx, errNoInvitation, `
 			INSERT INTO invitations (hash, workspace_id, email, role, created_by, expires_at)
 			VALUES ($1, $2, $3, $4, $5, $6) RETURNING `+invitationColumns,
 			hashOf(token), actor.Workspace, draft.Email, role, actor.Name, time.Now().Add(invitationLifetime))
@@ -129,10 +119,8 @@ func (s *Service) Withdraw(ctx context.Context, actor access.Actor, id int64) er
 				r AS (DELETE FROM resets WHERE id = $1 AND (workspace_id = $2 OR $3) RETURNING member_id)
 			SELECT * FROM i UNION ALL SELECT email, 'reset' FROM members JOIN r ON id = member_id`,
 			id, actor.Workspace, actor.Has(access.Operator)).Scan(&email, &detail)
-		if errors.Is(err, pgx.ErrNoRows) {
-			return errNoInvitation
-		} else if err != nil {
-			return err
+		if err != nil {
+			return postgres.IfNone(err, errNoInvitation)
 		}
 		return actor.Record(ctx, tx, "member.uninvited", cmp.Or(email, "anyone with the link"), detail)
 	})
@@ -147,7 +135,7 @@ type Offer struct {
 
 // Offer describes a token's invitation without using it, since mail scanners open links.
 func (s *Service) Offer(ctx context.Context, token string) (o Offer, err error) {
-	o.Invitation, err = oneInvitation(ctx, s.db,
+	o.Invitation, err = postgres.Row[Invitation](ctx, s.db, errNoInvitation,
 		`SELECT `+invitationColumns+` FROM invitations WHERE hash = $1 AND expires_at > now()`, hashOf(token))
 	if err == nil {
 		err = s.db.QueryRow(ctx, `SELECT name, EXISTS (SELECT FROM members WHERE email = $2) FROM workspaces WHERE id = $1`,

@@ -8,6 +8,7 @@ import (
 
 	"pipit/control/internal/access"
 	"pipit/control/internal/plumbing/problem"
+	"pipit/control/internal/postgres"
 )
 
 // Join uses an invitation, and returns the token of a session. The password is a new account's, or that of the one
@@ -84,7 +85,7 @@ func (s *Service) Accept(ctx context.Context, session Session, invitation string
 }
 
 func accept(ctx context.Context, tx pgx.Tx, a account, invitation string, bySSO bool) (workspace int32, err error) {
-	i, err := oneInvitation(ctx, tx,
+	i, err := postgres.Row[Invitation](ctx, tx, errNoInvitation,
 		`DELETE FROM invitations WHERE hash = $1 AND expires_at > now() RETURNING `+invitationColumns, hashOf(invitation))
 	if err != nil {
 		return 0, err

@@ -3,7 +3,6 @@ package members
 import (
 	"cmp"
 	"context"
-	"errors"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -51,12 +50,8 @@ func (s *Service) Get(ctx context.Context, actor access.Actor, id int64) (Member
 }
 
 func getMember(ctx context.Context, db postgres.Querier, workspace int32, id int64) (Member, error) {
-	rows, _ := db.Query(ctx, selectMembers+`WHERE r.workspace_id = $1 AND m.id = $2`, workspace, id)
-	m, err := pgx.CollectOneRow(rows, pgx.RowToStructByPos[Member])
-	if errors.Is(err, pgx.ErrNoRows) {
-		err = errNoMember
-	}
-	return m, err
+	return postgres.Row[Member](ctx, db, errNoMember,
+		selectMembers+`WHERE r.workspace_id = $1 AND m.id = $2`, workspace, id)
 }
 
 // maker is the member as the maker of keys. An operator's are in any workspace.
@@ -190,8 +185,8 @@ func dropUnusedAccount(ctx context.Context, tx pgx.Tx, id int64) error {
 
 // Dismiss ends every membership and invitation of a workspace that is being removed.
 func Dismiss(ctx context.Context, tx pgx.Tx, actor access.Actor) error {
-	rows, _ := tx.Query(ctx, selectMembers+`WHERE r.workspace_id = $1 ORDER BY m.id FOR UPDATE OF m`, actor.Workspace)
-	all, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Member])
+	all, err := postgres.Rows[Member](ctx, tx,
+		selectMembers+`WHERE r.workspace_id = $1 ORDER BY m.id FOR UPDATE OF m`, actor.Workspace)
 	for _, m := range all {
 		if m.Role == access.Operator {
 			return problem.Conflict("", "%s is an operator through this workspace; change that role first", m.Email)

@@ -59,10 +59,7 @@ func standingOf(ctx context.Context, db postgres.Querier, workspace int32, email
 		FROM members m JOIN memberships r ON r.member_id = m.id WHERE m.email = $1
 		ORDER BY r.workspace_id <> $2, r.created_at LIMIT 1`, email, workspace).
 		Scan(&s.id, &s.here, &s.elsewhere, &s.workspace, &s.role)
-	if errors.Is(err, pgx.ErrNoRows) {
-		return standing{}, nil
-	}
-	return s, err
+	return s, postgres.IfNone(err, nil)
 }
 
 // Reset makes a link that works once, for seven days. Whoever has it can enter the account, so an admin gets one only
@@ -167,10 +164,7 @@ func (s *Service) ResetFor(ctx context.Context, token string) (email string, err
 	err = s.db.QueryRow(ctx, `
 		SELECT email FROM resets r JOIN members m ON m.id = r.member_id WHERE hash = $1 AND expires_at > now()`,
 		hashOf(token)).Scan(&email)
-	if errors.Is(err, pgx.ErrNoRows) {
-		err = errNoReset
-	}
-	return email, cmp.Or(err, s.needPasswords())
+	return email, cmp.Or(postgres.IfNone(err, errNoReset), s.needPasswords())
 }
 
 // UseReset sets a password and returns the token of a session, which still owes the account's second factor.

@@ -53,9 +53,8 @@ func (h Held) Has(kind string) bool {
 
 // List also answers a session that has yet to show a factor, so that it can be offered those that there are.
 func (s *Service) List(ctx context.Context, session members.Session) (h Held, err error) {
-	rows, _ := s.DB.Query(ctx, `SELECT id, kind, name, created_at, used_at FROM factors WHERE member_id = $1 ORDER BY id`,
-		session.Member)
-	h.Factors, err = pgx.CollectRows(rows, pgx.RowToStructByPos[Factor])
+	h.Factors, err = postgres.Rows[Factor](ctx, s.DB,
+		`SELECT id, kind, name, created_at, used_at FROM factors WHERE member_id = $1 ORDER BY id`, session.Member)
 	if err != nil {
 		return h, err
 	}
@@ -147,10 +146,10 @@ func (s *Service) Clear(ctx context.Context, actor access.Actor, member int64) e
 				c AS (DELETE FROM recovery_codes USING m WHERE member_id = m.id),
 				s AS (DELETE FROM sessions USING m WHERE member_id = m.id)
 			SELECT email FROM m`, member, actor.Workspace).Scan(&email)
-		if errors.Is(err, pgx.ErrNoRows) {
-			return problem.NotFound("there is no such member")
+		if err != nil {
+			return postgres.IfNone(err, problem.NotFound("there is no such member"))
 		}
-		return cmp.Or(err, actor.Record(ctx, tx, "member.changed", "user:"+email, "second factors cleared"))
+		return actor.Record(ctx, tx, "member.changed", "user:"+email, "second factors cleared")
 	})
 }
 

@@ -5,17 +5,16 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net"
 	"net/url"
 
 	"github.com/go-webauthn/webauthn/protocol"
 	"github.com/go-webauthn/webauthn/webauthn"
-	"github.com/jackc/pgx/v5"
 
 	"pipit/control/internal/members"
 	"pipit/control/internal/plumbing/problem"
+	"pipit/control/internal/postgres"
 )
 
 // holder is a person with their passkeys, at the dashboard's origin.
@@ -84,10 +83,7 @@ func (s *Service) takeChallenge(ctx context.Context, session members.Session) (c
 		UPDATE sessions SET challenge = NULL
 		FROM (SELECT challenge FROM sessions WHERE id = $1 AND challenge IS NOT NULL FOR UPDATE) old
 		WHERE id = $1 RETURNING old.challenge`, session.ID).Scan(&c)
-	if errors.Is(err, pgx.ErrNoRows) {
-		err = refused(err)
-	}
-	return c, err
+	return c, postgres.IfNone(err, refused(err))
 }
 
 func refused(cause error) error {

@@ -1,6 +1,7 @@
 package factors
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
@@ -54,11 +55,8 @@ func (s *Service) useRecoveryCode(ctx context.Context, session members.Session, 
 	return s.DB.Tx(ctx, func(tx pgx.Tx) error {
 		used, err := tx.Exec(ctx, `DELETE FROM recovery_codes WHERE member_id = $1 AND hash = $2`,
 			session.Member, hashOf(code))
-		if err != nil {
-			return err
-		}
-		if used.RowsAffected() == 0 {
-			return errWrongCode
+		if err != nil || used.RowsAffected() == 0 {
+			return cmp.Or(err, errWrongCode)
 		}
 		if err := session.Record(ctx, tx, "member.changed", session.Name, "recovery code used"); err != nil {
 			return err
