@@ -43,6 +43,11 @@ func (d *Domain) ShortURL(code string) string {
 	return d.Origin + (&url.URL{Path: "/" + code}).EscapedPath()
 }
 
+// WithoutScheme returns a short URL as a message or a poster may have it.
+func WithoutScheme(shortURL string) string {
+	return strings.TrimPrefix(strings.TrimPrefix(shortURL, "https://"), "http://")
+}
+
 // CodeShape is what the domain's generated codes look like. A length other than 0 replaces its own.
 func (d *Domain) CodeShape(length int) codes.Shape {
 	return codes.Shape{Domain: d.ID, SingleCase: d.CaseInsensitive, Length: cmp.Or(length, d.CodeLength)}
@@ -123,14 +128,13 @@ func (r *Registry) Reload(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	all = r.withPlanned(all)
-	for _, d := range all {
+	next.all = r.withPlanned(all)
+	for _, d := range next.all {
 		next.byID[d.ID], next.byName[d.Name] = d, d
 		if d.Default {
 			next.defaultDomain = d
 		}
 	}
-	next.all = all
 	if next.defaultDomain == nil {
 		return errors.New("the database has no default domain")
 	}

@@ -11,6 +11,7 @@ import (
 	"pipit/control/internal/codes"
 	"pipit/control/internal/destination"
 	"pipit/control/internal/dnsrecords"
+	"pipit/control/internal/plumbing/etag"
 	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/safety"
 	"pipit/shared/wire"
@@ -29,6 +30,9 @@ type Settings struct {
 	AppleApps   json.RawMessage `json:"apple_app_site_association,omitempty" doc:"Served at /.well-known/apple-app-site-association."`
 	AndroidApps json.RawMessage `json:"assetlinks,omitempty" doc:"Served at /.well-known/assetlinks.json."`
 }
+
+// ETag changes with the settings.
+func (s Settings) ETag() string { return etag.Of(s) }
 
 // View is a domain as the API shows it.
 type View struct {
