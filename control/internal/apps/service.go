@@ -51,8 +51,8 @@ func (s Service) Update(
 		fields = routing.fields(settings.Rules)
 		return err
 	}})
-	if refusal, ok := errors.AsType[*problem.Error](err); ok {
-		refusal.Field = cmp.Or(fields[refusal.Field], refusal.Field)
+	if refusal, ok := errors.AsType[*problem.Error](err); ok && fields[refusal.Field] != "" {
+		refusal.Field = fields[refusal.Field]
 	}
 	if err != nil {
 		return AppLink{}, err
