@@ -3,6 +3,7 @@ package campaigns
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"reflect"
 	"strings"
 	"time"
@@ -14,6 +15,7 @@ import (
 	"pipit/control/internal/links/linkdb"
 	"pipit/control/internal/links/search"
 	"pipit/control/internal/money"
+	"pipit/control/internal/plumbing/etag"
 	"pipit/control/internal/plumbing/page"
 	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/postgres"
@@ -69,9 +71,20 @@ type Campaign struct {
 
 const campaignColumns = `name, ends_at, created_at, cost, track_conversions, erase_after_days`
 
+const selectCampaign = `SELECT ` + campaignColumns + ` FROM campaigns WHERE workspace_id = $1 AND name = $2`
+
 // Schedule returns what can change about the campaign.
 func (c Campaign) Schedule() Schedule {
 	return Schedule{c.EndsAt, c.Cost, c.TrackConversions, c.EraseAfterDays}
+}
+
+// ETag changes with the schedule.
+func (c Campaign) ETag() string {
+	times := []int64{c.CreatedAt.UnixMicro()}
+	if c.EndsAt != nil {
+		times = append(times, c.EndsAt.UnixMicro())
+	}
+	return etag.Of(fmt.Sprint(times, c.Cost, c.TrackConversions, *cmp.Or(c.EraseAfterDays, new(int64(-1)))))
 }
 
 func checkEnd(end *time.Time) error {
@@ -114,8 +127,7 @@ func (s *Service) find(ctx context.Context, actor access.Actor, name string) (Ca
 	if problem.CheckName("name", name) != nil || !actor.ReachesCampaign(name) {
 		return Campaign{}, errNoCampaign
 	}
-	return postgres.Row[Campaign](ctx, s.DB, errNoCampaign,
-		`SELECT `+campaignColumns+` FROM campaigns WHERE workspace_id = $1 AND name = $2`, actor.Workspace, name)
+	return postgres.Row[Campaign](ctx, s.DB, errNoCampaign, selectCampaign, actor.Workspace, name)
 }
 
 // Get describes a campaign, with the number of its links.
@@ -155,6 +167,16 @@ func (s *Service) Update(
 	return c, err
 }
 
+// lock holds the campaign's row, reads it again, and checks it against the caller's If-Match.
+func (c *Campaign) lock(ctx context.Context, tx pgx.Tx, actor access.Actor) error {
+	err := tx.QueryRow(ctx, selectCampaign+` FOR NO KEY UPDATE`, actor.Workspace, c.Name).
+		Scan(&c.Name, &c.EndsAt, &c.CreatedAt, &c.Cost, &c.TrackConversions, &c.EraseAfterDays)
+	if err != nil {
+		return postgres.IfNone(err, errNoCampaign)
+	}
+	return etag.Check(ctx, c.ETag())
+}
+
 // set stores the schedule of a campaign that is locked.
 func (c *Campaign) set(ctx context.Context, tx pgx.Tx, actor access.Actor, s Schedule) error {
 	var changed []string
@@ -191,15 +213,14 @@ func (s *Service) Delete(ctx context.Context, actor access.Actor, name string) e
 		if err := c.lock(ctx, tx, actor); err != nil {
 			return err
 		}
-		inUse := problem.Conflict("", "the campaign still has links; start a job with the action delete first")
-		if _, err := postgres.Row[Campaign](ctx, tx, inUse, `
-			DELETE FROM campaigns WHERE workspace_id = $1 AND name = $2 RETURNING `+campaignColumns,
-			actor.Workspace, name); err != nil {
+		_, err := tx.Exec(ctx, `DELETE FROM campaigns WHERE workspace_id = $1 AND name = $2`, actor.Workspace, name)
+		if err != nil {
 			return err
 		}
 		// After the delete, so that a link which names the campaign from now on makes it anew.
 		if used, err := linkdb.AnyInCampaign(ctx, tx, actor.Workspace, name); used || err != nil {
-			return cmp.Or(err, inUse)
+			return cmp.Or(err,
+				problem.Conflict("", "the campaign still has links; start a job with the action delete first"))
 		}
 		if _, err := tx.Exec(ctx, `
 			WITH stopped AS (
@@ -220,9 +241,14 @@ func (s *Service) List(ctx context.Context, actor access.Actor, request page.Req
 	if err != nil {
 		return page.Of[Campaign]{}, err
 	}
-	rows, _ := s.DB.Query(ctx, `SELECT `+campaignColumns+` FROM campaigns WHERE workspace_id = $1 AND name > $2
-		AND coalesce(name = ANY($4), true) ORDER BY name LIMIT $3`,
+	all, err := postgres.Rows[Campaign](ctx, s.DB, `SELECT `+campaignColumns+` FROM campaigns
+		WHERE workspace_id = $1 AND name > $2 AND coalesce(name = ANY($4), true) ORDER BY name LIMIT $3`,
 		actor.Workspace, after, request.Limit+1, cmp.Or(actor.Limits, &access.Limits{}).Campaigns)
-	all, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Campaign])
 	return page.Cut(all, request.Limit, func(c Campaign) string { return c.Name }), err
+}
+
+// Newest names the workspace's latest campaigns, newest first.
+func (s *Service) Newest(ctx context.Context, actor access.Actor, limit int) ([]string, error) {
+	return postgres.Column[string](ctx, s.DB, `SELECT name FROM campaigns WHERE workspace_id = $1
+		ORDER BY created_at DESC, name LIMIT $2`, actor.Workspace, limit)
 }

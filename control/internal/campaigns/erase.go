@@ -24,24 +24,18 @@ func (s *Service) DueToShed(ctx context.Context) ([]Shedding, error) {
 
 // RedactJobs blanks the orders whose URLs name someone. Such a job stops, and cannot be resumed or undone.
 func (s *Service) RedactJobs(ctx context.Context, workspace int32, names func(string) bool) error {
-	var (
-		batch pgx.Batch
-		id    int64
-		order Order
-	)
-	rows, _ := s.DB.Query(ctx, `SELECT id, request`+ofRewrites, workspace)
-	_, err := pgx.ForEachRow(rows, []any{&id, &order}, func() error {
-		if slices.ContainsFunc([]string{order.URL, order.From, order.To}, names) {
-			batch.Queue(`DELETE FROM job_changes WHERE job_id = $1`, id)
-			batch.Queue(`UPDATE campaign_jobs SET request = $2, notes = '[]', error = '',
-				state = CASE WHEN `+isRunning+` THEN 'cancelled' ELSE state END, finished_at = coalesce(finished_at, now())
-				WHERE id = $1`, id, Order{Action: order.Action})
-		}
-		order = Order{}
-		return nil
-	})
+	jobs, err := postgres.Rows[Job](ctx, s.DB, selectJobs+`workspace_id = $1 AND `+relocates, workspace)
 	if err != nil {
 		return err
+	}
+	var batch pgx.Batch
+	for _, job := range jobs {
+		if slices.ContainsFunc([]string{job.Order.URL, job.Order.From, job.Order.To}, names) {
+			batch.Queue(`DELETE FROM job_changes WHERE job_id = $1`, job.ID)
+			batch.Queue(`UPDATE campaign_jobs SET request = $2, notes = '[]', error = '',
+				state = CASE WHEN `+isRunning+` THEN 'cancelled' ELSE state END,
+				finished_at = coalesce(finished_at, now()) WHERE id = $1`, job.ID, Order{Action: job.Order.Action})
+		}
 	}
 	return s.DB.SendBatch(ctx, &batch).Close()
 }

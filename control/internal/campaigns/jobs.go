@@ -70,6 +70,7 @@ const (
 	isRunning  = `state IN ('running', 'relocating')`
 	jobColumns = `id, campaign, request, author, replace(state, 'relocating', 'running'), error, total, done, changed,
 		notes, created_at, finished_at, undone_by`
+	selectJobs = `SELECT ` + jobColumns + ` FROM campaign_jobs WHERE `
 )
 
 var errBusy = problem.Conflict("", "these links have a running job; wait for it, or cancel it")
@@ -85,8 +86,8 @@ func insertJob(ctx context.Context, tx pgx.Tx, actor access.Actor, campaign stri
 		ON CONFLICT DO NOTHING RETURNING `+jobColumns, actor.Workspace, campaign, o, actor.Name, total, state)
 }
 
-// ofCampaign picks the jobs of the campaign $2 in the workspace $1, without those of a removed namesake.
-const ofCampaign = ` FROM campaign_jobs WHERE workspace_id = $1 AND campaign = $2
+// selectOfCampaign reads the jobs of the campaign $2 in the workspace $1, without those of a removed namesake.
+const selectOfCampaign = selectJobs + `workspace_id = $1 AND campaign = $2
 	AND created_at >= (SELECT created_at FROM campaigns WHERE workspace_id = $1 AND name = $2)`
 
 // check returns the campaign, if the actor may give it the order.
@@ -166,7 +167,7 @@ func (s *Service) Job(ctx context.Context, actor access.Actor, name string, id i
 		return Job{}, err
 	}
 	return postgres.Row[Job](ctx, s.DB, problem.NotFound("there is no such job"),
-		`SELECT `+jobColumns+ofCampaign+` AND id = $3`, actor.Workspace, name, id)
+		selectOfCampaign+` AND id = $3`, actor.Workspace, name, id)
 }
 
 // Jobs lists a campaign's jobs, newest first.
@@ -180,7 +181,7 @@ func (s *Service) Jobs(
 	if err != nil {
 		return page.Of[Job]{}, err
 	}
-	jobs, err := postgres.Rows[Job](ctx, s.DB, `SELECT `+jobColumns+ofCampaign+` AND id < $3 ORDER BY id DESC LIMIT $4`,
+	jobs, err := postgres.Rows[Job](ctx, s.DB, selectOfCampaign+` AND id < $3 ORDER BY id DESC LIMIT $4`,
 		actor.Workspace, name, before, request.Limit+1)
 	return page.Cut(jobs, request.Limit, func(j Job) int64 { return j.ID }), err
 }
@@ -191,17 +192,17 @@ func (s *Service) Cancel(ctx context.Context, actor access.Actor, name string, i
 	if err != nil {
 		return job, err
 	}
-	return s.cancel(ctx, actor, job)
+	return s.cancel(ctx, actor, id)
 }
 
-func (s *Service) cancel(ctx context.Context, actor access.Actor, job Job) (_ Job, err error) {
+func (s *Service) cancel(ctx context.Context, actor access.Actor, id int64) (job Job, err error) {
 	if err := actor.Need(access.Editor); err != nil {
 		return job, err
 	}
 	err = s.DB.Tx(ctx, func(tx pgx.Tx) error {
 		job, err = postgres.Row[Job](ctx, tx, problem.Conflict("", "the job has ended already"), `
 			UPDATE campaign_jobs SET state = 'cancelled', finished_at = now()
-			WHERE id = $1 AND `+isRunning+` RETURNING `+jobColumns, job.ID)
+			WHERE id = $1 AND `+isRunning+` RETURNING `+jobColumns, id)
 		if err != nil {
 			return err
 		}

@@ -8,7 +8,6 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"pipit/control/internal/links"
-	"pipit/control/internal/links/search"
 	"pipit/control/internal/plumbing/page"
 	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/safety"
@@ -80,19 +79,17 @@ func (s *Service) vet(ctx context.Context, workspace int32, some []*links.Link, 
 
 // nextOfRewrite reads deleted links too, whose fallbacks still lead somewhere.
 func (s *Service) nextOfRewrite(ctx context.Context, job *running) (p portion, err error) {
-	after, err := links.DecodePosition(job.Cursor, links.Position{})
-	r, orderErr := newRewriter(job.Order.From, job.Order.To)
-	if err := cmp.Or(err, orderErr); err != nil {
+	r, err := newRewriter(job.Order.From, job.Order.To)
+	if err != nil {
 		return p, err
 	}
-	scope := search.Filter{Campaign: job.Campaign, Tag: job.Order.Tag}
-	some, err := s.Search.Walk(ctx, job.actor(), scope, after, stepLinks)
+	some, cursor, err := s.walk(ctx, job)
 	if err != nil || len(some) == 0 {
 		return p, err
 	}
 	move := func(_ *links.Link, _, url string) (string, string) { return r.rewrite(url) }
 	p, err = s.vet(ctx, job.Workspace, some, move)
-	p.cursor = page.Encode(some[len(some)-1].Position())
+	p.cursor = cursor
 	p.size = len(slices.DeleteFunc(some, func(l *links.Link) bool { return l.Deleted }))
 	return p, err
 }

@@ -92,26 +92,23 @@ func (s *Service) StartRewrite(ctx context.Context, actor access.Actor, d Rewrit
 	return job, err
 }
 
-// ofRewrites picks the jobs of the workspace $1 that change destinations.
-const ofRewrites = ` FROM campaign_jobs WHERE workspace_id = $1
-	AND request->>'action' IN ('rewrite', 'retarget', 'undo')`
+const (
+	// relocates is Order.Relocates as a condition on jobs.
+	relocates     = `request->>'action' IN ('rewrite', 'retarget', 'undo')`
+	selectRewrite = selectJobs + `workspace_id = $1 AND id = $2 AND ` + relocates
+)
 
 var errNoRewrite = problem.NotFound("there is no such rewrite")
 
 // Rewrite returns a rewrite, a retarget or an undo.
 func (s *Service) Rewrite(ctx context.Context, actor access.Actor, id int64) (Job, error) {
-	return postgres.Row[Job](ctx, s.DB, errNoRewrite, `SELECT `+jobColumns+ofRewrites+` AND id = $2`, actor.Workspace, id)
+	return postgres.Row[Job](ctx, s.DB, errNoRewrite, selectRewrite, actor.Workspace, id)
 }
 
 // Rewrites lists them, newest first.
 func (s *Service) Rewrites(ctx context.Context, actor access.Actor, request page.Request) (page.Of[Job], error) {
-	before, err := page.Decode(request.Cursor, int64(math.MaxInt64))
-	if err != nil {
-		return page.Of[Job]{}, err
-	}
-	jobs, err := postgres.Rows[Job](ctx, s.DB, `SELECT `+jobColumns+ofRewrites+` AND id < $2 ORDER BY id DESC LIMIT $3`,
-		actor.Workspace, before, request.Limit+1)
-	return page.Cut(jobs, request.Limit, func(j Job) int64 { return j.ID }), err
+	return page.Query(ctx, s.DB, request, math.MaxInt64, func(j Job) int64 { return j.ID },
+		selectJobs+`workspace_id = $3 AND id < $1 AND `+relocates+` ORDER BY id DESC LIMIT $2`, actor.Workspace)
 }
 
 // CancelRewrite is Cancel for any of them.
@@ -120,7 +117,7 @@ func (s *Service) CancelRewrite(ctx context.Context, actor access.Actor, id int6
 	if err != nil {
 		return job, err
 	}
-	return s.cancel(ctx, actor, job)
+	return s.cancel(ctx, actor, id)
 }
 
 // onEnded acts on a job that is not running, while nobody else can.
@@ -131,8 +128,7 @@ func (s *Service) onEnded(
 		return job, err
 	}
 	err = s.DB.Tx(ctx, func(tx pgx.Tx) error {
-		job, err = postgres.Row[Job](ctx, tx, errNoRewrite, `SELECT `+jobColumns+ofRewrites+` AND id = $2 FOR NO KEY UPDATE`,
-			actor.Workspace, id)
+		job, err = postgres.Row[Job](ctx, tx, errNoRewrite, selectRewrite+` FOR NO KEY UPDATE`, actor.Workspace, id)
 		if err == nil && job.State == "running" {
 			err = problem.Conflict("", "the job is still running; wait for it, or cancel it")
 		}

@@ -12,7 +12,6 @@ import (
 	"pipit/control/internal/access"
 	"pipit/control/internal/links"
 	"pipit/control/internal/links/search"
-	"pipit/control/internal/plumbing/page"
 	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/postgres"
 	"pipit/shared/pace"
@@ -71,25 +70,17 @@ func (s *Service) retag(ctx context.Context, actor access.Actor, order Order) (j
 
 // TagJob returns a job that renames or deletes a tag.
 func (s *Service) TagJob(ctx context.Context, actor access.Actor, id int64) (Job, error) {
-	return postgres.Row[Job](ctx, s.DB, problem.NotFound("there is no such job"), `SELECT `+jobColumns+` FROM campaign_jobs
-		WHERE workspace_id = $1 AND id = $2 AND request->>'action' IN ('rename_tag', 'delete_tag')`, actor.Workspace, id)
+	return postgres.Row[Job](ctx, s.DB, problem.NotFound("there is no such job"), selectJobs+`
+		workspace_id = $1 AND id = $2 AND request->>'action' IN ('rename_tag', 'delete_tag')`, actor.Workspace, id)
 }
 
-func (s *Service) nextOfTag(ctx context.Context, job *running) (p portion, err error) {
-	after, err := links.DecodePosition(job.Cursor, links.Position{})
-	if err != nil {
-		return p, err
-	}
-	some, err := s.Search.Walk(ctx, job.actor(), search.Filter{Tag: job.Order.Tag}, after, stepLinks)
-	if err != nil || len(some) == 0 {
-		return p, err
-	}
-	p.cursor, p.size, p.keys = page.Encode(some[len(some)-1].Position()), len(some), links.Keys(some)
-	p.edit = func(l *links.Link) error {
+func (s *Service) nextOfTag(ctx context.Context, job *running) (portion, error) {
+	some, cursor, err := s.walk(ctx, job)
+	edit := func(l *links.Link) error {
 		l.Tags = job.Order.retagged(l.Tags)
 		return nil
 	}
-	return p, nil
+	return portion{cursor: cursor, size: len(some), keys: links.Keys(some), edit: edit}, err
 }
 
 func (o Order) retagged(tags []string) (result []string) {

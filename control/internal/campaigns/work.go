@@ -13,6 +13,7 @@ import (
 	"pipit/control/internal/links/search"
 	"pipit/control/internal/plumbing/page"
 	"pipit/control/internal/plumbing/problem"
+	"pipit/control/internal/postgres"
 	"pipit/shared/linkkey"
 )
 
@@ -41,9 +42,9 @@ func (s *Service) Work(ctx context.Context) error {
 	var publishing sync.WaitGroup
 	defer publishing.Wait()
 	for {
-		rows, _ := s.DB.Query(ctx, `SELECT id, workspace_id, campaign, request, author, place, notes, total
+		jobs, err := postgres.Rows[running](ctx, s.DB, `
+			SELECT id, workspace_id, campaign, request, author, place, notes, total
 			FROM campaign_jobs WHERE `+isRunning)
-		jobs, err := pgx.CollectRows(rows, pgx.RowToStructByPos[running])
 		if err == nil {
 			err = s.keepHolds(ctx, jobs)
 		}
@@ -86,6 +87,20 @@ func (s *Service) next(ctx context.Context, job *running) (portion, error) {
 		return s.nextOfUndo(ctx, job)
 	}
 	return s.nextOfCampaign(ctx, job)
+}
+
+// walk returns the next links of a job's campaign or tag, and the cursor after them.
+func (s *Service) walk(ctx context.Context, job *running) (some []*links.Link, cursor string, err error) {
+	after, err := links.DecodePosition(job.Cursor, links.Position{})
+	if err != nil {
+		return nil, "", err
+	}
+	scope := search.Filter{Campaign: job.Campaign, Tag: job.Order.Tag}
+	some, err = s.Search.Walk(ctx, job.actor(), scope, after, stepLinks)
+	if err != nil || len(some) == 0 {
+		return nil, "", err
+	}
+	return some, page.Encode(some[len(some)-1].Position()), nil
 }
 
 func (s *Service) nextOfCampaign(ctx context.Context, job *running) (p portion, err error) {
