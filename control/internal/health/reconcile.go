@@ -6,19 +6,19 @@ import (
 	"slices"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-
 	"pipit/control/internal/access"
 	"pipit/control/internal/links"
 	"pipit/control/internal/plumbing/problem"
+	"pipit/control/internal/postgres"
 	"pipit/shared/linkkey"
 )
 
 // finding is what is known of a destination.
 type finding struct {
+	Digest digest
 	links.Check
-	failing            bool // at its last check
-	withheld, personal bool
+	Failing            bool // at its last check
+	Withheld, Personal bool
 }
 
 // findings are by digest. One that is missing reads as the zero value.
@@ -29,18 +29,13 @@ func (s *Service) findings(ctx context.Context, workspace int32, uses ...[]use) 
 	for _, u := range slices.Concat(uses...) {
 		all[u.digest] = finding{}
 	}
-	var page digest
-	var f finding
-	rows, _ := s.DB.Query(ctx, `
+	found, err := postgres.Rows[finding](ctx, s.DB, `
 		SELECT digest, state, url, reason, held, broken_at, checked_at, failures > 0, withheld_at IS NOT NULL,
 			coalesce(owner, 0) <> 0
 		FROM destinations WHERE workspace_id = $1 AND digest = ANY($2)`, workspace, sorted(all))
-	_, err := pgx.ForEachRow(rows, []any{
-		&page, &f.State, &f.URL, &f.Reason, &f.Held, &f.BrokenAt, &f.CheckedAt, &f.failing, &f.withheld, &f.personal,
-	}, func() error {
-		all[page], f = f, finding{}
-		return nil
-	})
+	for _, f := range found {
+		all[f.Digest] = f
+	}
 	return all, err
 }
 
@@ -59,7 +54,7 @@ func (known findings) failedOver(l *links.Link, uses []use) (urls []string) {
 	for _, u := range uses {
 		switch f := known[u.digest]; {
 		case !l.Failover || !u.exact:
-		case u.fallback && (f.State == links.HealthBroken || f.failing && l.FailedOver == nil):
+		case u.fallback && (f.State == links.HealthBroken || f.Failing && l.FailedOver == nil):
 			return nil
 		case !u.fallback && f.State == links.HealthBroken && !f.Held:
 			urls = append(urls, u.address)

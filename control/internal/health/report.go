@@ -7,8 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-
 	"pipit/control/internal/access"
 	"pipit/control/internal/links"
 	"pipit/control/internal/links/search"
@@ -21,17 +19,12 @@ import (
 // Destination is a page that links lead to.
 type Destination struct {
 	links.Check
-	Links  int64 `json:"links" doc:"How many led to it when its state last changed."`
-	Clicks int64 `json:"clicks" doc:"Roughly how many its links had in 7 days."`
-	digest digest
+	Links  int64  `json:"links" doc:"How many led to it when its state last changed."`
+	Clicks int64  `json:"clicks" doc:"Roughly how many its links had in 7 days."`
+	Digest digest `json:"-"`
 }
 
 const destinationColumns = `state, url, reason, held, broken_at, checked_at, link_count, clicks, digest`
-
-func scanDestination(row pgx.CollectableRow) (d Destination, err error) {
-	err = row.Scan(&d.State, &d.URL, &d.Reason, &d.Held, &d.BrokenAt, &d.CheckedAt, &d.Links, &d.Clicks, &d.digest)
-	return d, err
-}
 
 // Broken lists the workspace's broken destinations, busiest first.
 func (s *Service) Broken(ctx context.Context, actor access.Actor, request page.Request) (page.Of[Destination], error) {
@@ -43,11 +36,10 @@ func (s *Service) Broken(ctx context.Context, actor access.Actor, request page.R
 	if err != nil {
 		return page.Of[Destination]{}, err
 	}
-	rows, _ := s.DB.Query(ctx, `SELECT `+destinationColumns+` FROM destinations
+	all, err := postgres.Rows[Destination](ctx, s.DB, `SELECT `+destinationColumns+` FROM destinations
 		WHERE workspace_id = $1 AND state = 'broken' AND announced AND (clicks, digest) < ($2, $3)
 		ORDER BY clicks DESC, digest DESC LIMIT $4`, actor.Workspace, before.Clicks, before.Digest, request.Limit+1)
-	all, err := pgx.CollectRows(rows, scanDestination)
-	return page.Cut(all, request.Limit, func(d Destination) position { return position{d.Clicks, d.digest} }), err
+	return page.Cut(all, request.Limit, func(d Destination) position { return position{d.Clicks, d.Digest} }), err
 }
 
 // Describe gives each link's health, or nil where its workspace has no checks or it has ended.
@@ -98,9 +90,9 @@ func (known findings) worst(l *links.Link, uses []use) *links.Health {
 	for _, u := range uses {
 		switch f := known[u.digest]; {
 		case u.fallback:
-		case f.withheld:
+		case f.Withheld:
 			all = append(all, skipped("a link with a password, a click limit or a confirm page leads there too"))
-		case f.personal:
+		case f.Personal:
 			all = append(all, skipped("only one external ID leads there, so it may be a recipient's own page"))
 		default:
 			f.State, f.URL = cmp.Or(f.State, links.HealthUnchecked), u.url

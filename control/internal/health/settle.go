@@ -2,7 +2,6 @@ package health
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"time"
 
@@ -10,6 +9,7 @@ import (
 
 	"pipit/control/internal/events/webhooks"
 	"pipit/control/internal/links"
+	"pipit/control/internal/postgres"
 )
 
 // unsettled is a destination whose links have yet to be brought in line with it.
@@ -23,9 +23,8 @@ type unsettled struct {
 
 // settleSome takes a step for each of the busiest.
 func (s *Service) settleSome(ctx context.Context) (more bool, err error) {
-	rows, _ := s.DB.Query(ctx, `SELECT workspace_id, digest, walk, walks, oldest, newest FROM destinations
-		WHERE walk IS NOT NULL ORDER BY clicks DESC LIMIT 20`)
-	all, err := pgx.CollectRows(rows, pgx.RowToStructByPos[unsettled])
+	all, err := postgres.Rows[unsettled](ctx, s.DB, `SELECT workspace_id, digest, walk, walks, oldest, newest
+		FROM destinations WHERE walk IS NOT NULL ORDER BY clicks DESC LIMIT 20`)
 	for _, d := range all {
 		if err == nil {
 			err = s.settle(ctx, d)
@@ -77,13 +76,11 @@ func (d unsettled) finish(ctx context.Context, tx pgx.Tx) error {
 	if _, err := tx.Exec(ctx, `UPDATE destinations SET walk = NULL, link_count = walked`+sameWalk, this...); err != nil {
 		return err
 	}
-	rows, _ := tx.Query(ctx, `UPDATE destinations SET announced = NOT announced`+byDigest+`
+	news, err := postgres.Row[Destination](ctx, tx, pgx.ErrNoRows, `
+		UPDATE destinations SET announced = NOT announced`+byDigest+`
 		AND walk IS NULL AND announced <> (state = 'broken') RETURNING `+destinationColumns, d.Workspace, d.Digest)
-	news, err := pgx.CollectOneRow(rows, scanDestination)
-	if errors.Is(err, pgx.ErrNoRows) {
-		return nil
-	} else if err != nil {
-		return err
+	if err != nil {
+		return postgres.IfNone(err, nil)
 	}
 	event := webhooks.DestinationRecovered
 	if news.State == links.HealthBroken {
