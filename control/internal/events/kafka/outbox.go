@@ -13,6 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"pipit/control/internal/analytics"
+	"pipit/control/internal/conversions"
 	"pipit/control/internal/domains"
 	"pipit/control/internal/events/clickevent"
 	"pipit/control/internal/postgres"
@@ -30,6 +31,12 @@ const (
 type message struct {
 	Version int `json:"version"`
 	clickevent.Click
+}
+
+type conversionMessage struct {
+	Version   int   `json:"version"`
+	Workspace int32 `json:"workspace_id"`
+	conversions.Conversion
 }
 
 // Kind is what an outbox holds. Its table counts them in a column of that name.
@@ -102,6 +109,22 @@ func (o *Outbox) Queue(
 		}
 	}
 	return nil
+}
+
+// QueueConversions is a conversions.Hook, for the outbox of Conversions. The key is the link's, so a refund follows
+// its sale.
+func (o *Outbox) QueueConversions(
+	ctx context.Context, tx pgx.Tx, workspace int32, recorded []conversions.Conversion,
+) error {
+	records := make([]*kgo.Record, len(recorded))
+	for i, c := range recorded {
+		value, err := json.Marshal(conversionMessage{messageFormat, workspace, c})
+		if err != nil {
+			return err
+		}
+		records[i] = &kgo.Record{Key: []byte(c.Domain + "/" + c.Code), Value: value}
+	}
+	return o.insert(ctx, tx, records)
 }
 
 func (o *Outbox) insert(ctx context.Context, tx pgx.Tx, records []*kgo.Record) error {

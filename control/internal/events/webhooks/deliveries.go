@@ -3,7 +3,6 @@ package webhooks
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -54,10 +53,7 @@ func (s *Service) authorise(ctx context.Context, actor access.Actor, webhook int
 		return err
 	}
 	err := s.db.QueryRow(ctx, `SELECT FROM webhooks WHERE id = $1 AND workspace_id = $2`, webhook, actor.Workspace).Scan()
-	if errors.Is(err, pgx.ErrNoRows) {
-		return errNoWebhook
-	}
-	return err
+	return postgres.IfNone(err, errNoWebhook)
 }
 
 // Deliveries lists a webhook's deliveries in a state, or else all, newest first.
@@ -79,21 +75,14 @@ func (s *Service) Deliveries(
 	return page.Cut(items, request.Limit, func(d Delivery) int64 { return d.ID }), err
 }
 
-func oneDelivery(ctx context.Context, db postgres.Querier, sql string, webhook, id int64) (Delivery, error) {
-	rows, _ := db.Query(ctx, sql, webhook, id)
-	delivery, err := pgx.CollectOneRow(rows, pgx.RowToStructByPos[Delivery])
-	if errors.Is(err, pgx.ErrNoRows) {
-		err = problem.NotFound("there is no such delivery")
-	}
-	return delivery, err
-}
+var errNoDelivery = problem.NotFound("there is no such delivery")
 
 // Delivery describes a delivery, with its payload.
 func (s *Service) Delivery(ctx context.Context, actor access.Actor, webhook, id int64) (Delivery, error) {
 	if err := s.authorise(ctx, actor, webhook); err != nil {
 		return Delivery{}, err
 	}
-	return oneDelivery(ctx, s.db, `SELECT `+deliveryColumns+`convert_from(payload, 'UTF8')
+	return postgres.Row[Delivery](ctx, s.db, errNoDelivery, `SELECT `+deliveryColumns+`convert_from(payload, 'UTF8')
 		FROM webhook_deliveries WHERE webhook_id = $1 AND id = $2`, webhook, id)
 }
 
@@ -106,7 +95,8 @@ func (s *Service) Replay(ctx context.Context, actor access.Actor, webhook, id in
 		return delivery, err
 	}
 	err = s.db.Tx(ctx, func(tx pgx.Tx) error {
-		delivery, err = oneDelivery(ctx, tx, requeue+`id = $2 RETURNING `+deliveryColumns+`''`, webhook, id)
+		delivery, err = postgres.Row[Delivery](ctx, tx, errNoDelivery,
+			requeue+`id = $2 RETURNING `+deliveryColumns+`''`, webhook, id)
 		if err != nil {
 			return err
 		}

@@ -2,7 +2,6 @@ package webhooks
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"maps"
 	"math/rand/v2"
@@ -91,10 +90,8 @@ func (d *dispatcher) serve(ctx context.Context, webhook int64) {
 
 func (d *dispatcher) round(ctx context.Context, webhook int64) (sent, taken int, err error) {
 	to, err := d.receiverOf(ctx, webhook)
-	if errors.Is(err, pgx.ErrNoRows) {
-		return 0, 0, nil
-	} else if err != nil {
-		return 0, 0, err
+	if err != nil {
+		return 0, 0, postgres.IfNone(err, nil)
 	}
 	due, err := postgres.Rows[dueDelivery](ctx, d.db, `
 		SELECT id, `+messageID+`, attempts, due_at, payload FROM webhook_deliveries

@@ -2,12 +2,12 @@ package webhooks
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 
 	"pipit/control/internal/links/linkdb"
+	"pipit/control/internal/postgres"
 	"pipit/shared/linkkey"
 )
 
@@ -44,10 +44,7 @@ func (s *Service) queueExpiries(ctx context.Context) (more bool, err error) {
 			WHERE one`, until.At, until.Code, until.Domain)
 		return err
 	})
-	if errors.Is(err, pgx.ErrNoRows) {
-		return false, nil
-	}
-	return more, err
+	return more, postgres.IfNone(err, nil)
 }
 
 func (s *Service) queueEnded(ctx context.Context, tx pgx.Tx, all subscribers, ended []linkdb.Expiry) error {

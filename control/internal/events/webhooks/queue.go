@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"pipit/control/internal/links"
+	"pipit/control/internal/postgres"
 )
 
 // messageFormat changes only when a receiver could misread a message. New fields do not change it.
@@ -65,8 +66,8 @@ func Queue[Data any](ctx context.Context, tx pgx.Tx, workspace int32, event, sub
 }
 
 func subscribersOf(ctx context.Context, tx pgx.Tx, workspace int32, event string) ([]int64, error) {
-	rows, _ := tx.Query(ctx, `SELECT id FROM webhooks WHERE workspace_id = $1 AND $2 = ANY(events)`, workspace, event)
-	return pgx.CollectRows(rows, pgx.RowTo[int64])
+	return postgres.Column[int64](ctx, tx,
+		`SELECT id FROM webhooks WHERE workspace_id = $1 AND $2 = ANY(events)`, workspace, event)
 }
 
 // linkEvent is something that happened to a link.

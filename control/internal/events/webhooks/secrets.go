@@ -13,6 +13,7 @@ import (
 	"pipit/control/internal/access"
 	"pipit/control/internal/links"
 	"pipit/control/internal/plumbing/problem"
+	"pipit/control/internal/postgres"
 )
 
 // secretBytes is the length of a secret. A stored one that is longer is sealed.
@@ -107,7 +108,7 @@ func (s *Service) Rotate(ctx context.Context, actor access.Actor, id int64, r Ro
 		return hook, err
 	}
 	err = s.db.Tx(ctx, func(tx pgx.Tx) error {
-		hook, err = oneWebhook(ctx, tx, `
+		hook, err = postgres.Row[Webhook](ctx, tx, errNoWebhook, `
 			UPDATE webhooks w SET secret = $3, previous_secret = secret, previous_until = now() + $4::interval
 			WHERE id = $1 AND workspace_id = $2 RETURNING `+webhookColumns,
 			id, actor.Workspace, stored, time.Duration(hours)*time.Hour)

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-
 	"pipit/control/internal/postgres"
 )
 
@@ -25,8 +23,8 @@ func (s *subscriber) wants(event string) bool { return slices.Contains(s.Events,
 type subscribers map[int32][]subscriber
 
 func readSubscribers(ctx context.Context, db postgres.Querier) (subscribers, error) {
-	rows, _ := db.Query(ctx, `SELECT id, workspace_id, events, since, created_at FROM webhooks ORDER BY id`)
-	list, err := pgx.CollectRows(rows, pgx.RowToStructByPos[subscriber])
+	list, err := postgres.Rows[subscriber](ctx, db,
+		`SELECT id, workspace_id, events, since, created_at FROM webhooks ORDER BY id`)
 	all := subscribers{}
 	for _, s := range list {
 		all[s.Workspace] = append(all[s.Workspace], s)

@@ -3,7 +3,6 @@ package webhooks
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net/url"
 	"slices"
@@ -70,15 +69,6 @@ const webhookColumns = `id, url, events, paused,
 	(SELECT count(*) FROM webhook_deliveries WHERE webhook_id = w.id AND state = 'failed'),
 	dropped, created_by, created_at, CASE WHEN previous_until > now() THEN previous_until END`
 
-func oneWebhook(ctx context.Context, db postgres.Querier, sql string, args ...any) (Webhook, error) {
-	rows, _ := db.Query(ctx, sql, args...)
-	hook, err := pgx.CollectOneRow(rows, pgx.RowToStructByPos[Webhook])
-	if errors.Is(err, pgx.ErrNoRows) {
-		err = errNoWebhook
-	}
-	return hook, err
-}
-
 var errNoWebhook = problem.NotFound("there is no such webhook")
 
 func (s *Settings) checkEvents() error {
@@ -132,7 +122,7 @@ func (s *Service) Create(ctx context.Context, actor access.Actor, settings Setti
 		if others >= maxPerWorkspace {
 			return problem.Conflict("", "a workspace can have %d webhooks; remove one first", maxPerWorkspace)
 		}
-		hook, err = oneWebhook(ctx, tx, `
+		hook, err = postgres.Row[Webhook](ctx, tx, errNoWebhook, `
 			INSERT INTO webhooks AS w (workspace_id, url, events, paused, secret, since, created_by)
 				VALUES ($1, $2, $3, $4, $5, $6, $7)
 			RETURNING `+webhookColumns,
@@ -167,9 +157,8 @@ func (s *Service) List(ctx context.Context, actor access.Actor) ([]Webhook, erro
 	if err := actor.Need(access.Admin); err != nil {
 		return nil, err
 	}
-	rows, _ := s.db.Query(ctx, `SELECT `+webhookColumns+` FROM webhooks w WHERE workspace_id = $1 ORDER BY id`,
-		actor.Workspace)
-	return pgx.CollectRows(rows, pgx.RowToStructByPos[Webhook])
+	return postgres.Rows[Webhook](ctx, s.db,
+		`SELECT `+webhookColumns+` FROM webhooks w WHERE workspace_id = $1 ORDER BY id`, actor.Workspace)
 }
 
 const selectWebhook = `SELECT ` + webhookColumns + ` FROM webhooks w WHERE id = $1 AND workspace_id = $2`
@@ -179,7 +168,7 @@ func (s *Service) Get(ctx context.Context, actor access.Actor, id int64) (Webhoo
 	if err := actor.Need(access.Admin); err != nil {
 		return Webhook{}, err
 	}
-	return oneWebhook(ctx, s.db, selectWebhook, id, actor.Workspace)
+	return postgres.Row[Webhook](ctx, s.db, errNoWebhook, selectWebhook, id, actor.Workspace)
 }
 
 // Update edits a webhook. Pending deliveries go to its new URL.
@@ -191,7 +180,7 @@ func (s *Service) Update(
 	}
 	defer s.known.Store(nil)
 	err = s.db.Tx(ctx, func(tx pgx.Tx) error {
-		hook, err = oneWebhook(ctx, tx, selectWebhook+` FOR UPDATE`, id, actor.Workspace)
+		hook, err = postgres.Row[Webhook](ctx, tx, errNoWebhook, selectWebhook+` FOR UPDATE`, id, actor.Workspace)
 		if err != nil {
 			return err
 		}
@@ -220,8 +209,8 @@ func (s *Service) Delete(ctx context.Context, actor access.Actor, id int64) erro
 	}
 	defer s.known.Store(nil)
 	return s.db.Tx(ctx, func(tx pgx.Tx) error {
-		hook, err := oneWebhook(ctx, tx, `DELETE FROM webhooks w WHERE id = $1 AND workspace_id = $2
-			RETURNING `+webhookColumns, id, actor.Workspace)
+		hook, err := postgres.Row[Webhook](ctx, tx, errNoWebhook, `
+			DELETE FROM webhooks w WHERE id = $1 AND workspace_id = $2 RETURNING `+webhookColumns, id, actor.Workspace)
 		if err != nil {
 			return err
 		}
