@@ -65,7 +65,8 @@ func (s *Service) RedactAudit(ctx context.Context, workspace int32, names func(s
 		subject, detail string
 	)
 	rows, _ := s.db.Query(ctx, `SELECT id, subjects[1], detail FROM audit
-		WHERE workspace_id = $1 AND action IN ('rewrite.started', 'campaign.retarget', 'campaign.job_cancelled')`, workspace)
+		WHERE workspace_id = $1 AND action IN ('rewrite.started', 'campaign.retarget', 'campaign.job_cancelled')`,
+		workspace)
 	redacted := func(text string) string {
 		if strings.Contains(text, "://") && names(text) {
 			return "(erased)"

@@ -45,7 +45,8 @@ const keyColumns = `id, workspace_id, name, role, prefix, created_by, created_at
 // CreateKey makes a key. Only its hash is kept.
 func (s *Service) CreateKey(ctx context.Context, actor Actor, draft KeyDraft) (key Key, err error) {
 	draft.Role = cmp.Or(draft.Role, Editor)
-	if err := cmp.Or(actor.Need(Admin), problem.CheckName("name", draft.Name), draft.Role.CheckGrantable()); err != nil {
+	err = cmp.Or(actor.Need(Admin), problem.CheckName("name", draft.Name), draft.Role.CheckGrantable())
+	if err != nil {
 		return key, err
 	}
 	switch end := draft.ExpiresAt; {

@@ -167,7 +167,8 @@ func (a Actor) Narrow(domain, campaign *string) error {
 		case len(limit.allowed) == 1:
 			*limit.asked = limit.allowed[0]
 		default:
-			return problem.Invalid(limit.field, "is required with this key: one of %s", strings.Join(limit.allowed, ", "))
+			return problem.Invalid(limit.field, "is required with this key: one of %s",
+				strings.Join(limit.allowed, ", "))
 		}
 	}
 	return a.NeedLinksOf(*campaign)

@@ -52,7 +52,8 @@ func (s *Service) RemoveWorkspace(ctx context.Context, actor Actor, rest func(pg
 		var name string
 		err := tx.QueryRow(ctx, `
 			WITH keys AS (UPDATE api_keys SET revoked_at = now() WHERE workspace_id = $1 AND revoked_at IS NULL)
-			UPDATE workspaces SET removed_at = now(), settings = '{}' WHERE id = $1 RETURNING name`, actor.Workspace).Scan(&name)
+			UPDATE workspaces SET removed_at = now(), settings = '{}' WHERE id = $1 RETURNING name`,
+			actor.Workspace).Scan(&name)
 		return cmp.Or(err, rest(tx), inFirst.Record(ctx, tx, "workspace.removed", name, ""))
 	})
 }

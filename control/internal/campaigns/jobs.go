@@ -65,7 +65,8 @@ type Job struct {
 	UndoneBy   *int64     `json:"undone_by,omitempty" doc:"The job that takes it back."`
 }
 
-// A job that relocates, tracks or retags is stored in a state of its own, which hides it from instances of the first release.
+// A job that relocates, tracks or retags is stored in a state of its own, which hides it from instances of the
+// first release.
 const (
 	isRunning  = `state IN ('running', 'relocating')`
 	jobColumns = `id, campaign, request, author, replace(state, 'relocating', 'running'), error, total, done, changed,
@@ -82,7 +83,8 @@ func insertJob(ctx context.Context, tx pgx.Tx, actor access.Actor, campaign stri
 		state = "relocating"
 	}
 	return postgres.Row[Job](ctx, tx, errBusy, `
-		INSERT INTO campaign_jobs (workspace_id, campaign, request, author, total, state) VALUES ($1, $2, $3, $4, $5, $6)
+		INSERT INTO campaign_jobs (workspace_id, campaign, request, author, total, state)
+		VALUES ($1, $2, $3, $4, $5, $6)
 		ON CONFLICT DO NOTHING RETURNING `+jobColumns, actor.Workspace, campaign, o, actor.Name, total, state)
 }
 
@@ -206,7 +208,8 @@ func (s *Service) cancel(ctx context.Context, actor access.Actor, id int64) (job
 		if err != nil {
 			return err
 		}
-		return actor.Record(ctx, tx, "campaign.job_cancelled", cmp.Or(job.Campaign, job.Order.Subject()), job.Order.Action)
+		return actor.Record(ctx, tx, "campaign.job_cancelled",
+			cmp.Or(job.Campaign, job.Order.Subject()), job.Order.Action)
 	})
 	return job, err
 }

@@ -196,8 +196,9 @@ func (s *Service) Resume(ctx context.Context, actor access.Actor, id int64) (Job
 			return job, problem.Conflict("", "the job is done, or has been undone")
 		}
 		return postgres.Row[Job](ctx, tx, errBusy, `
-			UPDATE campaign_jobs j SET state = 'relocating', error = '', finished_at = NULL WHERE id = $1 AND NOT EXISTS (
-				SELECT FROM campaign_jobs WHERE workspace_id = j.workspace_id AND campaign = j.campaign AND `+isRunning+`)
+			UPDATE campaign_jobs j SET state = 'relocating', error = '', finished_at = NULL
+			WHERE id = $1 AND NOT EXISTS (SELECT FROM campaign_jobs
+				WHERE workspace_id = j.workspace_id AND campaign = j.campaign AND `+isRunning+`)
 			RETURNING `+jobColumns, id)
 	})
 }

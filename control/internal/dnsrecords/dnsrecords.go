@@ -26,7 +26,8 @@ type Config struct {
 // Validate names the first flag that is wrong.
 func (c Config) Validate() error {
 	if _, err := netip.ParseAddrPort(c.DNSResolver); err != nil && c.DNSResolver != "" {
-		return fmt.Errorf("--dns-resolver: must be an address with its port, such as 192.0.2.53:53, not %q", c.DNSResolver)
+		return fmt.Errorf("--dns-resolver: must be an address with its port, such as 192.0.2.53:53, not %q",
+			c.DNSResolver)
 	}
 	return nil
 }
@@ -44,9 +45,10 @@ type Checker struct {
 func New(config Config, defaultDomain func() string, installation func() int64) *Checker {
 	c := &Checker{config, net.DefaultResolver, defaultDomain, installation}
 	if config.DNSResolver != "" {
-		c.resolver = &net.Resolver{PreferGo: true, Dial: func(ctx context.Context, network, _ string) (net.Conn, error) {
+		dial := func(ctx context.Context, network, _ string) (net.Conn, error) {
 			return (&net.Dialer{}).DialContext(ctx, network, config.DNSResolver)
-		}}
+		}
+		c.resolver = &net.Resolver{PreferGo: true, Dial: dial}
 	}
 	return c
 }

@@ -34,5 +34,6 @@ func (c *Checker) Verify(ctx context.Context, workspace int32, name string) erro
 		now = "DNS has another value there"
 	}
 	return problem.Invalid("name",
-		"must be proved first: set a TXT record at %s with the value %s and add the domain again. %s", record, want, now)
+		"must be proved first: set a TXT record at %s with the value %s and add the domain again. %s",
+		record, want, now)
 }

@@ -77,7 +77,8 @@ func (r *Registry) blockReasons(ctx context.Context, d *Domain) (map[string]stri
 func (r *Registry) setBlocked(ctx context.Context, d *Domain, blocked map[string]string) error {
 	return r.write(ctx, func(tx pgx.Tx) ([]*Domain, error) {
 		changed, err := r.returning(ctx, tx,
-			`UPDATE domains SET blocked = $3, version = version + 1 WHERE id = $1 AND version = $2`, d.ID, d.Version, blocked)
+			`UPDATE domains SET blocked = $3, version = version + 1 WHERE id = $1 AND version = $2`,
+			d.ID, d.Version, blocked)
 		if err != nil || len(changed) == 0 {
 			return nil, err
 		}

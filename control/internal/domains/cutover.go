@@ -38,7 +38,8 @@ func (r *Registry) RecordSent(ctx context.Context, sent []wire.CutOver) error {
 	for _, s := range sent {
 		batch.Queue(`
 			INSERT INTO cutover_codes AS c (domain_id, code, visits) SELECT id, $2, $3 FROM domains WHERE id = $1
-			ON CONFLICT (domain_id, code) DO UPDATE SET visits = c.visits + $3, last_at = now()`, s.Domain, s.Code, s.Visits)
+			ON CONFLICT (domain_id, code) DO UPDATE SET visits = c.visits + $3, last_at = now()`,
+			s.Domain, s.Code, s.Visits)
 	}
 	return r.db.SendBatch(ctx, &batch).Close()
 }
@@ -48,7 +49,8 @@ func (r *Registry) TrimSent(ctx context.Context) error {
 	_, err := r.db.Exec(ctx, `
 		DELETE FROM cutover_codes WHERE (domain_id, code) IN (
 			SELECT domain_id, code FROM (
-				SELECT domain_id, code, row_number() OVER (PARTITION BY domain_id ORDER BY visits DESC, last_at DESC) AS rank
+				SELECT domain_id, code,
+					row_number() OVER (PARTITION BY domain_id ORDER BY visits DESC, last_at DESC) AS rank
 				FROM cutover_codes) ranked
 			WHERE rank > $1)`, maxSent)
 	return err

@@ -62,7 +62,8 @@ func (r *Registry) PublicNames() []string {
 // CheckDashboard refuses a dashboard's name that is a domain too.
 func (r *Registry) CheckDashboard() error {
 	if d := r.table.Load().byName[r.hosting.Dashboard]; d != nil && !d.Deleted {
-		return fmt.Errorf("--dashboard-domain: %s is a domain of short links; the dashboard needs a name of its own", d.Name)
+		return fmt.Errorf("--dashboard-domain: %s is a domain of short links; the dashboard needs a name of its own",
+			d.Name)
 	}
 	return nil
 }

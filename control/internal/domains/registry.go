@@ -85,7 +85,8 @@ func New(db *postgres.DB, checks *safety.Service, fleet *feed.Fleet, onCommit fu
 	base, err := url.Parse(strings.TrimSuffix(baseURL, "/"))
 	if err != nil || base.Scheme != "http" && base.Scheme != "https" || base.Host == "" ||
 		base.User != nil || base.Path+base.RawQuery+base.Fragment != "" {
-		return nil, fmt.Errorf("--base-url: must be a scheme and a host, such as https://go.example.com, not %q", baseURL)
+		return nil, fmt.Errorf("--base-url: must be a scheme and a host, such as https://go.example.com, not %q",
+			baseURL)
 	}
 	if !wire.IsLocalName(wire.HostName(base.Host)) {
 		name, err := canonical(base.Hostname())

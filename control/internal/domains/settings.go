@@ -93,7 +93,8 @@ func (r *Registry) check(ctx context.Context, actor access.Actor, d *Domain,
 	case d.Default && !wanted.Shared:
 		return stored, problem.Invalid("shared", "the default domain is always shared")
 	case d.Shared && !wanted.Shared:
-		return stored, problem.Invalid("shared", "cannot be taken back, since other workspaces may have links on the domain")
+		return stored, problem.Invalid("shared",
+			"cannot be taken back, since other workspaces may have links on the domain")
 	case wanted.NotFoundURL != "" && wanted.CutoverURL != "":
 		return stored, problem.Invalid("cutover_url",
 			"cannot be set together with not_found_url: both say where unknown codes go")
@@ -104,7 +105,9 @@ func (r *Registry) check(ctx context.Context, actor access.Actor, d *Domain,
 	if err := codes.CheckLength(wanted.CodeLength); err != nil {
 		return stored, err
 	}
-	stored = wire.DomainSettings{RootURL: wanted.RootURL, NotFoundURL: wanted.NotFoundURL, CutoverURL: wanted.CutoverURL}
+	stored = wire.DomainSettings{
+		RootURL: wanted.RootURL, NotFoundURL: wanted.NotFoundURL, CutoverURL: wanted.CutoverURL,
+	}
 	var uses []safety.Use
 	for _, field := range redirectsOf(&stored) {
 		if *field.url == "" {

@@ -70,7 +70,8 @@ func (r *Registry) Start(ctx context.Context) error {
 		}
 		var current string
 		var known bool
-		err := tx.QueryRow(ctx, `SELECT name, EXISTS (SELECT FROM domains WHERE name = $1) FROM domains WHERE is_default`,
+		err := tx.QueryRow(ctx, `SELECT name, EXISTS (SELECT FROM domains WHERE name = $1)
+			FROM domains WHERE is_default`,
 			name).Scan(&current, &known)
 		switch {
 		case errors.Is(err, pgx.ErrNoRows):
@@ -84,13 +85,15 @@ func (r *Registry) Start(ctx context.Context) error {
 		case wire.IsLocalName(current):
 			return r.returning(ctx, tx, `UPDATE domains SET name = $1, version = version + 1 WHERE is_default`, name)
 		}
-		former, err := r.returning(ctx, tx, `UPDATE domains SET is_default = false, version = version + 1 WHERE is_default`)
+		former, err := r.returning(ctx, tx,
+			`UPDATE domains SET is_default = false, version = version + 1 WHERE is_default`)
 		if err != nil {
 			return nil, err
 		}
 		made, err := r.returning(ctx, tx, `
 			INSERT INTO domains AS d (name, workspace_id, shared, is_default) VALUES ($1, $2, true, true)
-			ON CONFLICT (name) DO UPDATE SET shared = true, is_default = true, deleted = false, version = d.version + 1`,
+			ON CONFLICT (name) DO UPDATE
+			SET shared = true, is_default = true, deleted = false, version = d.version + 1`,
 			name, access.DefaultWorkspace)
 		return append(former, made...), err
 	})
@@ -210,7 +213,8 @@ func (r *Registry) Delete(ctx context.Context, actor access.Actor, name string) 
 			return nil, err
 		}
 		gone, err := r.returning(ctx, tx, `
-			UPDATE domains SET deleted = true, settings = '{}', blocked = DEFAULT, version = version + 1 WHERE id = $1`, d.ID)
+			UPDATE domains SET deleted = true, settings = '{}', blocked = DEFAULT, version = version + 1
+			WHERE id = $1`, d.ID)
 		if err != nil {
 			return nil, err
 		}
@@ -243,7 +247,8 @@ func (r *Registry) Flush(ctx context.Context, actor access.Actor, name string) e
 		}
 		// The head stays locked, so the next position is this write's own.
 		return r.returning(ctx, tx, `
-			UPDATE domains SET version = version + 1, flushed = (SELECT position + 1 FROM feed_head WHERE one FOR UPDATE)
+			UPDATE domains SET version = version + 1,
+				flushed = (SELECT position + 1 FROM feed_head WHERE one FOR UPDATE)
 			WHERE $1 IN (0, id)`, id)
 	})
 }

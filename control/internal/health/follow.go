@@ -155,7 +155,8 @@ func (s *Service) advance(ctx context.Context, v survey) error {
 		batch.Queue(`UPDATE health_surveys SET place = $2 WHERE workspace_id = $1`, v.Workspace, next)
 	} else {
 		const ofWorkspace = ` WHERE workspace_id = $1 AND `
-		batch.Queue(`DELETE FROM destinations`+ofWorkspace+`greatest(seen_at, withheld_at) < $2`, v.Workspace, v.BeganAt)
+		batch.Queue(`DELETE FROM destinations`+ofWorkspace+`greatest(seen_at, withheld_at) < $2`,
+			v.Workspace, v.BeganAt)
 		batch.Queue(`UPDATE destinations SET withheld_at = NULL`+ofWorkspace+`withheld_at < $2`, v.Workspace, v.BeganAt)
 		batch.Queue(`UPDATE health_surveys SET place = NULL, surveyed = true WHERE workspace_id = $1`, v.Workspace)
 	}

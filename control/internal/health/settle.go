@@ -73,7 +73,8 @@ func (d unsettled) finish(ctx context.Context, tx pgx.Tx) error {
 		this...); err != nil {
 		return err
 	}
-	if _, err := tx.Exec(ctx, `UPDATE destinations SET walk = NULL, link_count = walked`+sameWalk, this...); err != nil {
+	_, err := tx.Exec(ctx, `UPDATE destinations SET walk = NULL, link_count = walked`+sameWalk, this...)
+	if err != nil {
 		return err
 	}
 	news, err := postgres.Row[Destination](ctx, tx, pgx.ErrNoRows, `

@@ -91,8 +91,9 @@ func (s *Service) Invite(ctx context.Context, actor access.Actor, draft Invitati
 func (s *Service) resetAsInvitation(ctx context.Context, actor access.Actor, email string) (Invitation, error) {
 	r, err := s.Reset(ctx, actor, ResetDraft{email})
 	return Invitation{
-		ID: r.ID, WorkspaceID: r.WorkspaceID, Email: r.Email, Role: r.role, CreatedBy: actor.Name, ExpiresAt: r.ExpiresAt,
-		URL: strings.Replace(r.URL, "/reset/", "/join/", 1), Reset: true, Mailed: r.Mailed, MailError: r.MailError,
+		ID: r.ID, WorkspaceID: r.WorkspaceID, Email: r.Email, Role: r.role, CreatedBy: actor.Name,
+		ExpiresAt: r.ExpiresAt, URL: strings.Replace(r.URL, "/reset/", "/join/", 1), Reset: true,
+		Mailed: r.Mailed, MailError: r.MailError,
 	}, err
 }
 
@@ -138,7 +139,8 @@ func (s *Service) Offer(ctx context.Context, token string) (o Offer, err error) 
 	o.Invitation, err = postgres.Row[Invitation](ctx, s.db, errNoInvitation,
 		`SELECT `+invitationColumns+` FROM invitations WHERE hash = $1 AND expires_at > now()`, hashOf(token))
 	if err == nil {
-		err = s.db.QueryRow(ctx, `SELECT name, EXISTS (SELECT FROM members WHERE email = $2) FROM workspaces WHERE id = $1`,
+		err = s.db.QueryRow(ctx, `SELECT name, EXISTS (SELECT FROM members WHERE email = $2)
+			FROM workspaces WHERE id = $1`,
 			o.WorkspaceID, o.Email).Scan(&o.Workspace, &o.HasAccount)
 	}
 	return o, err

@@ -86,7 +86,8 @@ func (s *Service) Accept(ctx context.Context, session Session, invitation string
 
 func accept(ctx context.Context, tx pgx.Tx, a account, invitation string, bySSO bool) (workspace int32, err error) {
 	i, err := postgres.Row[Invitation](ctx, tx, errNoInvitation,
-		`DELETE FROM invitations WHERE hash = $1 AND expires_at > now() RETURNING `+invitationColumns, hashOf(invitation))
+		`DELETE FROM invitations WHERE hash = $1 AND expires_at > now() RETURNING `+invitationColumns,
+		hashOf(invitation))
 	if err != nil {
 		return 0, err
 	}

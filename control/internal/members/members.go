@@ -146,7 +146,8 @@ func revokeKeysOf(ctx context.Context, tx pgx.Tx, actor access.Actor, m Member) 
 		return err
 	}
 	_, err = tx.Exec(ctx, `
-		WITH i AS (DELETE FROM invitations WHERE created_by = ANY($1)) DELETE FROM resets WHERE created_by = ANY($1)`, makers)
+		WITH i AS (DELETE FROM invitations WHERE created_by = ANY($1))
+		DELETE FROM resets WHERE created_by = ANY($1)`, makers)
 	return err
 }
 
@@ -171,7 +172,8 @@ func setRole(ctx context.Context, tx pgx.Tx, actor access.Actor, m Member, role 
 		action = "member.removed"
 		batch.Queue(`DELETE FROM memberships WHERE member_id = $1 AND workspace_id = $2`, m.ID, m.WorkspaceID)
 	} else {
-		batch.Queue(`UPDATE memberships SET role = $3 WHERE member_id = $1 AND workspace_id = $2`, m.ID, m.WorkspaceID, role)
+		batch.Queue(`UPDATE memberships SET role = $3 WHERE member_id = $1 AND workspace_id = $2`,
+			m.ID, m.WorkspaceID, role)
 	}
 	actor.QueueRecord(&batch, action, string(role), 1, func(int) string { return userName(m.Email) })
 	return tx.SendBatch(ctx, &batch).Close()

@@ -95,7 +95,8 @@ func (s *Service) ChangePassword(ctx context.Context, session Session, from Visi
 // setPassword ends the account's resets, and all its sessions but one.
 func setPassword(ctx context.Context, tx pgx.Tx, member int64, hash string, keptSession int64) error {
 	_, err := tx.Exec(ctx, `
-		WITH s AS (DELETE FROM sessions WHERE member_id = $1 AND id <> $3), r AS (DELETE FROM resets WHERE member_id = $1)
+		WITH s AS (DELETE FROM sessions WHERE member_id = $1 AND id <> $3),
+			r AS (DELETE FROM resets WHERE member_id = $1)
 		UPDATE members SET password = $2 WHERE id = $1`, member, hash, keptSession)
 	return err
 }

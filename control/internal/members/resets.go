@@ -78,8 +78,8 @@ func (s *Service) Reset(ctx context.Context, actor access.Actor, draft ResetDraf
 		case !actor.Has(person.role):
 			return problem.Invalid("email", "is an operator's, and only an operator may give them a new password")
 		case person.elsewhere:
-			return problem.Forbidden("%s also belongs to another workspace, so only an operator may reset their password",
-				email)
+			return problem.Forbidden(
+				"%s also belongs to another workspace, so only an operator may reset their password", email)
 		}
 		return actor.CheckUnrevoked(ctx, tx)
 	})
@@ -107,7 +107,8 @@ func (s *Service) newReset(
 		r = Reset{WorkspaceID: person.workspace, Email: email, URL: s.URL + "/reset/" + token, role: person.role}
 		if err := tx.QueryRow(ctx, `
 			INSERT INTO resets (hash, member_id, workspace_id, created_by, expires_at) VALUES ($1, $2, $3, $4, $5)
-			RETURNING id, expires_at`, hashOf(token), person.id, person.workspace, actor.Name, time.Now().Add(lifetime)).
+			RETURNING id, expires_at`,
+			hashOf(token), person.id, person.workspace, actor.Name, time.Now().Add(lifetime)).
 			Scan(&r.ID, &r.ExpiresAt); err != nil {
 			return err
 		}
@@ -146,7 +147,8 @@ func (s *Service) mailForgotten(ctx context.Context, email string) error {
 	actor := access.System(0)
 	r, err := s.newReset(ctx, actor, email, forgottenLifetime, func(tx pgx.Tx, person standing) error {
 		var open int
-		err := tx.QueryRow(ctx, `SELECT count(*) FROM resets WHERE member_id = $1 AND created_by = $2 AND expires_at > now()`,
+		err := tx.QueryRow(ctx, `SELECT count(*) FROM resets
+			WHERE member_id = $1 AND created_by = $2 AND expires_at > now()`,
 			person.id, actor.Name).Scan(&open)
 		if err == nil && (person.id == 0 || open >= forgottenAnHour) {
 			return errNoMember
@@ -190,7 +192,8 @@ func (s *Service) UseReset(ctx context.Context, from Visitor, reset, wanted stri
 		if _, err := tx.Exec(ctx, `
 			WITH reached AS (UPDATE memberships SET needs_sso = from_groups WHERE member_id = $1)
 			UPDATE members SET subject = NULL
-			WHERE id = $1 AND NOT EXISTS (SELECT FROM memberships WHERE member_id = $1 AND from_groups)`, a.id); err != nil {
+			WHERE id = $1 AND NOT EXISTS (SELECT FROM memberships WHERE member_id = $1 AND from_groups)`,
+			a.id); err != nil {
 			return err
 		}
 		if err := setPassword(ctx, tx, a.id, hash, 0); err != nil {

@@ -31,7 +31,8 @@ const (
 	Enrolment      // add one, since the workspace requires it
 )
 
-// Session is a person who has signed in, in the workspace that they are looking at. While it owes a step it has no role.
+// Session is a person who has signed in, in the workspace that they are looking at.
+// While it owes a step it has no role.
 type Session struct {
 	access.Actor
 	ID, Member           int64

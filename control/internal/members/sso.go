@@ -158,7 +158,8 @@ func (s *Service) setSubject(ctx context.Context, session Session, subject strin
 		case err != nil:
 			return err
 		case set.RowsAffected() == 0:
-			return problem.Conflict("", "one of your workspaces is reached through single sign-on alone, so it must stay")
+			return problem.Conflict("",
+				"one of your workspaces is reached through single sign-on alone, so it must stay")
 		}
 		return session.Record(ctx, tx, "member.changed", session.Name, "single sign-on")
 	})

@@ -24,7 +24,8 @@ func (s *Service) Memberships(ctx context.Context, session Session) ([]Membershi
 		return nil, err
 	}
 	return postgres.Rows[Membership](ctx, s.db, `
-		SELECT w.id, w.name, r.role, r.needs_sso AND NOT $2 FROM memberships r JOIN workspaces w ON w.id = r.workspace_id
+		SELECT w.id, w.name, r.role, r.needs_sso AND NOT $2
+		FROM memberships r JOIN workspaces w ON w.id = r.workspace_id
 		WHERE r.member_id = $1 ORDER BY lower(w.name)`, session.Member, session.BySSO)
 }
 
@@ -34,7 +35,8 @@ func (s *Service) Switch(ctx context.Context, session Session, workspace int32) 
 	err := s.db.QueryRow(ctx, `
 		SELECT EXISTS (SELECT FROM memberships r, workspaces w
 			WHERE r.member_id = $1 AND ($2 OR NOT r.needs_sso) AND w.id = $3 AND w.removed_at IS NULL
-				AND (r.workspace_id = w.id OR r.role = 'operator'))`, session.Member, session.BySSO, workspace).Scan(&allowed)
+				AND (r.workspace_id = w.id OR r.role = 'operator'))`,
+		session.Member, session.BySSO, workspace).Scan(&allowed)
 	if err := cmp.Or(err, session.NeedProof()); err != nil {
 		return err
 	}

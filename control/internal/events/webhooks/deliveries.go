@@ -52,7 +52,8 @@ func (s *Service) authorise(ctx context.Context, actor access.Actor, webhook int
 	if err := actor.Need(access.Admin); err != nil {
 		return err
 	}
-	err := s.db.QueryRow(ctx, `SELECT FROM webhooks WHERE id = $1 AND workspace_id = $2`, webhook, actor.Workspace).Scan()
+	err := s.db.QueryRow(ctx, `SELECT FROM webhooks WHERE id = $1 AND workspace_id = $2`,
+		webhook, actor.Workspace).Scan()
 	return postgres.IfNone(err, errNoWebhook)
 }
 
@@ -69,8 +70,8 @@ func (s *Service) Deliveries(
 		return list, problem.Invalid("state", "must be pending, delivered or failed")
 	}
 	items, err := postgres.Rows[Delivery](ctx, s.db, `
-		SELECT `+deliveryColumns+`'' FROM webhook_deliveries WHERE webhook_id = $1 AND id < $2 AND ($3 = '' OR state = $3)
-			ORDER BY id DESC LIMIT $4`,
+		SELECT `+deliveryColumns+`'' FROM webhook_deliveries
+		WHERE webhook_id = $1 AND id < $2 AND ($3 = '' OR state = $3) ORDER BY id DESC LIMIT $4`,
 		pgx.QueryExecModeCacheDescribe, webhook, before, state, request.Limit+1)
 	return page.Cut(items, request.Limit, func(d Delivery) int64 { return d.ID }), err
 }

@@ -52,7 +52,8 @@ func (d *dispatcher) claim(ctx context.Context) error {
 			SELECT id FROM webhooks w WHERE CASE WHEN id = ANY($2::bigint[])
 				THEN holder = $1 AND busy_until < now() + $3::interval / 2
 				ELSE NOT paused AND busy_until <= now()
-					AND (SELECT min(due_at) FROM webhook_deliveries WHERE webhook_id = w.id AND state = 'pending') <= now() END
+					AND (SELECT min(due_at) FROM webhook_deliveries
+						WHERE webhook_id = w.id AND state = 'pending') <= now() END
 			FOR UPDATE SKIP LOCKED))
 		RETURNING id`, d.holder, serving, lease)
 	d.mu.Lock()
@@ -95,7 +96,8 @@ func (d *dispatcher) round(ctx context.Context, webhook int64) (sent, taken int,
 	}
 	due, err := postgres.Rows[dueDelivery](ctx, d.db, `
 		SELECT id, `+messageID+`, attempts, due_at, payload FROM webhook_deliveries
-		WHERE webhook_id = $1 AND state = 'pending' AND due_at <= now() ORDER BY due_at, id LIMIT $2`, webhook, roundSize)
+		WHERE webhook_id = $1 AND state = 'pending' AND due_at <= now() ORDER BY due_at, id LIMIT $2`,
+		webhook, roundSize)
 	if err != nil || len(due) == 0 {
 		return 0, 0, err
 	}
@@ -117,8 +119,8 @@ func (d *dispatcher) round(ctx context.Context, webhook int64) (sent, taken int,
 		gone = gone || o.status == http.StatusGone
 		// A replay in the meantime has changed due_at, and stands.
 		batch.Queue(`
-			UPDATE webhook_deliveries SET state = $4, attempts = attempts + 1, tried_at = now(), due_at = now() + $5::interval,
-				status = $6, error = $7, response = $8
+			UPDATE webhook_deliveries SET state = $4, attempts = attempts + 1, tried_at = now(),
+				due_at = now() + $5::interval, status = $6, error = $7, response = $8
 			WHERE webhook_id = $1 AND id = $2 AND due_at = $3`,
 			webhook, due[i].ID, due[i].DueAt, state, wait, o.status, o.fault, o.response)
 	}

@@ -23,8 +23,8 @@ func (s *Service) Redact(ctx context.Context, people *erased.Finder) (redacted i
 				ORDER BY id LIMIT 200`, hook.ID, after)
 			read, err := pgx.ForEachRow(rows, []any{&after, &payload}, func() error {
 				if blanked := people.Redact(payload); blanked != nil { // a receiver's answer can quote it
-					batch.Queue(`UPDATE webhook_deliveries SET payload = $3, response = '' WHERE webhook_id = $1 AND id = $2`,
-						hook.ID, after, []byte(blanked))
+					batch.Queue(`UPDATE webhook_deliveries SET payload = $3, response = ''
+						WHERE webhook_id = $1 AND id = $2`, hook.ID, after, []byte(blanked))
 				}
 				return nil
 			})

@@ -61,7 +61,8 @@ func (s *Service) AddApp(ctx context.Context, session members.Session, name, key
 	if step == 0 || len(key) != keyBytes*8/5 {
 		return nil, problem.Invalid("code", "is not the one that the app should show; check the phone's clock")
 	}
-	return s.add(ctx, session, App, cmp.Or(name, "Authenticator app"), s.Keys.Keep(place(session.Member), []byte(key)), step)
+	kept := s.Keys.Keep(place(session.Member), []byte(key))
+	return s.add(ctx, session, App, cmp.Or(name, "Authenticator app"), kept, step)
 }
 
 // ProveCode takes an app's code or a recovery code as the session's second factor.

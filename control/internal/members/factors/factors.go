@@ -76,7 +76,8 @@ func (s *Service) change(
 		}
 		var held int
 		var proven bool
-		err := tx.QueryRow(ctx, `SELECT (SELECT count(*) FROM factors WHERE member_id = $1), proven FROM sessions WHERE id = $2`,
+		err := tx.QueryRow(ctx, `SELECT (SELECT count(*) FROM factors WHERE member_id = $1), proven
+			FROM sessions WHERE id = $2`,
 			session.Member, session.ID).Scan(&held, &proven)
 		if errors.Is(err, pgx.ErrNoRows) || held > 0 && !proven { // another session has just added the first
 			return problem.Unauthenticated("sign in again")
@@ -141,7 +142,8 @@ func (s *Service) Clear(ctx context.Context, actor access.Actor, member int64) e
 		err := tx.QueryRow(ctx, `
 			WITH m AS (
 					UPDATE members SET wrong_codes = 0 WHERE id = $1
-					AND EXISTS (SELECT FROM memberships WHERE member_id = $1 AND workspace_id = $2) RETURNING id, email),
+					AND EXISTS (SELECT FROM memberships WHERE member_id = $1 AND workspace_id = $2)
+					RETURNING id, email),
 				f AS (DELETE FROM factors USING m WHERE member_id = m.id),
 				c AS (DELETE FROM recovery_codes USING m WHERE member_id = m.id),
 				s AS (DELETE FROM sessions USING m WHERE member_id = m.id)
@@ -156,7 +158,8 @@ func (s *Service) Clear(ctx context.Context, actor access.Actor, member int64) e
 // prove notes that the session has shown a factor, which is zero for a recovery code.
 func prove(ctx context.Context, db postgres.Querier, session members.Session, factor int64) error {
 	_, err := db.Exec(ctx, `
-		WITH m AS (UPDATE members SET wrong_codes = 0 WHERE id = $1), f AS (UPDATE factors SET used_at = now() WHERE id = $3)
+		WITH m AS (UPDATE members SET wrong_codes = 0 WHERE id = $1),
+			f AS (UPDATE factors SET used_at = now() WHERE id = $3)
 		UPDATE sessions SET proven = true WHERE id = $2`, session.Member, session.ID, factor)
 	return err
 }

@@ -33,10 +33,13 @@ func (h *holder) WebAuthnCredentials() []webauthn.Credential { return h.credenti
 func (s *Service) holder(ctx context.Context, session members.Session, origin string) (*holder, error) {
 	u, err := url.Parse(origin)
 	if err != nil || net.ParseIP(u.Hostname()) != nil {
-		return nil, problem.Invalid("", "passkeys need the dashboard at a host name, with HTTPS unless that is localhost")
+		return nil, problem.Invalid("",
+			"passkeys need the dashboard at a host name, with HTTPS unless that is localhost")
 	}
 	h := &holder{Session: session}
-	h.site, err = webauthn.New(&webauthn.Config{RPID: u.Hostname(), RPDisplayName: "Pipit", RPOrigins: []string{origin}})
+	h.site, err = webauthn.New(&webauthn.Config{
+		RPID: u.Hostname(), RPDisplayName: "Pipit", RPOrigins: []string{origin},
+	})
 	if err != nil {
 		return nil, problem.Invalid("", "passkeys do not work at %s: %v", origin, err)
 	}
@@ -51,7 +54,9 @@ func (s *Service) holder(ctx context.Context, session members.Session, origin st
 
 // BeginPasskey returns the JSON options with which the browser makes a passkey or, if the session owes its second
 // factor, uses one.
-func (s *Service) BeginPasskey(ctx context.Context, session members.Session, origin string) (options []byte, err error) {
+func (s *Service) BeginPasskey(
+	ctx context.Context, session members.Session, origin string,
+) (options []byte, err error) {
 	if session.Owes != members.Proof {
 		err = session.NeedRecent()
 	}

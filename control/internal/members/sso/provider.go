@@ -36,13 +36,15 @@ func (p *Provider) client(ctx context.Context) (*oauth2.Config, error) {
 	if p.found.Load() == nil {
 		found, err := oidc.NewProvider(oidc.ClientContext(ctx, httpClient), p.config.OIDCIssuer)
 		if err != nil {
-			return nil, problem.Unavailable(err, "the sign-in provider is not answering as expected; the log has the cause")
+			return nil, problem.Unavailable(err,
+				"the sign-in provider is not answering as expected; the log has the cause")
 		}
 		p.found.Store(found)
 	}
 	return &oauth2.Config{
 		ClientID: p.config.OIDCClientID, ClientSecret: p.config.OIDCClientSecret, RedirectURL: p.callback,
-		Endpoint: p.found.Load().Endpoint(), Scopes: append([]string{oidc.ScopeOpenID, "email"}, p.config.OIDCScopes...),
+		Endpoint: p.found.Load().Endpoint(),
+		Scopes:   append([]string{oidc.ScopeOpenID, "email"}, p.config.OIDCScopes...),
 	}, nil
 }
 
@@ -65,7 +67,8 @@ type Callback struct{ Attempt, State, Code string }
 func (p *Provider) Finish(ctx context.Context, back Callback) (who Identity, purpose string, err error) {
 	parts := strings.Split(back.Attempt, ".")
 	if len(parts) != 4 || subtle.ConstantTimeCompare([]byte(parts[0]), []byte(back.State)) != 1 {
-		return who, "", problem.Unauthenticated("this sign-in was not begun in this browser, or took too long; try again")
+		return who, "", problem.Unauthenticated(
+			"this sign-in was not begun in this browser, or took too long; try again")
 	}
 	nonce, verifier, purpose := parts[1], parts[2], parts[3]
 	client, err := p.client(ctx)
