@@ -91,7 +91,8 @@ func (h *Handler) gone(v *visit, e *resolve.Entry) {
 		}
 		return
 	}
-	h.lead(v, e, fasthttp.StatusFound, bytesOf(e.Behaviour.FallbackURL), fallbackLabel, "")
+	// The entry of a link that is over may still have its destination, which nobody is to learn.
+	h.lead(v, fasthttp.StatusFound, bytesOf(e.Behaviour.FallbackURL), func() string { return "" })
 	h.record(&v.Incoming, e, fallbackLabel)
 }
 
@@ -125,7 +126,7 @@ func (h *Handler) route(v *visit, e *resolve.Entry, b *behaviour.Behaviour, rest
 			return verdict.Result != wire.Changed
 		}
 	}
-	h.lead(v, e, status, location, rule, rest)
+	h.lead(v, status, location, func() string { return b.WithoutApp(e.URL, text(rule), rest, v.query) })
 	if h.firstArrival(e, a, verdict) {
 		h.record(&v.Incoming, e, rule)
 	}

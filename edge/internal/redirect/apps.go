@@ -1,7 +1,6 @@
 package redirect
 
 import (
-	"cmp"
 	"html/template"
 
 	"pipit/edge/internal/pages"
@@ -21,14 +20,13 @@ func (h *Handler) card(v *visit, e *resolve.Entry) {
 	h.record(&v.Incoming, e, nil)
 }
 
-// lead sends a visitor on. A person whose way leads into an app gets a page that can fall back; a program cannot
-// use one, and gets the redirect.
-func (h *Handler) lead(v *visit, e *resolve.Entry, status int, location, rule []byte, rest string) {
+// lead sends a visitor on. A person whose way leads into an app gets a page that can fall back, to withoutApp unless
+// that is empty; a program cannot use one, and gets the redirect.
+func (h *Handler) lead(v *visit, status int, location []byte, withoutApp func() string) {
 	if !behaviour.OpensApp(text(location)) || v.verifies != 0 || v.IsHead() || agent.IsBot(v.UserAgent()) {
 		send(v, status, location)
 		return
 	}
-	fallback := cmp.Or(e.Behaviour, &plainBehaviour).WithoutApp(e.URL, text(rule), rest, v.query)
 	// Control has refused the schemes that run code.
-	h.page(v, pages.App, pages.Data{AppURL: template.URL(location), FallbackURL: template.URL(fallback)})
+	h.page(v, pages.App, pages.Data{AppURL: template.URL(location), FallbackURL: template.URL(withoutApp())})
 }
