@@ -1,6 +1,7 @@
 package redirect
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -54,10 +55,7 @@ func (h *Handler) behave(v *visit, e *resolve.Entry, rest string) bool {
 	if e == nil {
 		return true
 	}
-	b := e.Behaviour
-	if b == nil {
-		b = &plainBehaviour
-	}
+	b := cmp.Or(e.Behaviour, &plainBehaviour)
 	asksFirst := b.TakesForm()
 	keepsMethod := b.Status() == fasthttp.StatusTemporaryRedirect || b.Status() == fasthttp.StatusPermanentRedirect
 	switch {

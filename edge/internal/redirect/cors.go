@@ -12,8 +12,7 @@ import (
 // needsCORS reports whether a redirect needs headers that only Serve adds. One that a browser may keep needs Vary
 // whoever asks, or a script would later be given the kept answer, which does not allow it.
 func (h *Handler) needsCORS(in *Incoming, e *resolve.Entry) bool {
-	return len(in.header.Peek(fasthttp.HeaderOrigin)) > 0 ||
-		e.Behaviour != nil && CacheControl(e.Behaviour.Status()) != noStore
+	return len(in.header.Peek(fasthttp.HeaderOrigin)) > 0 || e.Behaviour != nil && e.Behaviour.Permanent()
 }
 
 // allowedOrigin returns the value of Access-Control-Allow-Origin, or "" for a page that may not read the answer.

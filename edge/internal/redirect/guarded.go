@@ -14,12 +14,10 @@ import (
 // askFirst shows the page that stands before a guarded link, or reports that the visitor is past it.
 func (h *Handler) askFirst(v *visit, e *resolve.Entry, a attempt) bool {
 	switch b := e.Behaviour; {
-	case b.Protected && len(v.PostArgs().Peek("password")) == 0:
-		h.form(v, e, a, pages.Password, pages.Data{Wrong: v.IsPost()})
-	case b.Protected && v.IsPost():
+	case b.Protected && v.IsPost() && len(v.PostArgs().Peek("password")) > 0:
 		return true
-	case b.Protected: // a body on a GET
-		h.form(v, e, a, pages.Password, pages.Data{})
+	case b.Protected:
+		h.form(v, e, a, pages.Password, pages.Data{Wrong: v.IsPost()})
 	case automatic(v.header) != 0 || agent.IsBot(v.UserAgent()):
 		h.page(v, pages.Withheld, pages.Data{})
 		h.record(&v.Incoming, e, nil)

@@ -41,11 +41,11 @@ type Parts struct {
 	Control  *uplink.Client
 	Pages    *pages.Set
 	Places   *geo.DB
+	Networks *geo.Networks
 
 	Challenges *issued.Challenges
 	// DashboardURL and its host are set if the dashboard shares the edge's ports.
 	DashboardURL, DashboardName string
-	Networks                    *geo.Networks
 
 	Proxies       origin.Proxies
 	CountryHeader string

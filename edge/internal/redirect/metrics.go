@@ -6,11 +6,11 @@ import (
 	"sync/atomic"
 	"time"
 
-	"pipit/edge/internal/striped"
-	"pipit/shared/ops"
-
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"pipit/edge/internal/striped"
+	"pipit/shared/ops"
 )
 
 var statuses = [...]int{200, 204, 301, 302, 303, 307, 308, 400, 401, 403, 404, 405, 410, 429, 500, 503}

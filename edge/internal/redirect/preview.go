@@ -1,6 +1,7 @@
 package redirect
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -26,10 +27,7 @@ var (
 // preview shows where a link takes this visitor, and takes a report of it.
 func (h *Handler) preview(v *visit, e *resolve.Entry) {
 	h.Guard.Hit(v.addr)
-	b, now := e.Behaviour, time.Now()
-	if b == nil {
-		b = &plainBehaviour
-	}
+	b, now := cmp.Or(e.Behaviour, &plainBehaviour), time.Now()
 	data := pages.Data{Short: v.domain.Name + "/" + e.Key.Code, Destination: e.URL, Varies: len(b.Rules) > 0}
 	if e.State == wire.Gone || b.Expired(now) {
 		data.Destination, data.Varies = b.FallbackURL, false

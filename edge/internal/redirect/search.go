@@ -122,21 +122,22 @@ func samePlace(v *visit, base, path string) []byte {
 // notFound answers a request whose absence is confirmed.
 func (h *Handler) notFound(v *visit) {
 	all := candidates(v) // afresh, since the confirmation may have brought the domain
+	cutsOver := v.domain != nil && v.domain.CutoverURL != ""
 	if v.verifies == 0 {
 		h.watchProxies(&v.Incoming)
 		if len(all) > 0 {
 			h.unknown.add(linkkey.Key{Domain: v.domain.ID, Code: all[0].Code})
 		}
-	}
-	// During a cut-over, an unknown code is as likely a real link of the old service.
-	if v.verifies == 0 && len(v.path) > 1 && (v.domain == nil || v.domain.CutoverURL == "") {
-		h.Guard.Miss(v.addr, v.Request.Header.Cookie(guard.PassCookie))
+		// During a cut-over, an unknown code is as likely a real link of the old service.
+		if len(v.path) > 1 && !cutsOver {
+			h.Guard.Miss(v.addr, v.Request.Header.Cookie(guard.PassCookie))
+		}
 	}
 	if v.domain == nil && h.hostHint.due() {
 		slog.Warn("a request for a host that is no registered domain got 404; add it with `pipit domains add`, "+
 			"or make your proxy pass the Host header on", "host", string(v.host[:min(len(v.host), 255)]))
 	}
-	if v.domain == nil || v.domain.CutoverURL == "" || v.verifies != 0 || !behaviour.StaysBelow(string(v.path)) {
+	if !cutsOver || v.verifies != 0 || !behaviour.StaysBelow(string(v.path)) {
 		h.noLink(v)
 		return
 	}
