@@ -48,10 +48,10 @@ func assemble(config *Config) (p *parts, err error) {
 	if p.Control, err = uplink.New("control", config.ControlURL, config.EdgeToken); err != nil {
 		return nil, fmt.Errorf("--control-url: %w", err)
 	}
-	// A client of its own, so that slow ingest does not open the breaker of look-ups.
 	if len(config.IngestURL) == 0 {
 		config.IngestURL = config.ControlURL
 	}
+	// A client of its own, so that slow ingest does not open the breaker of the feed.
 	if p.shipper.Control, err = uplink.New("ingest", config.IngestURL, config.EdgeToken); err != nil {
 		return nil, fmt.Errorf("--ingest-url: %w", err)
 	}

@@ -1,7 +1,6 @@
 package front
 
 import (
-	"context"
 	"crypto/tls"
 	"errors"
 	"io"
@@ -89,8 +88,7 @@ func AsPassing(err error) *Passing {
 // That end has the timeouts for a visitor who says nothing.
 func (p *Passing) Relay() {
 	defer func() { _ = p.conn.Close() }()
-	dialer := net.Dialer{Timeout: p.server.RequestTimeout}
-	onward, err := dialer.DialContext(context.Background(), "tcp", p.server.passTo)
+	onward, err := net.DialTimeout("tcp", p.server.passTo, p.server.RequestTimeout)
 	if err != nil {
 		slog.Debug("could not pass a connection on to the dashboard", "error", err)
 		return

@@ -90,7 +90,7 @@ func addrOf(address net.Addr) netip.Addr {
 	switch address := address.(type) {
 	case *net.TCPAddr:
 		return address.AddrPort().Addr().Unmap().WithZone("")
-	case *net.UDPAddr:
+	case *net.UDPAddr: // which a PROXY header can name
 		return address.AddrPort().Addr().Unmap().WithZone("")
 	}
 	return netip.Addr{}

@@ -13,9 +13,7 @@
 // the loop only passes signals on. So no byte is lost, answers keep their order, and the loop never waits.
 package loop
 
-import (
-	"pipit/edge/internal/redirect"
-)
+import "pipit/edge/internal/redirect"
 
 // Handler is the part of redirect.Handler that never waits.
 type Handler interface {

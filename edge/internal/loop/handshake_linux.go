@@ -1,8 +1,6 @@
 package loop
 
-import (
-	"pipit/edge/internal/front"
-)
+import "pipit/edge/internal/front"
 
 // maxComputing is how many handshakes of a loop may compute at once. In a rush the rest wait in line, unread, so each
 // that begins is finished promptly, and redirects on open connections get their turn in between. One that waits for

@@ -1,7 +1,7 @@
 package pages
 
 import (
-	_ "embed" // for the script
+	_ "embed" // for the scripts
 	"fmt"
 	"html/template"
 	"regexp"
@@ -10,7 +10,10 @@ import (
 //go:embed solver.js
 var solverSource string
 
-var solver = compact(solverSource)
+//go:embed opener.js
+var openerSource string
+
+var solver, opener = compact(solverSource), compact(openerSource)
 
 // compact drops a script's comments and line breaks.
 func compact(script string) string {
@@ -27,4 +30,13 @@ func (d Data) Solver() template.HTML {
 	return template.HTML(fmt.Sprintf(`<form id="proof" method="post" data-difficulty="%d">`+
 		`<input type="hidden" name="challenge" value="%s"><input type="hidden" name="answer"></form><script>%s</script>`,
 		d.Difficulty, template.HTMLEscapeString(d.Challenge), solver))
+}
+
+// Opener is the script of App, or nothing without an AppURL. It follows the link with the ID "app", and if the page
+// then stays in front, the one with the ID "fallback". A template puts {{.Opener}} last in its body.
+func (d Data) Opener() template.HTML {
+	if d.AppURL == "" {
+		return ""
+	}
+	return template.HTML("<script>" + opener + "</script>")
 }
