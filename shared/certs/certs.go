@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/promauto"
 
+	"pipit/shared/ops"
 	"pipit/shared/pace"
 )
 
@@ -54,11 +54,13 @@ func (s *Store) Reload() (changed bool, err error) {
 		if failure := p.load(last); failure != nil {
 			err, p = errors.Join(err, fmt.Errorf("%s: %w", p.chain, failure)), last
 		}
-		if changed = changed || p.certificate != last.certificate; p.certificate != nil {
+		changed = changed || p.certificate != last.certificate
+		if p.certificate != nil {
 			next = append(next, p)
 		}
 	}
-	if changed = len(next) > 0 && (changed || len(next) != len(s.pairs)); changed {
+	changed = len(next) > 0 && (changed || len(next) != len(s.pairs))
+	if changed {
 		s.pairs = next
 		s.index.Store(newIndex(next))
 	}
@@ -109,28 +111,22 @@ func Serve(ctx context.Context, inner net.Listener, dir, name string, registry p
 
 // Config is Serve for a server that speaks TLS by itself.
 func Config(ctx context.Context, dir, name string, registry prometheus.Registerer) (*tls.Config, error) {
-	s, err := follow(ctx, dir, name, registry)
-	if err != nil {
-		return nil, err
-	}
-	return s.config(nil), nil
+	return follow(ctx, dir, name, registry, nil)
 }
 
-// follow opens a folder, and keeps it and its metrics current until ctx ends.
-func follow(ctx context.Context, dir, name string, registry prometheus.Registerer) (*Store, error) {
+// follow serves a folder before the issued certificates, and keeps it and its metrics current until ctx ends.
+func follow(ctx context.Context, dir, name string, registry prometheus.Registerer, issued Issued) (*tls.Config, error) {
 	s, err := Open(dir)
 	if err != nil {
 		return nil, err
 	}
-	gauge := func(metric, help string, value func() float64) {
-		promauto.With(registry).NewGaugeFunc(prometheus.GaugeOpts{Name: metric, Help: help, ConstLabels: prometheus.Labels{"listener": name}}, value)
-	}
-	gauge("pipit_tls_expiry_timestamp_seconds", "When the first name is left without a valid certificate.",
-		func() float64 { return float64(s.index.Load().expiry.Unix()) })
-	gauge("pipit_tls_reload_failing", "1 while a certificate on disk is unusable, and its last good one is served.",
-		func() float64 { return map[bool]float64{true: 1}[s.failing.Load()] })
+	m := ops.Metrics{Registerer: registry}
+	m.Amount("pipit_tls_expiry_timestamp_seconds", "When the first name is left without a valid certificate.",
+		func() int64 { return s.index.Load().expiry.Unix() }, "listener", name)
+	m.Flag("pipit_tls_reload_failing", "1 while a certificate on disk is unusable, and its last good one is served.",
+		s.failing.Load, "listener", name)
 	go s.Watch(ctx)
-	return s, nil
+	return s.config(issued), nil
 }
 
 // Authorities reads a PEM file of certificates to trust.

@@ -18,11 +18,7 @@ func (i Issued) Config(ctx context.Context, dir, name string, registry prometheu
 	if dir == "" {
 		return serving(i.find), nil
 	}
-	s, err := follow(ctx, dir, name, registry)
-	if err != nil {
-		return nil, err
-	}
-	return s.config(i), nil
+	return follow(ctx, dir, name, registry, i)
 }
 
 func (i Issued) find(hello *tls.ClientHelloInfo) *tls.Certificate {
