@@ -77,8 +77,7 @@ func (b *Batch) Append(dst []byte) []byte {
 	}
 	// The 410s fill the rest of the body, so a reader that does not know of them still counts the clicks right.
 	for _, g := range b.Gone {
-		dst = AppendText(binary.AppendUvarint(dst, uint64(g.Link.Domain)), g.Link.Code)
-		dst = binary.AppendUvarint(dst, g.Count)
+		dst = binary.AppendUvarint(AppendKey(dst, g.Link), g.Count)
 	}
 	binary.BigEndian.PutUint32(dst[body-8:], uint32(len(dst)-body))
 	binary.BigEndian.PutUint32(dst[body-4:], crc32.Checksum(dst[body:], CRC))
@@ -109,9 +108,8 @@ func DecodeBatches(data []byte) ([]Batch, error) {
 		for range r.Count() {
 			b.chunks = append(b.chunks, r.Bytes())
 		}
-		for r.Len() > 0 && r.Err() == nil {
-			link := linkkey.Key{Domain: r.Uvarint32(), Code: string(r.Bytes())}
-			b.Gone = append(b.Gone, GoneVisits{link, r.Uvarint()})
+		for r.Len() > 0 {
+			b.Gone = append(b.Gone, GoneVisits{r.Key(), r.Uvarint()})
 		}
 		if err := r.Err(); err != nil {
 			return nil, err

@@ -4,6 +4,8 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"iter"
+	"maps"
+	"slices"
 	"strings"
 )
 
@@ -31,9 +33,6 @@ type Template struct{ link Link }
 func Fold(links []Link) (values [][]byte, templates map[TemplateID][]byte) {
 	values, templates = make([][]byte, len(links)), map[TemplateID][]byte{}
 	for _, g := range groupsOf(links) {
-		if len(g.members) < minShared {
-			continue
-		}
 		first := links[g.members[0]]
 		shared := Link{State: first.State, Workspace: first.Workspace, URL: g.pattern(), Behaviour: first.Behaviour}
 		template := shared.Append(nil)
@@ -79,6 +78,7 @@ type group struct {
 	fields  []string // the first member's, with a gap where another's differs
 }
 
+// groupsOf returns the groups that are large enough for a template.
 func groupsOf(links []Link) map[string]*group {
 	if len(links) < minShared {
 		return nil
@@ -104,7 +104,7 @@ func groupsOf(links []Link) map[string]*group {
 		}
 		g := groups[string(key)]
 		if g == nil {
-			g = &group{fields: append([]string(nil), own...)}
+			g = &group{fields: slices.Clone(own)}
 			groups[string(key)] = g
 		}
 		g.members = append(g.members, i)
@@ -114,6 +114,7 @@ func groupsOf(links []Link) map[string]*group {
 			}
 		}
 	}
+	maps.DeleteFunc(groups, func(_ string, g *group) bool { return len(g.members) < minShared })
 	return groups
 }
 
@@ -127,9 +128,6 @@ type Pattern struct {
 // Patterns returns those that Fold would make templates of.
 func Patterns(links []Link) (patterns []Pattern) {
 	for _, g := range groupsOf(links) {
-		if len(g.members) < minShared {
-			continue
-		}
 		own := make([][]string, len(g.members))
 		for i, member := range g.members {
 			for n, field := range fields(links[member].URL) {
