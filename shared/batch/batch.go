@@ -32,7 +32,8 @@ func Drain[T any](ctx context.Context, queue <-chan T, workers, limit int, handl
 					items = fill(append(items[:0], first), queue)
 				}
 				slow.Reset(overlap)
-				if handle(items); slow.Stop() {
+				handle(items)
+				if slow.Stop() {
 					passTurn()
 				}
 			}

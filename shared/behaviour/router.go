@@ -141,6 +141,18 @@ func each(values []string, canonical func(string) (string, error)) (out []string
 	return out, nil
 }
 
+// CountryCode spells a typed country as visitors have it, such as GB for uk. What is no country stays as it is.
+func CountryCode(typed string) string {
+	typed = strings.TrimSpace(typed)
+	if strings.EqualFold(typed, agent.Unknown) {
+		return agent.Unknown
+	}
+	if code, err := countryCode(typed); err == nil {
+		return code
+	}
+	return typed
+}
+
 func countryCode(code string) (string, error) {
 	if code == agent.Unknown {
 		return "", nil

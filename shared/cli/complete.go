@@ -41,7 +41,8 @@ func offers(command *kong.Node, awaiting *kong.Flag, last string) (all []string)
 		return awaiting.EnumSlice()
 	case strings.HasPrefix(last, "-"):
 		for _, flag := range flagsOf(command) {
-			if all = append(all, "--"+flag.Name); flag.Tag.Negatable != "" {
+			all = append(all, "--"+flag.Name)
+			if flag.Tag.Negatable != "" {
 				all = append(all, "--no-"+flag.Name)
 			}
 		}

@@ -91,7 +91,8 @@ func (c content) check(reader *maxminddb.Reader) error {
 		if c.has(record) {
 			return nil
 		}
-		if seen++; seen == sampledNetworks {
+		seen++
+		if seen == sampledNetworks {
 			break
 		}
 	}

@@ -3,6 +3,8 @@ package geo
 import (
 	"context"
 	"time"
+
+	"pipit/shared/pace"
 )
 
 // Watch checks the file at each interval until ctx ends, and reloads it when it was replaced
@@ -15,15 +17,8 @@ func (db *DB) Watch(ctx context.Context, every time.Duration, report func(error)
 		<-ctx.Done()
 		return
 	}
-	ticker := time.NewTicker(every)
-	defer ticker.Stop()
 	var err error
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-		}
+	for pace.Wait(ctx, every) {
 		// After a failure even the old file is loaded again, so that the recovery is reported.
 		if err == nil && unchanged(db.path, db.current.Load().file) {
 			continue

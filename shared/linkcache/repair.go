@@ -24,9 +24,8 @@ func (c *Cache) ClaimRepair(ctx context.Context, turn time.Duration) (at wire.Cu
 			return ignoreNil(err)
 		}
 		text, err := client.Do(ctx, client.B().Get().Key(repairedKey).Build()).AsBytes()
-		if mine = true; at.UnmarshalText(text) != nil {
-			at = wire.Cursor{}
-		}
+		_ = at.UnmarshalText(text) // which leaves it zero if there is none, or it is damaged
+		mine = true
 		return ignoreNil(err)
 	})
 	return at, mine, err

@@ -57,6 +57,16 @@ func Previewed(rawPath string, caseInsensitive bool) []Candidate {
 	return list.found
 }
 
+// ScanMark follows the code in a QR code's URL. Of the characters in the symbol's dense mode, it is one that no code
+// can have, and that every release takes for closing punctuation, so an edge that does not know it still redirects.
+const ScanMark = "*"
+
+// Scanned reports whether a raw path is a stored code followed by ScanMark and nothing else.
+func Scanned(rawPath, code string, caseInsensitive bool) bool {
+	text, marked := strings.CutSuffix(decode(rawPath), ScanMark)
+	return marked && Fold(text, caseInsensitive) == code
+}
+
 // glue finds a parameter that was added as if the URL had a query already, or with its '?' escaped.
 // It takes an '=', so that AT&T does not mean AT.
 var glue = regexp.MustCompile(`(?i)(?:&|%26|%3F)(?:amp(?:;|%3B))?([\w.-]+(=|%3D).*)`)

@@ -4,6 +4,7 @@ package origin
 import (
 	"bytes"
 	"fmt"
+	"net/http"
 	"net/netip"
 	"strings"
 	"unsafe"
@@ -29,6 +30,13 @@ func ParseProxies(list []string) (Proxies, error) {
 		proxies = append(proxies, prefix)
 	}
 	return proxies, nil
+}
+
+// UnmarshalText reads a flag's list, which commas separate.
+func (p *Proxies) UnmarshalText(text []byte) error {
+	more, err := ParseProxies(strings.Split(string(text), ","))
+	*p = append(*p, more...)
+	return err
 }
 
 // Trusts reports whether the address belongs to a proxy.
@@ -59,6 +67,16 @@ func (p Proxies) Client(peer netip.Addr, forwardedFor [][]byte) netip.Addr {
 		}
 	}
 	return peer
+}
+
+// Of returns the client's address of a net/http request.
+func (p Proxies) Of(r *http.Request) netip.Addr {
+	peer, _ := netip.ParseAddrPort(r.RemoteAddr) // the server has set it
+	var lines [][]byte
+	for _, line := range r.Header.Values("X-Forwarded-For") {
+		lines = append(lines, []byte(line))
+	}
+	return p.Client(peer.Addr(), lines)
 }
 
 // Before returns who would be taken for the client if that were a proxy too. It is the client if nobody would.

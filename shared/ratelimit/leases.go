@@ -61,7 +61,8 @@ func (ls *Leases) Take(ctx context.Context, name string, rate Rate) Result {
 		l = &lease{closes: now.Add(result.Reset)}
 		ls.held[key] = l
 	}
-	if l.elsewhere = result.Remaining; result.Allowed {
+	l.elsewhere = result.Remaining
+	if result.Allowed {
 		l.left += size - 1
 	} else {
 		l.refusedUntil = now.Add(time.Second)

@@ -57,12 +57,8 @@ func New(address string) (*Conn, error) {
 	options.DisableCache = true // it needs CLIENT TRACKING and RESP3, which some managed servers lack
 	options.Sentinel.TopologyRefreshInterval = 5 * time.Second
 	options.ClusterOption.ShardsRefreshInterval = 5 * time.Second
-	if options.Dialer.Timeout == 0 {
-		options.Dialer.Timeout = time.Second
-	}
-	if options.ConnWriteTimeout == 0 {
-		options.ConnWriteTimeout = 2 * time.Second
-	}
+	options.Dialer.Timeout = cmp.Or(options.Dialer.Timeout, time.Second)
+	options.ConnWriteTimeout = cmp.Or(options.ConnWriteTimeout, 2*time.Second)
 	c := &Conn{options: options, breaker: breaker.New("redis"), calls: make(chan struct{}, maxCalls)}
 	c.tried = make(chan struct{})
 	c.noteTry = sync.OnceFunc(func() { close(c.tried) })
