@@ -70,11 +70,9 @@ func Edges(ctx context.Context, db *postgres.DB) ([]Edge, error) {
 }
 
 // LackCountries reports whether a connected edge has no source of countries.
-func LackCountries(ctx context.Context, db *postgres.DB) (lack bool, err error) {
-	err = db.QueryRow(ctx, `SELECT EXISTS (
-		SELECT FROM edges WHERE seen_at > now() - $1::interval AND status->>'no_countries' = 'true')`,
-		awayGrace).Scan(&lack)
-	return lack, err
+func LackCountries(ctx context.Context, db *postgres.DB) (bool, error) {
+	return postgres.Value[bool](ctx, db, `SELECT EXISTS (
+		SELECT FROM edges WHERE seen_at > now() - $1::interval AND status->>'no_countries' = 'true')`, awayGrace)
 }
 
 // ForgetEdges drops the edges that have been silent for a day.

@@ -100,7 +100,6 @@ func (f *Fleet) Allow(before, after func() []string) error {
 }
 
 // Installation reads the number that names this installation in Redis.
-func Installation(ctx context.Context, db postgres.Querier) (id int64, err error) {
-	err = db.QueryRow(ctx, `SELECT id FROM installation WHERE one`).Scan(&id)
-	return id, err
+func Installation(ctx context.Context, db postgres.Querier) (int64, error) {
+	return postgres.Value[int64](ctx, db, `SELECT id FROM installation WHERE one`)
 }

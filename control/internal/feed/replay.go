@@ -41,16 +41,17 @@ func Replay(
 			return head, ErrBroken
 		}
 		for i := range events {
-			switch e := &events[i]; {
+			e := &events[i]
+			switch {
 			case e.Cursor.Position != at.Position+1:
 				return head, ErrBroken
 			case !e.Follows(at):
 				return head, handleLoss(ctx, db, from, head)
 			}
-			if err := visit(&events[i]); err != nil {
+			if err := visit(e); err != nil {
 				return head, err
 			}
-			at = events[i].Cursor
+			at = e.Cursor
 		}
 	}
 	return head, nil
@@ -61,9 +62,9 @@ func checkOtherEpoch(ctx context.Context, db *postgres.DB, from, head wire.Curso
 	if from.Epoch == 0 {
 		return ErrBroken
 	}
-	var known bool
-	if err := db.QueryRow(ctx, `SELECT EXISTS (SELECT FROM feed_past_epochs WHERE epoch = $1)`,
-		from.Epoch).Scan(&known); err != nil {
+	known, err := postgres.Value[bool](ctx, db,
+		`SELECT EXISTS (SELECT FROM feed_past_epochs WHERE epoch = $1)`, from.Epoch)
+	if err != nil {
 		return err
 	}
 	// A late witness may have seen more IDs than the jump allowed for.

@@ -11,8 +11,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-
 	"pipit/control/internal/links/linkdb"
 	"pipit/control/internal/postgres"
 	"pipit/shared/linkkey"
@@ -45,14 +43,9 @@ type Stored struct {
 
 // Newest finds the latest snapshot of an epoch whose filter is for more than above codes.
 func (s *Snapshots) Newest(ctx context.Context, epoch, above int64) (Stored, error) {
-	rows, _ := s.DB.Query(ctx, `
+	return postgres.Row[Stored](ctx, s.DB, ErrNoSnapshot, `
 		SELECT id, epoch, position, codes, capacity, parts, now() - created_at FROM snapshots
 		WHERE epoch = $1 AND capacity > $2 ORDER BY position DESC, created_at DESC LIMIT 1`, epoch, above)
-	stored, err := pgx.CollectOneRow(rows, pgx.RowToStructByPos[Stored])
-	if errors.Is(err, pgx.ErrNoRows) {
-		err = ErrNoSnapshot
-	}
-	return stored, err
 }
 
 // Open returns the snapshot's bytes. Each part is a query of its own, so a slow
@@ -176,15 +169,10 @@ func (s *Snapshots) Prune(ctx context.Context) error {
 			OR created_at < now() - interval '1 day' AND snapshot_id NOT IN (SELECT id FROM snapshots)`); err != nil {
 		return err
 	}
-	for {
-		deleted, err := s.DB.Exec(ctx, `
-			DELETE FROM feed_events WHERE position <= (
-				SELECT max(position) FROM (SELECT position, at FROM feed_events ORDER BY position LIMIT 5000) oldest
-				WHERE at < now() - $1::interval AND position <= (SELECT min(position) FROM snapshots))`, s.Retention)
-		if err != nil || deleted.RowsAffected() == 0 {
-			return err
-		}
-	}
+	return s.DB.Repeat(ctx, `
+		DELETE FROM feed_events WHERE position <= (
+			SELECT max(position) FROM (SELECT position, at FROM feed_events ORDER BY position LIMIT 5000) oldest
+			WHERE at < now() - $1::interval AND position <= (SELECT min(position) FROM snapshots))`, s.Retention)
 }
 
 type readerFunc func([]byte) (int, error)

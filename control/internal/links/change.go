@@ -171,7 +171,7 @@ func (s *Service) rewrite(ctx context.Context, tx pgx.Tx, batch *pgx.Batch, w *r
 		return err
 	}
 	for _, l := range w.redirected {
-		if err := s.checkLoop(ctx, tx, l, l.Destinations()); err != nil {
+		if err := s.checkLoop(ctx, tx, l, l.Destinations(), nil); err != nil {
 			return fmt.Errorf("the link %s: %w", l.Spelled(), err)
 		}
 	}

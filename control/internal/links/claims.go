@@ -257,15 +257,13 @@ func (a *attempt) finishClaims(batch *pgx.Batch) {
 
 // ForgetKeys drops the idempotency keys, and the notes of dry runs, that are older than a day.
 func (s *Service) ForgetKeys(ctx context.Context) error {
-	if err := s.forgetDryRuns(ctx); err != nil {
+	err := s.db.Repeat(ctx, `
+		DELETE FROM dry_run_notes WHERE ctid = ANY(ARRAY(
+			SELECT ctid FROM dry_run_notes WHERE created_at < now() - interval '24 hours' LIMIT 5000))`)
+	if err != nil {
 		return err
 	}
-	for {
-		deleted, err := s.db.Exec(ctx, `
-			DELETE FROM idempotency_keys WHERE digest = ANY(ARRAY(
-				SELECT digest FROM idempotency_keys WHERE created_at < now() - interval '24 hours' LIMIT 5000))`)
-		if err != nil || deleted.RowsAffected() == 0 {
-			return err
-		}
-	}
+	return s.db.Repeat(ctx, `
+		DELETE FROM idempotency_keys WHERE digest = ANY(ARRAY(
+			SELECT digest FROM idempotency_keys WHERE created_at < now() - interval '24 hours' LIMIT 5000))`)
 }

@@ -166,7 +166,7 @@ func (a *attempt) refuseLoops(ctx context.Context) error {
 			continue
 		}
 		delete(later, c.link.Key)
-		if err := a.checkLoopWithout(ctx, a.tx, c.link, c.uses, later); problem.Is(err, problem.KindInvalid) {
+		if err := a.checkLoop(ctx, a.tx, c.link, c.uses, later); problem.Is(err, problem.KindInvalid) {
 			a.refuse(c, err)
 			return errAgain
 		} else if err != nil {

@@ -5,12 +5,10 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"net/url"
 	"strings"
 	"time"
 
-	"github.com/jackc/pgx/v5"
 	"golang.org/x/text/unicode/norm"
 
 	"pipit/control/internal/access"
@@ -18,6 +16,7 @@ import (
 	"pipit/control/internal/plumbing/jsonbody"
 	"pipit/control/internal/plumbing/password"
 	"pipit/control/internal/plumbing/problem"
+	"pipit/control/internal/postgres"
 	"pipit/shared/behaviour"
 )
 
@@ -78,8 +77,7 @@ func RefuseZeroLimit(text []byte) error {
 		MaxClicks *int64 `json:"max_clicks"`
 	}
 	read := bytes.Contains(text, []byte("max_clicks")) && json.Unmarshal(text, &given) == nil
-	if read && given.MaxClicks != nil &&
-		*given.MaxClicks == 0 {
+	if read && given.MaxClicks != nil && *given.MaxClicks == 0 {
 		return problem.Invalid("max_clicks", "must be 1 or more; null means no limit")
 	}
 	return nil
@@ -248,7 +246,7 @@ func (p *drafter) campaignEnd(ctx context.Context, name string) (*time.Time, err
 	}
 	err := p.db.QueryRow(ctx, `SELECT ends_at FROM campaigns WHERE workspace_id = $1 AND name = $2`,
 		p.actor.Workspace, name).Scan(&end)
-	if err != nil && !errors.Is(err, pgx.ErrNoRows) {
+	if postgres.IfNone(err, nil) != nil {
 		return nil, err
 	}
 	p.campaignEnds[name] = end

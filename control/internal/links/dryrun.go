@@ -79,18 +79,6 @@ func (s *Service) EndDryRun(ctx context.Context, actor access.Actor, id string) 
 	return err
 }
 
-// forgetDryRuns drops the notes of runs that nobody ended.
-func (s *Service) forgetDryRuns(ctx context.Context) error {
-	for {
-		deleted, err := s.db.Exec(ctx, `
-			DELETE FROM dry_run_notes WHERE ctid = ANY(ARRAY(
-				SELECT ctid FROM dry_run_notes WHERE created_at < now() - interval '24 hours' LIMIT 5000))`)
-		if err != nil || deleted.RowsAffected() == 0 {
-			return err
-		}
-	}
-}
-
 // Keep notes the writes that Domains has tried.
 func (r *DryRun) Keep(ctx context.Context) error {
 	notes := map[string][]byte{}

@@ -59,10 +59,10 @@ func noteFormerIDs(ctx context.Context, tx pgx.Tx, place string) (next string, e
 	if err != nil {
 		return "", err
 	}
-	rows, _ := tx.Query(ctx, `SELECT domain_id, code, version, coalesce(settings->>'external_id', '') FROM link_history
+	versions, err := postgres.Rows[version](ctx, tx, `
+		SELECT domain_id, code, version, coalesce(settings->>'external_id', '') FROM link_history
 		WHERE (code, domain_id, version) > ($1, $2, $3) ORDER BY code, domain_id, version LIMIT 2000`,
 		after.Code, after.Domain, after.Version)
-	versions, err := pgx.CollectRows(rows, pgx.RowToStructByPos[version])
 	if err != nil || len(versions) == 0 {
 		return "", err
 	}
@@ -113,7 +113,6 @@ func (s *Service) Holders(ctx context.Context, workspace int32, ids []string, li
 
 // DeletedOf returns up to limit links that had an external ID when they were deleted from a campaign.
 func (s *Service) DeletedOf(ctx context.Context, workspace int32, campaign string, limit int) ([]linkkey.Key, error) {
-	rows, _ := s.db.Query(ctx, `SELECT domain_id, code FROM former_ids WHERE workspace_id = $1 AND campaign = $2
-		LIMIT $3`, workspace, campaign, limit)
-	return pgx.CollectRows(rows, pgx.RowToStructByPos[linkkey.Key])
+	return postgres.Rows[linkkey.Key](ctx, s.db, `SELECT domain_id, code FROM former_ids
+		WHERE workspace_id = $1 AND campaign = $2 LIMIT $3`, workspace, campaign, limit)
 }

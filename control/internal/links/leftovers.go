@@ -2,7 +2,6 @@ package links
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -61,8 +60,8 @@ func (s *Service) ClearLeftovers(ctx context.Context) error {
 	if indexed, err := s.db.Migrated(ctx, wordAgesMigration); !indexed {
 		return err
 	}
-	var last int64
-	if err := s.db.QueryRow(ctx, `SELECT coalesce(max(id), 0) FROM link_leftovers`).Scan(&last); err != nil {
+	last, err := postgres.Value[int64](ctx, s.db, `SELECT coalesce(max(id), 0) FROM link_leftovers`)
+	if err != nil {
 		return err
 	}
 	for {
@@ -114,20 +113,17 @@ func (s *Service) readLeftovers(ctx context.Context, last int64) (all leftoversB
 
 // SweepBlock takes the bodies of links that have left out of a block of the archive.
 func SweepBlock(ctx context.Context, tx pgx.Tx, id int64) error {
-	var block []byte
-	err := tx.QueryRow(ctx, `SELECT block FROM link_archive WHERE id = $1 FOR UPDATE`, id).Scan(&block)
-	if errors.Is(err, pgx.ErrNoRows) {
-		return nil
-	} else if err != nil {
-		return err
+	block, err := postgres.Value[[]byte](ctx, tx, `SELECT block FROM link_archive WHERE id = $1 FOR UPDATE`, id)
+	if err != nil {
+		return postgres.IfNone(err, nil)
 	}
 	bodies, err := UnpackBlock(block)
 	if err != nil {
 		return fmt.Errorf("archive block %d: %w", id, err)
 	}
 	codes, domains := linkkey.Columns(column(bodies, func(b Body) linkkey.Key { return b.Key }))
-	rows, _ := tx.Query(ctx, `SELECT l.domain_id, l.code`+ByKeys(tx)+`WHERE l.archive_id + 0 = $3`, codes, domains, id)
-	staying, err := pgx.CollectRows(rows, pgx.RowToStructByPos[linkkey.Key])
+	staying, err := postgres.Rows[linkkey.Key](ctx, tx,
+		`SELECT l.domain_id, l.code`+ByKeys(tx)+`WHERE l.archive_id + 0 = $3`, codes, domains, id)
 	switch {
 	case err != nil || len(staying) == len(bodies):
 	case len(staying) == 0:

@@ -145,11 +145,7 @@ func (p Position) Compare(q Position) int {
 
 // Keys returns the keys of links.
 func Keys(links []*Link) []linkkey.Key {
-	keys := make([]linkkey.Key, len(links))
-	for i, l := range links {
-		keys[i] = l.Key
-	}
-	return keys
+	return column(links, func(l *Link) linkkey.Key { return l.Key })
 }
 
 // now is as exact as the database, so that a link reads back as it was written.

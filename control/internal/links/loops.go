@@ -17,13 +17,9 @@ import (
 // maxChain bounds the short links that one destination may lead through.
 const maxChain = 100
 
-// checkLoop refuses a link, already written in tx, that leads back to itself.
+// checkLoop refuses a link, already written in tx, that leads back to itself. Hidden links count as missing.
 // The lock makes such writes take turns, so two cannot each close half a loop.
-func (s *Service) checkLoop(ctx context.Context, tx pgx.Tx, l *Link, uses []safety.Use) error {
-	return s.checkLoopWithout(ctx, tx, l, uses, nil)
-}
-
-func (s *Service) checkLoopWithout(
+func (s *Service) checkLoop(
 	ctx context.Context, tx pgx.Tx, l *Link, uses []safety.Use, hidden map[linkkey.Key]bool,
 ) error {
 	load := func(keys []linkkey.Key) (map[linkkey.Key]*Link, error) {

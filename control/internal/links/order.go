@@ -188,12 +188,11 @@ func (s Selection) Horizon(ctx context.Context, db *postgres.DB, o Order, n int)
 }
 
 // Count reads all of the selected links.
-func (s Selection) Count(ctx context.Context, db *postgres.DB) (n int64, err error) {
+func (s Selection) Count(ctx context.Context, db *postgres.DB) (int64, error) {
 	parts, err := s.parts(ctx, db)
 	if err != nil {
 		return 0, err
 	}
 	counts := column(parts, func(p part) string { return `(SELECT count(*)` + p.from + `)` })
-	err = db.QueryRow(ctx, `SELECT `+strings.Join(counts, ` + `), s.arguments()...).Scan(&n)
-	return n, err
+	return postgres.Value[int64](ctx, db, `SELECT `+strings.Join(counts, ` + `), s.arguments()...)
 }

@@ -3,7 +3,6 @@ package links
 import (
 	"cmp"
 	"context"
-	"errors"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -11,6 +10,7 @@ import (
 	"pipit/control/internal/access"
 	"pipit/control/internal/plumbing/etag"
 	"pipit/control/internal/plumbing/problem"
+	"pipit/control/internal/postgres"
 	"pipit/shared/behaviour"
 )
 
@@ -37,11 +37,8 @@ func (s *Service) Restore(ctx context.Context, actor access.Actor, ref Ref, vers
 	}
 	rows, _ := s.db.Query(ctx, selectRevisions+`version = $3`, l.Code, l.Domain, version)
 	then, err := pgx.CollectOneRow(rows, scanRevision)
-	if errors.Is(err, pgx.ErrNoRows) {
-		err = problem.Invalid("version", "%d is not in the link's history", version)
-	}
 	if err != nil {
-		return r, err
+		return r, postgres.IfNone(err, problem.Invalid("version", "%d is not in the link's history", version))
 	}
 	var passwordNote string
 	r.View, err = s.edit(ctx, actor, ref, "link.restored", s.applyShared, func(l *Link) error {

@@ -4,8 +4,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-
 	"pipit/control/internal/plumbing/page"
 	"pipit/control/internal/postgres"
 	"pipit/shared/linkkey"
@@ -14,9 +12,9 @@ import (
 // TrimHistory is a step of the chore that drops the versions which were replaced longer ago than the retention.
 func (s *Service) TrimHistory(ctx context.Context, retention time.Duration, cursor string) (next string, err error) {
 	after, _ := page.Decode(cursor, linkkey.Key{}) // or it starts afresh
-	rows, _ := s.db.Query(ctx, `SELECT domain_id, code FROM link_history WHERE (code, domain_id) > ($1, $2)
+	keys, err := postgres.Rows[linkkey.Key](ctx, s.db, `
+		SELECT domain_id, code FROM link_history WHERE (code, domain_id) > ($1, $2)
 		GROUP BY code, domain_id ORDER BY code, domain_id LIMIT 2000`, after.Code, after.Domain)
-	keys, err := pgx.CollectRows(rows, pgx.RowToStructByPos[linkkey.Key])
 	if err != nil || len(keys) == 0 {
 		return "", err
 	}

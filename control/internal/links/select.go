@@ -100,14 +100,10 @@ func (s Selection) Through(o Order, p Position) Selection {
 	return s.Beyond("<=", p)
 }
 
-// Len returns how many arguments the selection has.
-func (s Selection) Len() int { return len(s.args) }
-
 // Exceeds reports whether more than n links are selected. It is not for a selection of ByAge.
-func (s Selection) Exceeds(ctx context.Context, db postgres.Querier, n int) (more bool, err error) {
+func (s Selection) Exceeds(ctx context.Context, db postgres.Querier, n int) (bool, error) {
 	sql := `SELECT count(*) > 0 FROM (SELECT 1 FROM links l` + s.sql + ` LIMIT 1 OFFSET ` + strconv.Itoa(n) + `) l`
-	err = db.QueryRow(ctx, sql, s.arguments()...).Scan(&more)
-	return more, err
+	return postgres.Value[bool](ctx, db, sql, s.arguments()...)
 }
 
 // All reads the selected links, in no order. It is not for a selection of ByAge.
@@ -121,7 +117,7 @@ func (s Selection) Among(ctx context.Context, db postgres.Querier, keys []linkke
 		return nil, nil
 	}
 	codes, domains := linkkey.Columns(keys)
-	codesAt, domainsAt := "$"+strconv.Itoa(s.Len()+1), "$"+strconv.Itoa(s.Len()+2)
+	codesAt, domainsAt := "$"+strconv.Itoa(len(s.args)+1), "$"+strconv.Itoa(len(s.args)+2)
 	narrow := postgres.DialectOf(db).Narrow("code", codesAt)
 	return query(ctx, db, ` FROM unnest(`+codesAt+`::text[], `+domainsAt+`::integer[]) AS k(code, domain_id),
 		LATERAL (SELECT * FROM links WHERE code = k.code AND domain_id = k.domain_id`+narrow+`) l`+s.sql,

@@ -80,7 +80,7 @@ func (s *Service) queueTally(ctx context.Context, tx pgx.Tx, batch *pgx.Batch, i
 	t := tally{}
 	for n, links := range map[int64][]*Link{1: in, -1: out} {
 		for _, l := range links {
-			if finished || cmp.Or(cmp.Compare(l.Code, reached.Code), cmp.Compare(l.Domain, reached.Domain)) <= 0 {
+			if finished || linkkey.Compare(l.Key, reached) <= 0 {
 				t.add(l, n)
 			}
 		}

@@ -22,8 +22,8 @@ var ErrNotYet = errors.New("the migration has to wait")
 type backgroundMigration struct{ Name, Statement string }
 
 func pendingMigrations(ctx context.Context, q Querier) ([]backgroundMigration, error) {
-	rows, _ := q.Query(ctx, `SELECT name, statement FROM background_migrations WHERE finished_at IS NULL ORDER BY id`)
-	return pgx.CollectRows(rows, pgx.RowToStructByPos[backgroundMigration])
+	return Rows[backgroundMigration](ctx, q,
+		`SELECT name, statement FROM background_migrations WHERE finished_at IS NULL ORDER BY id`)
 }
 
 const finishMigration = `UPDATE background_migrations SET finished_at = now() WHERE name = $1`
@@ -153,8 +153,7 @@ func (db *DB) runBackfill(ctx context.Context, name string, step Backfill) (err 
 // finishIfUnused runs the background migrations at once on a database that no instance has served from yet.
 // It has no rows to fill in, and nobody to lock out.
 func finishIfUnused(ctx context.Context, tx pgx.Tx) error {
-	var used bool
-	if err := tx.QueryRow(ctx, `SELECT EXISTS (SELECT FROM domains)`).Scan(&used); err != nil || used {
+	if used, err := Value[bool](ctx, tx, `SELECT EXISTS (SELECT FROM domains)`); err != nil || used {
 		return err
 	}
 	pending, err := pendingMigrations(ctx, tx)

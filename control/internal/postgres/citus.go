@@ -72,15 +72,15 @@ func (db *DB) Distribute(ctx context.Context, shards int, tell func(table string
 }
 
 func checkCluster(ctx context.Context, tx pgx.Tx) error {
-	var citus, coordinator bool
-	var workers, others int
-	err := tx.QueryRow(ctx, `SELECT EXISTS (SELECT FROM pg_extension WHERE extname = 'citus')`).Scan(&citus)
+	citus, err := Value[bool](ctx, tx, `SELECT EXISTS (SELECT FROM pg_extension WHERE extname = 'citus')`)
 	if err != nil {
 		return err
 	}
 	if !citus {
 		return errors.New("the database has no Citus: run CREATE EXTENSION citus in it, on the coordinator and on each worker")
 	}
+	var coordinator bool
+	var workers, others int
 	err = tx.QueryRow(ctx, `
 		SELECT EXISTS (SELECT FROM pg_dist_node WHERE groupid = 0), (SELECT count(*) FROM citus_get_active_worker_nodes()),
 			(SELECT count(*) FROM pg_stat_activity

@@ -39,8 +39,7 @@ func CommitWith(ctx context.Context, tx pgx.Tx, batch *pgx.Batch) error {
 
 // WaitForWrites returns once every transaction that had written before the call has ended, and is visible.
 func (db *DB) WaitForWrites(ctx context.Context) error {
-	var next string
-	err := db.QueryRow(ctx, `SELECT pg_current_xact_id()::text`).Scan(&next)
+	next, err := Value[string](ctx, db, `SELECT pg_current_xact_id()::text`)
 	for ended := false; err == nil; {
 		err = db.QueryRow(ctx, `SELECT pg_snapshot_xmin(pg_current_snapshot()) > $1::text::xid8`, next).Scan(&ended)
 		if ended {

@@ -81,7 +81,7 @@ func open(ctx context.Context, url string, size int32, primary bool) (*DB, error
 	config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
 		ctx, cancel := context.WithTimeout(ctx, config.ConnConfig.ConnectTimeout)
 		defer cancel()
-		if !db.pooler.present.Load() {
+		if !db.Pooled() {
 			if _, err := conn.Exec(ctx, sessionSettings); err != nil {
 				return err
 			}
@@ -112,7 +112,7 @@ func (db *DB) Tx(ctx context.Context, work func(pgx.Tx) error) error {
 
 func (db *DB) tx(ctx context.Context, work func(pgx.Tx) error) error {
 	options := pgx.TxOptions{BeginQuery: begin}
-	if db.pooler.present.Load() {
+	if db.Pooled() {
 		options.BeginQuery = beginPooled
 	}
 	conn, err := db.Acquire(ctx)

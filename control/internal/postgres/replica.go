@@ -131,8 +131,7 @@ func (r *Replica) watchWithoutWAL(ctx context.Context, cause error) {
 	pace.Every(ctx, watchEvery, "reading --replica-url", func(ctx context.Context) error {
 		ctx, cancel := context.WithTimeout(ctx, time.Second)
 		defer cancel()
-		var standby bool
-		err := r.QueryRow(ctx, `SELECT pg_is_in_recovery() FROM feed_head WHERE one`).Scan(&standby)
+		standby, err := Value[bool](ctx, r, `SELECT pg_is_in_recovery() FROM feed_head WHERE one`)
 		if err == nil && (!standby || r.sharded.Load()) {
 			err = errNoStandby
 		}

@@ -11,6 +11,7 @@ import (
 	"pipit/control/internal/access"
 	"pipit/control/internal/links"
 	"pipit/control/internal/plumbing/problem"
+	"pipit/control/internal/postgres"
 	"pipit/shared/linkkey"
 )
 
@@ -107,7 +108,7 @@ func (s *Service) release(ctx context.Context, actor access.Actor, l *links.Link
 		return err
 	case domain.ManagedBy(actor):
 		return s.dismiss(ctx, actor, l, listed)
-	case l.Blocked == "" || record.cause != byAdmin || len(listed) > 0:
+	case l.Blocked == "" || record.Cause != byAdmin || len(listed) > 0:
 		return problem.Forbidden("%s is shared, so only the operator may dismiss a report, "+
 			"or release a link that an admin has not blocked or that is listed", domain.Name)
 	}
@@ -120,7 +121,7 @@ func (s *Service) listed(ctx context.Context, l *links.Link, r record) ([]string
 	reasons, err := s.Safety.BlockReasons(ctx, l.Workspace, uses)
 	for i, reason := range reasons {
 		location := uses[i].URL.Location
-		if reason != "" || r.cause == byGoogle && l.Blocked != "" || slices.Contains(r.released, location) {
+		if reason != "" || r.Cause == byGoogle && l.Blocked != "" || slices.Contains(r.Released, location) {
 			listed = append(listed, location)
 		}
 	}
@@ -183,22 +184,19 @@ func locations(l *links.Link) (all []string) {
 
 // record is what is remembered of a link's blocks.
 type record struct {
-	cause, location string
-	released        []string
+	linkkey.Key
+	Cause, Location string
+	Released        []string
 }
 
 func (s *Service) records(ctx context.Context, keys []linkkey.Key) (map[linkkey.Key]record, error) {
-	var (
-		all = map[linkkey.Key]record{}
-		key linkkey.Key
-		r   record
-	)
 	codes, domains := linkkey.Columns(keys)
-	rows, _ := s.DB.Query(ctx, `SELECT code, domain_id, cause, coalesce(location, ''), released
-		FROM unnest($1::text[], $2::integer[]) AS k(code, domain_id) JOIN reviews USING (code, domain_id)`, codes, domains)
-	_, err := pgx.ForEachRow(rows, []any{&key.Code, &key.Domain, &r.cause, &r.location, &r.released}, func() error {
-		all[key], r = r, record{}
-		return nil
-	})
+	found, err := postgres.Rows[record](ctx, s.DB, `SELECT domain_id, code, cause, coalesce(location, ''), released
+		FROM unnest($1::text[], $2::integer[]) AS k(code, domain_id) JOIN reviews USING (code, domain_id)`,
+		codes, domains)
+	all := map[linkkey.Key]record{}
+	for _, r := range found {
+		all[r.Key] = r
+	}
 	return all, err
 }

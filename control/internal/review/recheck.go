@@ -38,7 +38,7 @@ func (s *Service) Recheck(ctx context.Context, cursor string) (next string, err 
 		return s.recheckAfter(ctx, at.Workspace)
 	}
 	at.After = batch[len(batch)-1].Position()
-	uses, owners := destinations(batch)
+	uses, owners := destinations(batch, false)
 	reasons, err := s.Safety.Recheck(ctx, uses)
 	return page.Encode(at), errors.Join(err, s.blockFor(ctx, actor, byGoogle, uses, owners, reasons))
 }

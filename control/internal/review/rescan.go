@@ -48,7 +48,7 @@ func (s *Service) Rescan(ctx context.Context, period time.Duration, cursor strin
 		return s.scanAfter(ctx, period, at.Workspace)
 	}
 	at.After = batch[len(batch)-1].Position()
-	uses, owners := destinations(batch)
+	uses, owners := destinations(batch, false)
 	reasons, err := s.Safety.BlockReasons(ctx, at.Workspace, uses)
 	if err != nil {
 		return "", err
@@ -81,18 +81,14 @@ func (s *Service) unblock(ctx context.Context, actor access.Actor, batch []*link
 		return err
 	}
 	stays := map[linkkey.Key]bool{}
-	var uses []safety.Use
-	var owners []linkkey.Key
 	for _, l := range blocked {
 		r := records[l.Key]
-		stays[l.Key] = r.cause != byList || r.location != "" && !slices.Contains(locations(l), r.location)
-		for _, use := range l.Destinations() {
-			uses, owners = append(uses, use), append(owners, l.Key)
-		}
+		stays[l.Key] = r.Cause != byList || r.Location != "" && !slices.Contains(locations(l), r.Location)
 	}
+	uses, owners := destinations(blocked, true)
 	reasons, err := s.Safety.BlockReasons(ctx, actor.Workspace, uses)
 	for i, reason := range reasons {
-		exempt := slices.Contains(records[owners[i]].released, uses[i].URL.Location)
+		exempt := slices.Contains(records[owners[i]].Released, uses[i].URL.Location)
 		stays[owners[i]] = stays[owners[i]] || reason != "" && !exempt
 	}
 	blocked = slices.DeleteFunc(blocked, func(l *links.Link) bool { return stays[l.Key] })
@@ -115,10 +111,10 @@ func (s *Service) scanAfter(ctx context.Context, period time.Duration, workspace
 	return page.Encode(next), err
 }
 
-// destinations lists the uses of the links that are not blocked yet, and whose each is.
-func destinations(batch []*links.Link) (uses []safety.Use, owners []linkkey.Key) {
+// destinations lists the uses of the links that are blocked, or of those that are not, and whose each is.
+func destinations(batch []*links.Link, blocked bool) (uses []safety.Use, owners []linkkey.Key) {
 	for _, l := range batch {
-		if l.Blocked == "" {
+		if (l.Blocked != "") == blocked {
 			for _, use := range l.Destinations() {
 				uses, owners = append(uses, use), append(owners, l.Key)
 			}
@@ -147,7 +143,7 @@ func (s *Service) blockFor(
 	findings := map[linkkey.Key]finding{}
 	for i, reason := range reasons {
 		location := uses[i].URL.Location
-		if reason != "" && !slices.Contains(records[owners[i]].released, location) {
+		if reason != "" && !slices.Contains(records[owners[i]].Released, location) {
 			findings[owners[i]] = finding{uses[i].Field + " " + reason, cause, location}
 		}
 	}

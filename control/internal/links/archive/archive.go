@@ -69,8 +69,7 @@ func (s *Service) Store(ctx context.Context, cold []*links.Link) error {
 
 func (s *Service) move(ctx context.Context, codes []string, domains []uint32, versions []int32, block []byte) error {
 	return s.db.Tx(ctx, func(tx pgx.Tx) error {
-		var id int64
-		err := tx.QueryRow(ctx, `INSERT INTO link_archive (block) VALUES ($1) RETURNING id`, block).Scan(&id)
+		id, err := postgres.Value[int64](ctx, tx, `INSERT INTO link_archive (block) VALUES ($1) RETURNING id`, block)
 		if err != nil {
 			return err
 		}

@@ -29,8 +29,8 @@ func (s *Service) StoreIdle(ctx context.Context, idle time.Duration, cursor stri
 		return "", err
 	}
 	if len(positions) == 0 {
-		var workspace *int32
-		err := s.db.QueryRow(ctx, `SELECT min(id) FROM workspaces WHERE id > $1`, at.Workspace).Scan(&workspace)
+		workspace, err := postgres.Value[*int32](ctx, s.db,
+			`SELECT min(id) FROM workspaces WHERE id > $1`, at.Workspace)
 		if err != nil || workspace == nil {
 			return "", err
 		}

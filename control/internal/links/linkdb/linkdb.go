@@ -12,24 +12,21 @@ import (
 )
 
 // Owner returns a link's workspace, which never changes, or 0 if there is no such link.
-func Owner(ctx context.Context, db postgres.Querier, key linkkey.Key) (workspace int32, err error) {
-	err = db.QueryRow(ctx, `SELECT coalesce((SELECT workspace_id FROM links WHERE code = $1 AND domain_id = $2), 0)`,
-		key.Code, key.Domain).Scan(&workspace)
-	return workspace, err
+func Owner(ctx context.Context, db postgres.Querier, key linkkey.Key) (int32, error) {
+	return postgres.Value[int32](ctx, db,
+		`SELECT coalesce((SELECT workspace_id FROM links WHERE code = $1 AND domain_id = $2), 0)`, key.Code, key.Domain)
 }
 
 // AnyOnDomain reports whether a domain has a link that is not deleted.
-func AnyOnDomain(ctx context.Context, db postgres.Querier, domain uint32) (found bool, err error) {
-	err = db.QueryRow(ctx, `SELECT EXISTS (SELECT 1 FROM links WHERE domain_id = $1 AND NOT deleted)`, domain).
-		Scan(&found)
-	return found, err
+func AnyOnDomain(ctx context.Context, db postgres.Querier, domain uint32) (bool, error) {
+	return postgres.Value[bool](ctx, db,
+		`SELECT EXISTS (SELECT 1 FROM links WHERE domain_id = $1 AND NOT deleted)`, domain)
 }
 
 // AnyInCampaign reports whether a campaign has a link.
-func AnyInCampaign(ctx context.Context, db postgres.Querier, workspace int32, name string) (found bool, err error) {
+func AnyInCampaign(ctx context.Context, db postgres.Querier, workspace int32, name string) (bool, error) {
 	const exists = `EXISTS (SELECT 1 FROM links WHERE workspace_id = $1 AND campaign = $2 AND ` // each has its index
-	err = db.QueryRow(ctx, `SELECT `+exists+`clocked) OR `+exists+`clocked IS NULL)`, workspace, name).Scan(&found)
-	return found, err
+	return postgres.Value[bool](ctx, db, `SELECT `+exists+`clocked) OR `+exists+`clocked IS NULL)`, workspace, name)
 }
 
 // EachKey visits the key of every link, deleted ones too, in short queries.

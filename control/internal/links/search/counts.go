@@ -39,9 +39,8 @@ func (s *Service) Total(ctx context.Context, actor access.Actor, f Filter) (n in
 	if !tallied {
 		return selected.Count(ctx, s.db)
 	}
-	err = s.db.QueryRow(ctx, `SELECT coalesce(sum(links), 0)::bigint FROM link_tallies
-		WHERE workspace_id = $1 AND kind = $2 AND label = ANY($3)`, actor.Workspace, kind, labels).Scan(&n)
-	return n, err
+	return postgres.Value[int64](ctx, s.db, `SELECT coalesce(sum(links), 0)::bigint FROM link_tallies
+		WHERE workspace_id = $1 AND kind = $2 AND label = ANY($3)`, actor.Workspace, kind, labels)
 }
 
 // TagCount is a tag, and how many links have it.

@@ -60,9 +60,8 @@ func (r Rebuilder) Merge(ctx context.Context) error {
 // RebuildOlder is the backfill for the blocks that earlier versions wrote.
 func (r Rebuilder) RebuildOlder(ctx context.Context, tx pgx.Tx, place string) (next string, err error) {
 	after, _ := strconv.ParseInt(place, 10, 64) // zero at first
-	rows, _ := tx.Query(ctx, `SELECT id, workspace_id, size FROM link_words WHERE id > $1 AND loose IS NULL
-		ORDER BY id LIMIT 100`, after)
-	older, err := pgx.CollectRows(rows, pgx.RowToStructByPos[sized])
+	older, err := postgres.Rows[sized](ctx, tx, `SELECT id, workspace_id, size FROM link_words
+		WHERE id > $1 AND loose IS NULL ORDER BY id LIMIT 100`, after)
 	if err != nil || len(older) == 0 {
 		return "", err
 	}
