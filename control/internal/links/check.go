@@ -25,36 +25,6 @@ const (
 	maxSettingsBytes = 60 << 10
 )
 
-// eachURL visits every destination in the settings.
-func (s *Settings) eachURL(visit func(field string, url *string)) {
-	visit("url", &s.URL)
-	if s.FallbackURL != "" {
-		visit("fallback_url", &s.FallbackURL)
-	}
-	for i := range s.Rules {
-		rule := &s.Rules[i]
-		if rule.URL != "" {
-			visit(fmt.Sprintf("rules[%d].url", i), &rule.URL)
-		}
-		if rule.FallbackURL != "" {
-			visit(fmt.Sprintf("rules[%d].fallback_url", i), &rule.FallbackURL)
-		}
-		for j := range rule.Split {
-			visit(fmt.Sprintf("rules[%d].split[%d].url", i, j), &rule.Split[j].URL)
-		}
-	}
-}
-
-// Destinations returns every URL that a stored link can lead to.
-func (l *Link) Destinations() (uses []safety.Use) {
-	l.eachURL(func(field string, url *string) {
-		if u, err := destination.Parse(*url); err == nil {
-			uses = append(uses, safety.Use{Field: field, URL: u})
-		}
-	})
-	return uses
-}
-
 // check puts the link's settings in their stored form, and returns its destinations.
 func (l *Link) check() (uses []safety.Use, err error) {
 	if err := cmp.Or(l.checkLabels(), l.checkNumbers(), l.checkTimes(), l.checkRules(), l.checkPreview()); err != nil {
@@ -194,6 +164,54 @@ func (l *Link) checkRules() error {
 		return problem.Invalid(wrong.Field, "%s", wrong.Reason)
 	}
 	return err
+}
+
+const maxImageURL = 2000
+
+// checkPreview puts the card in its stored form. An empty one is none.
+func (l *Link) checkPreview() error {
+	if l.Preview == nil {
+		return nil
+	}
+	oneLine := func(text string) string { return strings.TrimSpace(titleSpaces.Replace(text)) }
+	card := behaviour.Card{
+		Title: oneLine(l.Preview.Title), Description: oneLine(l.Preview.Description), Image: oneLine(l.Preview.Image),
+	}
+	if card == (behaviour.Card{}) {
+		l.Preview = nil
+		return nil
+	}
+	l.Preview = &card
+	if card.Image != "" {
+		image, err := destination.Parse(card.Image)
+		if err != nil {
+			return problem.Invalid("preview.image", "%v", err)
+		}
+		if !image.Web() {
+			return problem.Invalid("preview.image", "must be an http or https URL")
+		}
+		card.Image = image.Location
+	}
+	return cmp.Or(problem.CheckText("preview.title", card.Title, 200),
+		problem.CheckText("preview.description", card.Description, 500),
+		problem.CheckText("preview.image", card.Image, maxImageURL))
+}
+
+// checkFallbacks refuses a fallback that could never be used, or that is missing. The URLs have been checked.
+func (l *Link) checkFallbacks() error {
+	if l.Failover && l.FallbackURL == "" {
+		return problem.Invalid("failover", "needs a fallback_url to send visitors to")
+	}
+	for i, rule := range l.Rules {
+		switch field := fmt.Sprintf("rules[%d].fallback_url", i); {
+		case rule.FallbackURL == "":
+		case !behaviour.OpensApp(rule.URL):
+			return problem.Invalid(field, "works only where the rule leads to an app's own scheme, such as shop://item/1")
+		case behaviour.OpensApp(rule.FallbackURL):
+			return problem.Invalid(field, "must be a store's or a web page's address, since it is for those with no app")
+		}
+	}
+	return nil
 }
 
 // checkTogether refuses settings that contradict each other.

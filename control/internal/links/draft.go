@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -81,6 +82,18 @@ func RefuseZeroLimit(text []byte) error {
 		return problem.Invalid("max_clicks", "must be 1 or more; null means no limit")
 	}
 	return nil
+}
+
+// Detached copies what a create normalises in place, so that the draft can be used again with the same fingerprint.
+func (d Draft) Detached() Draft {
+	if d.RateLimit != nil {
+		d.RateLimit = new(*d.RateLimit)
+	}
+	d.Rules = slices.Clone(d.Rules)
+	for i := range d.Rules {
+		d.Rules[i].Split = slices.Clone(d.Rules[i].Split)
+	}
+	return d
 }
 
 func (u *UTM) addTo(destination string) (string, error) {
@@ -251,4 +264,24 @@ func (p *drafter) campaignEnd(ctx context.Context, name string) (*time.Time, err
 	}
 	p.campaignEnds[name] = end
 	return end, nil
+}
+
+// inherit makes a new link track conversions if its campaign does. One that comes from an export stays as it was.
+func (p *drafter) inherit(ctx context.Context, l *Link, draft *Draft) error {
+	name := strings.TrimSpace(l.Campaign)
+	if l.TrackConversions || draft.CreatedAt != nil || problem.CheckName("campaign", name) != nil {
+		return nil
+	}
+	tracks, known := p.tracking[name]
+	if !known {
+		err := p.db.QueryRow(ctx, `SELECT EXISTS (
+			SELECT FROM campaigns WHERE workspace_id = $1 AND name = $2 AND track_conversions)`,
+			p.actor.Workspace, name).Scan(&tracks)
+		if err != nil {
+			return err
+		}
+		p.tracking[name] = tracks
+	}
+	l.TrackConversions = tracks
+	return nil
 }

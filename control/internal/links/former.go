@@ -81,6 +81,14 @@ func noteFormerIDs(ctx context.Context, tx pgx.Tx, place string) (next string, e
 	return page.Encode(versions[len(versions)-1]), tx.SendBatch(ctx, &batch).Close()
 }
 
+// ByExternalIDs returns the links of a campaign that have one of the IDs, in no order.
+func (s *Service) ByExternalIDs(ctx context.Context, workspace int32, campaign string, ids []string) ([]*Link, error) {
+	// The labels are compared in a form that no index has, or the plan might read the whole campaign.
+	having := Selection{}.And(`l.external_id = ANY(?)`, ids).
+		And(`hashtext(l.external_id) = ANY(ARRAY(SELECT hashtext(id) FROM unnest(?::text[]) id))`, ids)
+	return having.And(`l.workspace_id + 0 = ? AND l.campaign || '' = ?`, workspace, campaign).All(ctx, s.db)
+}
+
 // Holder is a link that has, or had, an external ID.
 type Holder struct {
 	linkkey.Key

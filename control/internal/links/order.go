@@ -1,7 +1,9 @@
 package links
 
 import (
+	"cmp"
 	"context"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -9,6 +11,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"pipit/control/internal/plumbing/page"
+	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/postgres"
 	"pipit/shared/linkkey"
 )
@@ -38,6 +42,13 @@ func (o Order) Start(at time.Time) Position {
 		at = at.Add(time.Microsecond)
 	}
 	return Position{At: at}
+}
+
+// DecodePosition reads a caller's cursor, and refuses one that the database could not take. An empty one gives start.
+func DecodePosition(cursor string, start Position) (Position, error) {
+	p, err := page.Decode(cursor, start)
+	return p, cmp.Or(err, problem.CheckText("cursor", p.Code, linkkey.MaxCodeRunes),
+		problem.CheckRange("cursor", int64(p.Domain), 0, math.MaxInt32))
 }
 
 func (o Order) columns() string {

@@ -3,6 +3,7 @@ package links
 import (
 	"cmp"
 	"context"
+	"strconv"
 	"time"
 
 	"pipit/control/internal/analytics"
@@ -52,6 +53,11 @@ type View struct {
 	// Options brings in each option that has no field above. Those above hide theirs, to show their defaults too.
 	behaviour.Options
 }
+
+// ETag changes with each edit, and not with clicks.
+func (v View) ETag() string { return versionTag(v.Version) }
+
+func versionTag(version uint32) string { return `"` + strconv.FormatUint(uint64(version), 10) + `"` }
 
 // Views describes links, with their clicks unless ClickHouse is down.
 func (s *Service) Views(ctx context.Context, links []*Link) ([]View, error) {

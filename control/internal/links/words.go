@@ -10,12 +10,6 @@ import (
 	"pipit/shared/linkkey"
 )
 
-// URLs returns the destination, and then those of the fallback and the rules.
-func (s *Settings) URLs() (urls []string) {
-	s.eachURL(func(_ string, url *string) { urls = append(urls, *url) })
-	return urls
-}
-
 func (l *Link) forIndex(withCode bool) wordindex.Entry {
 	e := wordindex.Entry{
 		Key: l.Key, WithCode: withCode, Workspace: l.Workspace, CreatedAt: l.CreatedAt,

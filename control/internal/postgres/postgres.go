@@ -140,6 +140,11 @@ func (db *DB) tx(ctx context.Context, work func(pgx.Tx) error) error {
 	return nil
 }
 
+// Size is the bytes that the database takes on its server's disk, without the WAL.
+func (db *DB) Size(ctx context.Context) (int64, error) {
+	return Value[int64](ctx, db, `SELECT pg_database_size(current_database())`)
+}
+
 // The SQLSTATEs of a duplicate key, and of a wait for a lock that took too long.
 const (
 	UniqueViolation  = "23505"

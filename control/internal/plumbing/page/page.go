@@ -1,10 +1,12 @@
 package page
 
 import (
+	"context"
 	"encoding/base64"
 	"encoding/json"
 
 	"pipit/control/internal/plumbing/problem"
+	"pipit/control/internal/postgres"
 )
 
 // Request asks for a page.
@@ -62,4 +64,16 @@ func Decode[Position any](cursor string, start Position) (Position, error) {
 		return start, problem.Invalid("cursor", "is not a next_cursor of this list")
 	}
 	return start, nil
+}
+
+// Query reads a page of rows whose columns are T's fields. In sql, $1 is the position of the cursor, or else start,
+// and $2 is the LIMIT; args follow.
+func Query[T, Position any](ctx context.Context, db postgres.Querier, request Request, start Position,
+	position func(T) Position, sql string, args ...any) (Of[T], error) {
+	from, err := Decode(request.Cursor, start)
+	if err != nil {
+		return Of[T]{}, err
+	}
+	items, err := postgres.Rows[T](ctx, db, sql, append([]any{from, request.Limit + 1}, args...)...)
+	return Cut(items, request.Limit, position), err
 }

@@ -3,6 +3,7 @@ package problem
 import (
 	"errors"
 	"fmt"
+	"net/http"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -38,6 +39,19 @@ func (e *Error) Error() string {
 }
 
 func (e *Error) Unwrap() error { return e.Cause }
+
+// Status returns the HTTP status of a problem.
+func (e *Error) Status() int {
+	return map[Kind]int{
+		KindInvalid:         http.StatusUnprocessableEntity,
+		KindUnauthenticated: http.StatusUnauthorized,
+		KindForbidden:       http.StatusForbidden,
+		KindNotFound:        http.StatusNotFound,
+		KindConflict:        http.StatusConflict,
+		KindOutdated:        http.StatusPreconditionFailed,
+		KindUnavailable:     http.StatusServiceUnavailable,
+	}[e.Kind]
+}
 
 // Invalid reports bad input.
 func Invalid(field, format string, args ...any) error {
@@ -96,4 +110,12 @@ func CheckName(field, name string) error {
 		return Invalid(field, "is required")
 	}
 	return CheckText(field, name, 100)
+}
+
+// CheckRange refuses a number that is not from least to most.
+func CheckRange(field string, n, least, most int64) error {
+	if n < least || n > most {
+		return Invalid(field, "must be from %d to %d, not %d", least, most, n)
+	}
+	return nil
 }
