@@ -14,7 +14,8 @@ import (
 
 // alphabets has, for each name, its characters on a case-sensitive and a case-insensitive domain.
 var alphabets = map[string][2]string{
-	"base62": {"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz", "0123456789abcdefghijklmnopqrstuvwxyz"},
+	"base62": {"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz",
+		"0123456789abcdefghijklmnopqrstuvwxyz"},
 	"base58": {"123456789ABCDEFGHJKLMNPQRSTUVWXYZabcdefghijkmnopqrstuvwxyz", "23456789abcdefghjkmnpqrstuvwxyz"},
 }
 

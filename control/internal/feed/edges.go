@@ -51,7 +51,8 @@ func Edges(ctx context.Context, db *postgres.DB) ([]Edge, error) {
 	edges, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (e Edge, err error) {
 		var s wire.EdgeStatus
 		err = row.Scan(&s, &e.Lag, &e.LagMS, &e.SeenAt, &e.Connected)
-		e.ID, e.Name, e.Version, e.Ready, e.Position = s.ID, s.Name, s.Version, s.Ready && e.Connected, s.Cursor.Position
+		e.ID, e.Name, e.Version = s.ID, s.Name, s.Version
+		e.Ready, e.Position = s.Ready && e.Connected, s.Cursor.Position
 		e.Redirects, e.SpoolBytes, e.DroppedClicks = s.Redirects, s.SpoolBytes, s.DroppedClicks
 		e.Lacks, e.NoCountries, e.UnlistedProxy = s.Lacks(), s.NoCountries, s.UnlistedProxy
 		e.HitRate = min(1, float64(s.MemoryHits)/float64(max(s.Redirects, 1)))

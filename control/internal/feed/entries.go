@@ -24,7 +24,8 @@ func Entries(ctx context.Context, db postgres.Querier, after int64, links int) (
 	// A change takes some ten bytes.
 	rows, _ := db.Query(ctx, `
 		SELECT position, at, payload FROM (
-			SELECT position, at, payload, sum(octet_length(payload)) OVER (ORDER BY position) - octet_length(payload) AS before
+			SELECT position, at, payload,
+				sum(octet_length(payload)) OVER (ORDER BY position) - octet_length(payload) AS before
 			FROM feed_events WHERE position > $1 ORDER BY position LIMIT $2) e
 		WHERE before < 10 * $2 ORDER BY position`, after, links)
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (e Entry, err error) {

@@ -35,8 +35,8 @@ func Queue(batch *pgx.Batch, changes *wire.Changes, head *wire.Cursor) error {
 	// The hash takes a random number, not the payload, so that two histories differ even where they repeat each other.
 	batch.Queue(`
 		WITH head AS (
-			UPDATE feed_head SET position = position + 1, previous = hash, hash = hashint8extended(hash, $2), codes = codes + $3,
-				issued = greatest(issued, (SELECT high FROM segments WHERE tag = 'links'))
+			UPDATE feed_head SET position = position + 1, previous = hash, hash = hashint8extended(hash, $2),
+				codes = codes + $3, issued = greatest(issued, (SELECT high FROM segments WHERE tag = 'links'))
 			WHERE one RETURNING *)
 		INSERT INTO feed_events (position, epoch, hash, previous, issued, payload)
 		SELECT position, epoch, hash, previous, issued, $1 FROM head

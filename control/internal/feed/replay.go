@@ -80,7 +80,8 @@ func handleLoss(ctx context.Context, db *postgres.DB, witness, head wire.Cursor)
 		return err
 	}
 	if next.Epoch != 0 {
-		slog.Error("the database has lost commits, as after a restore or a failover to a lagging standby; started a new epoch",
+		slog.Error("the database has lost commits, as after a restore or a failover to a lagging standby; "+
+			"started a new epoch",
 			"witnessed_position", witness.Position, "database_position", head.Position)
 	}
 	return ErrBroken

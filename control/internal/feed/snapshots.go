@@ -147,7 +147,8 @@ func (s *Snapshots) due(last Stored, position, codes int64) bool {
 func (s *Snapshots) advance(ctx context.Context, last Stored) (*snapshot.Snapshot, error) {
 	next, err := snapshot.Decode(s.Open(ctx, last))
 	if err != nil {
-		return nil, fmt.Errorf("%w: %v", wire.ErrDamaged, err) //nolint:errorlint // a missing part is damage, not an outage
+		//nolint:errorlint // a missing part is damage, not an outage
+		return nil, fmt.Errorf("%w: %v", wire.ErrDamaged, err)
 	}
 	if _, err := Replay(ctx, s.DB, next.Cursor, next.Apply); err != nil {
 		return nil, err
@@ -168,7 +169,8 @@ func (s *Snapshots) scan(ctx context.Context, capacity int64) (*snapshot.Filter,
 func (s *Snapshots) store(ctx context.Context, next *snapshot.Snapshot, codes int64) error {
 	id, parts := rand.Int64(), 0
 	out := bufio.NewWriterSize(writerFunc(func(p []byte) (int, error) {
-		_, err := s.DB.Exec(ctx, `INSERT INTO snapshot_parts (snapshot_id, part, data) VALUES ($1, $2, $3)`, id, parts, p)
+		_, err := s.DB.Exec(ctx, `INSERT INTO snapshot_parts (snapshot_id, part, data) VALUES ($1, $2, $3)`,
+			id, parts, p)
 		parts++
 		return len(p), err
 	}), partSize)

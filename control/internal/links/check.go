@@ -206,9 +206,11 @@ func (l *Link) checkFallbacks() error {
 		switch field := fmt.Sprintf("rules[%d].fallback_url", i); {
 		case rule.FallbackURL == "":
 		case !behaviour.OpensApp(rule.URL):
-			return problem.Invalid(field, "works only where the rule leads to an app's own scheme, such as shop://item/1")
+			return problem.Invalid(field,
+				"works only where the rule leads to an app's own scheme, such as shop://item/1")
 		case behaviour.OpensApp(rule.FallbackURL):
-			return problem.Invalid(field, "must be a store's or a web page's address, since it is for those with no app")
+			return problem.Invalid(field,
+				"must be a store's or a web page's address, since it is for those with no app")
 		}
 	}
 	return nil

@@ -121,8 +121,8 @@ func (a *attempt) claimKeys(ctx context.Context) (err error) {
 	}
 	held, err := postgres.Rows[earlier](ctx, a.tx, `
 		SELECT fingerprint, domain_id, code, reused FROM unnest($1::uuid[]) WITH ORDINALITY AS k(digest, n)
-		JOIN idempotency_keys i USING (digest) WHERE true`+postgres.DialectOf(a.tx).Prune("i.digest", "$1")+`ORDER BY n`,
-		uuids(lost, idempotencyOf))
+		JOIN idempotency_keys i USING (digest)
+		WHERE true`+postgres.DialectOf(a.tx).Prune("i.digest", "$1")+`ORDER BY n`, uuids(lost, idempotencyOf))
 	if err != nil {
 		return err
 	}
@@ -210,7 +210,8 @@ func (a *attempt) claimReuse(ctx context.Context) error {
 	a.conflicts.note()
 	taken, err := a.tx.Exec(ctx, `
 		UPDATE link_reuse r SET code = k.code FROM unnest($1::uuid[], $2::text[], $3::text[]) AS k(digest, code, former)
-		WHERE r.digest = k.digest AND r.code = k.former`, uuids(successors, reuseOf), column(successors, codeOf), former)
+		WHERE r.digest = k.digest AND r.code = k.former`,
+		uuids(successors, reuseOf), column(successors, codeOf), former)
 	if err == nil && int(taken.RowsAffected()) != len(successors) { // another transaction was first
 		return errAgain
 	}

@@ -25,7 +25,8 @@ func Prefix(text string) (string, error) {
 	}
 	if len(text) > maxPrefix || !prefixShape.MatchString(text) {
 		return "", problem.Invalid("code_prefix",
-			"must be up to %d ASCII letters, digits, '-', '_', '.' and '/', and start with a letter or digit", maxPrefix)
+			"must be up to %d ASCII letters, digits, '-', '_', '.' and '/', and start with a letter or digit",
+			maxPrefix)
 	}
 	if strings.TrimRight(text, codes.Separators) == text {
 		text += "/"

@@ -168,7 +168,8 @@ func (p *drafter) prepare(ctx context.Context, draft *Draft) (c *creation, err e
 	if err == nil {
 		err = l.identify(nil, nil)
 	}
-	return c, cmp.Or(err, p.actor.NeedLinksOf(l.Campaign), p.fleet.Allow(func() []string { return nil }, l.edgeSettings))
+	return c, cmp.Or(err, p.actor.NeedLinksOf(l.Campaign),
+		p.fleet.Allow(func() []string { return nil }, l.edgeSettings))
 }
 
 func (p *drafter) setCode(c *creation, draft *Draft) error {
@@ -210,7 +211,8 @@ func (p *drafter) setPast(l *Link, draft *Draft) error {
 	if err := cmp.Or(checkTime("created_at", &past.CreatedAt), checkTime("updated_at", &past.UpdatedAt),
 		problem.CheckRange("clicks", past.Clicks, 0, maxCount), problem.CheckRange("spent", past.Spent, 0, maxCount),
 		problem.CheckRange("bots", past.Bots, 0, maxCount), problem.CheckRange("gone", past.Gone, 0, maxCount),
-		problem.CheckText("created_by", past.CreatedBy, 300), problem.CheckText("blocked", past.Blocked, 1000)); err != nil {
+		problem.CheckText("created_by", past.CreatedBy, 300),
+		problem.CheckText("blocked", past.Blocked, 1000)); err != nil {
 		return err
 	}
 	if past.CreatedAt != nil && past.CreatedAt.After(l.CreatedAt.Add(24*time.Hour)) {

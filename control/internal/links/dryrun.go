@@ -130,8 +130,8 @@ func (r *DryRun) write(ctx context.Context, notes map[string][]byte) error {
 }
 
 func notesUnder[T any](ctx context.Context, r *DryRun, prefix string) ([]T, error) {
-	return postgres.Column[T](ctx, r.service.db,
-		`SELECT body::json FROM dry_run_notes WHERE run = $1 AND name >= $2 AND name < $2 || chr(1114111)`, r.id, prefix)
+	return postgres.Column[T](ctx, r.service.db, `SELECT body::json FROM dry_run_notes
+		WHERE run = $1 AND name >= $2 AND name < $2 || chr(1114111)`, r.id, prefix)
 }
 
 // restore writes into tx the links of those notes that exist, and returns them by name.

@@ -107,7 +107,8 @@ func (s *Service) eraseFormerIDs(ctx context.Context, people *erased.People) err
 	digests := column(people.ExternalIDs, func(id string) digest { return idDigest(people.Workspace, id) })
 	sql, args := remove+` AND digest = ANY($3)`, erased.Arguments(all, digests)
 	if people.Campaign != "" {
-		sql, args = remove+` AND workspace_id = $3 AND campaign = $4`, erased.Arguments(all, people.Workspace, people.Campaign)
+		sql = remove + ` AND workspace_id = $3 AND campaign = $4`
+		args = erased.Arguments(all, people.Workspace, people.Campaign)
 	}
 	_, err := s.db.Exec(ctx, sql, args...)
 	return err

@@ -70,7 +70,7 @@ func noteFormerIDs(ctx context.Context, tx pgx.Tx, place string) (next string, e
 	keys := column(versions, func(v version) linkkey.Key { return v.Key })
 	err = linkdb.EachLabels(ctx, tx, keys, func(i int, now linkdb.Labels) {
 		if id := versions[i].ExternalID; id != "" && (now.ExternalID == nil || *now.ExternalID != id) {
-			former = append(former, formerID{digest: idDigest(now.Workspace, id), workspace: now.Workspace, key: keys[i]})
+			former = append(former, formerID{idDigest(now.Workspace, id), now.Workspace, keys[i], ""})
 		}
 	})
 	if err != nil {

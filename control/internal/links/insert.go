@@ -92,7 +92,8 @@ func (a *attempt) queueDomainGuard(batch *pgx.Batch, all []*creation) {
 		return
 	}
 	// Deleting a domain takes this lock alone, and may have happened on another instance.
-	batch.Queue(`SELECT pg_advisory_xact_lock_shared($1, id) FROM unnest($2::integer[]) id`, postgres.LockDomains, domains)
+	batch.Queue(`SELECT pg_advisory_xact_lock_shared($1, id) FROM unnest($2::integer[]) id`,
+		postgres.LockDomains, domains)
 	batch.Queue(`SELECT id FROM domains WHERE id = ANY($1) AND deleted`, domains).Query(func(rows pgx.Rows) error {
 		deleted, err := pgx.CollectRows(rows, pgx.RowTo[uint32])
 		for _, c := range all {

@@ -43,7 +43,8 @@ func (s *Service) mayInsertOptimistically(all []*creation) bool {
 // claims lock them.
 func (a *attempt) queueOptimistically(ctx context.Context, batch *pgx.Batch) error {
 	var guard pgx.Batch
-	if a.queueDomainGuard(&guard, a.all); guard.Len() > 0 {
+	a.queueDomainGuard(&guard, a.all)
+	if guard.Len() > 0 {
 		if err := a.tx.SendBatch(ctx, &guard).Close(); err != nil {
 			return err
 		}

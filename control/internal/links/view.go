@@ -112,7 +112,8 @@ func (s *Service) ViewsOf(ctx context.Context, keys []linkkey.Key) ([]View, erro
 	if err != nil {
 		return nil, err
 	}
-	return s.Views(ctx, column(keys, func(k linkkey.Key) *Link { return cmp.Or(found[k], &Link{Key: k, Deleted: true}) }))
+	linkAt := func(k linkkey.Key) *Link { return cmp.Or(found[k], &Link{Key: k, Deleted: true}) }
+	return s.Views(ctx, column(keys, linkAt))
 }
 
 func (s *Service) view(ctx context.Context, l *Link) (View, error) {

@@ -149,7 +149,8 @@ func queueCampaigns(batch *pgx.Batch, links []*Link) {
 	for _, l := range links {
 		if c := (campaign{l.Workspace, l.Campaign}); c.name != "" && !seen[c] {
 			seen[c] = true
-			batch.Queue(`INSERT INTO campaigns (workspace_id, name) VALUES ($1, $2) ON CONFLICT DO NOTHING`, c.workspace, c.name)
+			batch.Queue(`INSERT INTO campaigns (workspace_id, name) VALUES ($1, $2) ON CONFLICT DO NOTHING`,
+				c.workspace, c.name)
 		}
 	}
 }

@@ -77,12 +77,14 @@ func checkCluster(ctx context.Context, tx pgx.Tx) error {
 		return err
 	}
 	if !citus {
-		return errors.New("the database has no Citus: run CREATE EXTENSION citus in it, on the coordinator and on each worker")
+		return errors.New("the database has no Citus: " +
+			"run CREATE EXTENSION citus in it, on the coordinator and on each worker")
 	}
 	var coordinator bool
 	var workers, others int
 	err = tx.QueryRow(ctx, `
-		SELECT EXISTS (SELECT FROM pg_dist_node WHERE groupid = 0), (SELECT count(*) FROM citus_get_active_worker_nodes()),
+		SELECT EXISTS (SELECT FROM pg_dist_node WHERE groupid = 0),
+			(SELECT count(*) FROM citus_get_active_worker_nodes()),
 			(SELECT count(*) FROM pg_stat_activity
 				WHERE datname = current_database() AND pid <> pg_backend_pid() AND query LIKE '%FROM feed_head%')`).
 		Scan(&coordinator, &workers, &others)
@@ -92,9 +94,11 @@ func checkCluster(ctx context.Context, tx pgx.Tx) error {
 	case workers == 0:
 		return errors.New("the cluster has no worker: add each with SELECT citus_add_node('host', 5432)")
 	case !coordinator:
-		return errors.New("the workers cannot reach the coordinator: run SELECT citus_set_coordinator_host('host', 5432)")
+		return errors.New("the workers cannot reach the coordinator: " +
+			"run SELECT citus_set_coordinator_host('host', 5432)")
 	case others > 0:
-		return errors.New("a control instance is connected: stop them all first; the edges go on with what they and Redis have")
+		return errors.New("a control instance is connected: stop them all first; " +
+			"the edges go on with what they and Redis have")
 	}
 	return nil
 }

@@ -2,12 +2,10 @@ package postgres
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 
 	"pipit/control/internal/plumbing/problem"
 	"pipit/shared/pace"
@@ -19,8 +17,8 @@ func commitContext(ctx context.Context) (context.Context, context.CancelFunc) {
 }
 
 func unconfirmed(err error) error {
-	return problem.Unavailable(fmt.Errorf("commit: %w", err),
-		"the database did not confirm the write, which may have been made; repeat the request, with the same Idempotency-Key if it had one")
+	return problem.Unavailable(fmt.Errorf("commit: %w", err), "the database did not confirm the write, "+
+		"which may have been made; repeat the request, with the same Idempotency-Key if it had one")
 }
 
 // CommitWith ends the work of Tx: it sends the last statements and the commit together. The locks
@@ -31,7 +29,7 @@ func CommitWith(ctx context.Context, tx pgx.Tx, batch *pgx.Batch) error {
 	batch.Queue(`COMMIT`)
 	err := tx.SendBatch(ctx, batch).Close()
 	// A transaction that is open and has failed shows that the commit did not run.
-	if _, refused := errors.AsType[*pgconn.PgError](err); err == nil || refused && tx.Conn().PgConn().TxStatus() == 'E' {
+	if err == nil || Code(err) != "" && tx.Conn().PgConn().TxStatus() == 'E' {
 		return err
 	}
 	return unconfirmed(err)

@@ -142,7 +142,8 @@ func (s *Service) dismiss(ctx context.Context, actor access.Actor, l *links.Link
 			batch.Queue(`
 				INSERT INTO reviews AS r (workspace_id, domain_id, code, state, reason, released)
 				VALUES ($1, $2, $3, 'released', '', coalesce($4::text[], '{}')) ON CONFLICT (code, domain_id)
-				DO UPDATE SET state = 'released', released = coalesce($4, r.released), complaints = '{}', updated_at = now()`,
+				DO UPDATE SET state = 'released', released = coalesce($4, r.released),
+					complaints = '{}', updated_at = now()`,
 				l.Workspace, l.Domain, l.Code, exempt)
 		},
 	})

@@ -53,7 +53,8 @@ func (s *Service) Rescan(ctx context.Context, period time.Duration, cursor strin
 	if err != nil {
 		return "", err
 	}
-	return page.Encode(at), errors.Join(s.blockFor(ctx, actor, byList, uses, owners, reasons), s.unblock(ctx, actor, batch))
+	return page.Encode(at), errors.Join(s.blockFor(ctx, actor, byList, uses, owners, reasons),
+		s.unblock(ctx, actor, batch))
 }
 
 // nextToScan returns no links if there is nothing to block them for, and no block to end.
@@ -102,7 +103,8 @@ func (s *Service) scanAfter(ctx context.Context, period time.Duration, workspace
 	var next scan
 	err := s.DB.QueryRow(ctx, `
 		SELECT id, against, scheduled FROM (
-			SELECT *, $2 || '/' || policy_version AS against, scanned_at < now() - $3::interval AS scheduled FROM workspaces) w
+			SELECT *, $2 || '/' || policy_version AS against, scanned_at < now() - $3::interval AS scheduled
+				FROM workspaces) w
 		WHERE id > $1 AND (scanned <> against OR scheduled) ORDER BY id LIMIT 1`,
 		workspace, s.Safety.Fingerprint(), period).Scan(&next.Workspace, &next.Against, &next.Scheduled)
 	if errors.Is(err, pgx.ErrNoRows) {

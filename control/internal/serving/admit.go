@@ -1,6 +1,7 @@
 package serving
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -64,19 +65,13 @@ func (s *Service) checkPassword(ctx context.Context, l *links.Link, a *wire.Admi
 // Recall returns a used-up link as it is for a visitor whose attempt holds one of its clicks.
 func (s *Service) Recall(ctx context.Context, a *wire.Admission) (wire.Link, error) {
 	held, err := heldClicks(ctx, s.db, a.Key(), []string{a.Attempt})
-	if err != nil {
-		return wire.Link{}, err
-	}
-	if len(held) == 0 {
-		return wire.Link{}, links.ErrNoLink
+	if err != nil || len(held) == 0 {
+		return wire.Link{}, cmp.Or(err, links.ErrNoLink)
 	}
 	found, err := links.Load(ctx, s.db, []linkkey.Key{a.Key()})
-	if err != nil {
-		return wire.Link{}, err
-	}
 	l := found[a.Key()]
-	if l == nil {
-		return wire.Link{}, links.ErrNoLink
+	if err != nil || l == nil {
+		return wire.Link{}, cmp.Or(err, links.ErrNoLink)
 	}
 	l.Spent = 0 // whatever else has ended it still does
 	return l.ForEdge(wire.Stamp{}), nil

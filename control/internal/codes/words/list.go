@@ -28,7 +28,8 @@ func (l *List) Refuses(code string) (word string, ok bool) {
 				continue
 			}
 			text := lowered[:len(word)]
-			number := text != word && !strings.ContainsFunc(text[1:], unicode.IsLetter) // 455 is a room, and a55 a phone
+			// 455 is a room, and a55 a phone.
+			number := text != word && !strings.ContainsFunc(text[1:], unicode.IsLetter)
 			if !number && isBoundary(runes, start) && isBoundary(runes, start+utf8.RuneCountInString(word)) {
 				return word, true
 			}

@@ -72,8 +72,8 @@ func (s *Service) TombstoneExpired(ctx context.Context, retention time.Duration)
 	for {
 		// A link that was made or edited since then gets the full time too.
 		found, err := postgres.Rows[expired](ctx, s.db, `
-			SELECT workspace_id, domain_id, code FROM links WHERE expires_at < $1 AND coalesce(updated_at, created_at) < $1
-			ORDER BY expires_at LIMIT 1000`, cutoff)
+			SELECT workspace_id, domain_id, code FROM links
+			WHERE expires_at < $1 AND coalesce(updated_at, created_at) < $1 ORDER BY expires_at LIMIT 1000`, cutoff)
 		if err != nil || len(found) == 0 {
 			return err
 		}
@@ -82,7 +82,9 @@ func (s *Service) TombstoneExpired(ctx context.Context, retention time.Duration)
 			byWorkspace[e.Workspace] = append(byWorkspace[e.Workspace], e.Key)
 		}
 		for workspace, keys := range byWorkspace {
-			change := links.Change{Actor: access.System(workspace), Action: "link.cleaned_up", Keys: keys, Edit: tombstone}
+			change := links.Change{
+				Actor: access.System(workspace), Action: "link.cleaned_up", Keys: keys, Edit: tombstone,
+			}
 			if _, err := s.links.Apply(ctx, change); err != nil {
 				return err
 			}

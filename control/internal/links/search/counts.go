@@ -66,7 +66,9 @@ func (s *Service) TagPage(
 	return page.Cut(tags, request.Limit, func(t TagCount) string { return t.Tag }), err
 }
 
-func (s *Service) tagsAfter(ctx context.Context, actor access.Actor, part, after string, limit int) ([]TagCount, error) {
+func (s *Service) tagsAfter(
+	ctx context.Context, actor access.Actor, part, after string, limit int,
+) ([]TagCount, error) {
 	if err := cmp.Or(problem.CheckText("q", part, 500), problem.CheckText("cursor", after, 500)); err != nil {
 		return nil, err
 	}

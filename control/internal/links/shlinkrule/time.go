@@ -7,7 +7,8 @@ import (
 )
 
 // ErrTime is for text in none of the forms.
-var ErrTime = errors.New("must be a date such as 2030-01-31, or a time with an offset such as 2030-01-31T18:00:00+01:00")
+var ErrTime = errors.New(
+	"must be a date such as 2030-01-31, or a time with an offset such as 2030-01-31T18:00:00+01:00")
 
 // ParseTime reads the forms of ISO 8601 that leave no doubt about the zone. A date starts at midnight UTC.
 func ParseTime(text string) (time.Time, error) {

@@ -50,7 +50,8 @@ func (r Rebuilder) blocksWith(
 	var block sized
 	var encoded []byte
 	rows, _ := r.DB.Query(ctx, `SELECT id, size, keys FROM link_words WHERE workspace_id + 0 = $1
-		AND tstzrange(oldest, newest, '[]') && (SELECT range_agg(tstzrange(at, at, '[]')) FROM unnest($2::timestamptz[]) at)
+		AND tstzrange(oldest, newest, '[]')
+			&& (SELECT range_agg(tstzrange(at, at, '[]')) FROM unnest($2::timestamptz[]) at)
 		ORDER BY oldest`, workspace, moments)
 	_, err = pgx.ForEachRow(rows, []any{&block.ID, &block.Size, &encoded}, func() error {
 		own, err := wire.DecodeKeys(encoded)

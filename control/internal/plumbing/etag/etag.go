@@ -36,7 +36,8 @@ func Check(ctx context.Context, tag string) error {
 		}
 	}
 	return &problem.Error{
-		Kind:    problem.KindOutdated,
-		Message: "If-Match is not the present ETag, so nothing was changed; read it again, and send its ETag with the quotes",
+		Kind: problem.KindOutdated,
+		Message: "If-Match is not the present ETag, so nothing was changed; " +
+			"read it again, and send its ETag with the quotes",
 	}
 }
