@@ -12,7 +12,7 @@ import (
 func (s *Service) FallingBack(
 	ctx context.Context, actor access.Actor, request page.Request,
 ) (list page.Of[View], err error) {
-	before, err := page.Decode(request.Cursor, Position{At: time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)})
+	before, err := DecodePosition(request.Cursor, Position{At: time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)})
 	if err != nil {
 		return list, err
 	}
