@@ -189,6 +189,9 @@ func (a *attempt) claimReuse(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if len(keys) != len(lost) { // one has just been erased
+		return errAgain
+	}
 	links, err := Load(ctx, a.tx, keys)
 	if err != nil {
 		return err
