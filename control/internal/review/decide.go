@@ -45,11 +45,11 @@ func (s *Service) Decide(ctx context.Context, actor access.Actor, d Decision) (v
 		return view, err
 	}
 	if d.Action == "block" {
-		f := finding{reason: cmp.Or(d.Reason, "blocked by "+actor.Name), cause: byAdmin}
+		cause, reason := byAdmin, cmp.Or(d.Reason, "blocked by "+actor.Name)
 		if actor.Has(access.Operator) {
-			f.cause = byOperator
+			cause = byOperator
 		}
-		err = s.block(ctx, actor, map[linkkey.Key]finding{l.Key: f})
+		err = s.block(ctx, actor, cause, map[linkkey.Key]finding{l.Key: {reason: reason}})
 	} else {
 		err = s.release(ctx, actor, l)
 	}
@@ -64,16 +64,17 @@ func (s *Service) Decide(ctx context.Context, actor access.Actor, d Decision) (v
 }
 
 // finding is why a link must be blocked. If location is set, only while it still leads there.
-type finding struct{ reason, cause, location string }
+type finding struct{ reason, location string }
 
-func (s *Service) block(ctx context.Context, actor access.Actor, findings map[linkkey.Key]finding) error {
+func (s *Service) block(ctx context.Context, actor access.Actor, cause string, findings map[linkkey.Key]finding) error {
 	_, err := s.Links.Apply(ctx, links.Change{
 		Actor: actor, Action: "link.blocked", Keys: slices.Collect(maps.Keys(findings)),
+		Touch: cause == byOperator, // who takes over a block even if its reason stays the same
 		Edit: func(l *links.Link) error {
 			f := findings[l.Key]
 			applies := f.location == "" || slices.Contains(locations(l), f.location)
 			// Only the operator replaces a block, or an admin could make it their own and then release it.
-			if applies && (l.Blocked == "" || f.cause == byOperator) {
+			if applies && (l.Blocked == "" || cause == byOperator) {
 				reason := []rune(f.reason)
 				l.Blocked = string(reason[:min(len(reason), 500)])
 			}
@@ -85,7 +86,7 @@ func (s *Service) block(ctx context.Context, actor access.Actor, findings map[li
 					INSERT INTO reviews (workspace_id, domain_id, code, state, reason, cause, location)
 					VALUES ($1, $2, $3, 'blocked', $4, $5, $6) ON CONFLICT (code, domain_id)
 					DO UPDATE SET state = 'blocked', reason = $4, cause = $5, location = $6, updated_at = now()`,
-					l.Workspace, l.Domain, l.Code, l.Blocked, findings[l.Key].cause, findings[l.Key].location)
+					l.Workspace, l.Domain, l.Code, l.Blocked, cause, findings[l.Key].location)
 			}
 		},
 	})

@@ -146,8 +146,8 @@ func (s *Service) blockFor(
 	for i, reason := range reasons {
 		location := uses[i].URL.Location
 		if reason != "" && !slices.Contains(records[owners[i]].Released, location) {
-			findings[owners[i]] = finding{uses[i].Field + " " + reason, cause, location}
+			findings[owners[i]] = finding{uses[i].Field + " " + reason, location}
 		}
 	}
-	return s.block(ctx, actor, findings)
+	return s.block(ctx, actor, cause, findings)
 }
