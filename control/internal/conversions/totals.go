@@ -84,40 +84,6 @@ func (s *Service) OfLinksIn(ctx context.Context, q analytics.Query, keys []linkk
 	return totals, s.sum(ctx, q, keys, coverOf(rangeOf(q), nil), func(p *part) { totals[p.scope].add(p) })
 }
 
-// CampaignTotal is all that a campaign has earned.
-type CampaignTotal struct {
-	Total
-	Converted int64 // links with a lead or a sale
-}
-
-// OfCampaign adds up the campaign of a name.
-func (s *Service) OfCampaign(ctx context.Context, workspace int32, name string) (total CampaignTotal, err error) {
-	q := analytics.Query{Scope: analytics.Scope{Workspace: workspace}}
-	q.Campaign, err = s.clicks.CampaignLabel(ctx, workspace, name)
-	if err != nil {
-		return total, err
-	}
-	err = s.sum(ctx, q, nil, coverOf(rangeOf(q), nil), func(p *part) {
-		total.add(p)
-		total.Converted += p.links
-	})
-	return total, err
-}
-
-// ConvertedLinks returns the links that had a lead or a sale in a campaign, by code and domain, from after a key.
-func (s *Service) ConvertedLinks(
-	ctx context.Context, workspace int32, name string, after linkkey.Key, limit int,
-) ([]linkkey.Key, error) {
-	label, err := s.clicks.CampaignLabel(ctx, workspace, name)
-	if err != nil {
-		return nil, err
-	}
-	rows, _ := s.db.Reader(ctx).Query(ctx, `SELECT code, domain_id FROM conversions
-		WHERE first_of_link AND campaign = $1 AND workspace_id = $2 AND (code, domain_id) > ($3, $4)
-		ORDER BY code, domain_id LIMIT $5`, label, workspace, after.Code, int32(after.Domain), limit)
-	return pgx.CollectRows(rows, scanKey)
-}
-
 func scanKey(from pgx.CollectableRow) (key linkkey.Key, err error) {
 	err = from.Scan(&key.Code, &key.Domain)
 	return key, err

@@ -60,7 +60,7 @@ func (l *ledger) queueRefunds(batch *pgx.Batch, dialect postgres.Dialect) {
 		WHERE c.digest = k.digest`+dialect.Prune("c.digest", "$1"), sales, amounts)
 }
 
-// markFirstOfLinks finds each link's first conversion in its campaign, by which converted links are counted.
+// markFirstOfLinks finds each link's first conversion in its campaign, which the sums count as links.
 func (l *ledger) markFirstOfLinks(ctx context.Context, tx pgx.Tx) error {
 	type member struct {
 		campaign string
