@@ -11,6 +11,7 @@ import (
 	"pipit/control/internal/analytics"
 	"pipit/control/internal/plumbing/page"
 	"pipit/control/internal/plumbing/problem"
+	"pipit/control/internal/postgres"
 	"pipit/shared/linkkey"
 )
 
@@ -105,7 +106,7 @@ func (s *Service) Rank(
 	if byRevenue {
 		where, measure = where+`AND currency = @currency `, `sum(`+earnedRow+`)`
 	}
-	rows, _ := s.db.Reader(ctx).Query(ctx, `SELECT code, domain_id FROM conversions`+where+`GROUP BY code, domain_id
-		HAVING `+measure+` > 0 ORDER BY `+measure+` DESC, code, domain_id LIMIT @limit`, args)
-	return pgx.CollectRows(rows, scanKey)
+	return postgres.Rows[linkkey.Key](ctx, s.db.Reader(ctx), `SELECT domain_id, code FROM conversions`+where+`
+		GROUP BY code, domain_id HAVING `+measure+` > 0
+		ORDER BY `+measure+` DESC, code, domain_id LIMIT @limit`, args)
 }

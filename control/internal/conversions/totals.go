@@ -4,8 +4,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-
 	"pipit/control/internal/analytics"
 	"pipit/control/internal/analytics/period"
 	"pipit/control/internal/money"
@@ -82,11 +80,6 @@ func (s *Service) OfLinksIn(ctx context.Context, q analytics.Query, keys []linkk
 		return totals, nil
 	}
 	return totals, s.sum(ctx, q, keys, coverOf(rangeOf(q), nil), func(p *part) { totals[p.scope].add(p) })
-}
-
-func scanKey(from pgx.CollectableRow) (key linkkey.Key, err error) {
-	err = from.Scan(&key.Code, &key.Domain)
-	return key, err
 }
 
 // RuleTotal is what the clicks of a rule or variant have earned.

@@ -3,7 +3,6 @@ package erasure
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -190,10 +189,7 @@ func (s *Service) Get(ctx context.Context, actor access.Actor, id int64) (Erasur
 	}
 	rows, _ := s.DB.Query(ctx, `SELECT `+columns+` FROM erasures WHERE id = $1 AND workspace_id = $2`, id, actor.Workspace)
 	e, err := pgx.CollectOneRow(rows, scan)
-	if errors.Is(err, pgx.ErrNoRows) {
-		err = problem.NotFound("there is no such erasure")
-	}
-	return e, err
+	return e, postgres.IfNone(err, problem.NotFound("there is no such erasure"))
 }
 
 // List returns the workspace's erasures, newest first.

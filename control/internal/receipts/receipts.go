@@ -5,11 +5,8 @@ import (
 	"crypto/aes"
 	"crypto/cipher"
 	"crypto/sha256"
-	"errors"
 	"log/slog"
 	"time"
-
-	"github.com/jackc/pgx/v5"
 
 	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/postgres"
@@ -62,7 +59,7 @@ func (s Store) claim(ctx context.Context, digest []byte) (sealed []byte, err err
 			return nil, err
 		}
 		err = s.DB.QueryRow(ctx, `SELECT sealed FROM form_answers WHERE digest = $1`, digest).Scan(&sealed)
-		if sealed != nil || err != nil && !errors.Is(err, pgx.ErrNoRows) {
+		if sealed != nil || postgres.IfNone(err, nil) != nil {
 			return sealed, err
 		}
 		pace.Wait(ctx, pollEvery)

@@ -10,6 +10,7 @@ import (
 
 	"pipit/control/internal/access"
 	"pipit/control/internal/links"
+	"pipit/control/internal/postgres"
 )
 
 // Funnel counts a campaign's recipients.
@@ -153,9 +154,8 @@ const restFactor = 10
 
 // CountFunnels counts the large campaigns that someone has asked about.
 func (s *Service) CountFunnels(ctx context.Context) error {
-	rows, _ := s.DB.Query(ctx, `SELECT workspace_id, campaign, with_suspected FROM campaign_funnels
-		WHERE wanted_at IS NOT NULL ORDER BY wanted_at`)
-	wanted, err := pgx.CollectRows(rows, pgx.RowToStructByPos[wantedFunnel])
+	wanted, err := postgres.Rows[wantedFunnel](ctx, s.DB, `SELECT workspace_id, campaign, with_suspected
+		FROM campaign_funnels WHERE wanted_at IS NOT NULL ORDER BY wanted_at`)
 	for _, w := range wanted {
 		err = errors.Join(err, s.countFunnel(ctx, w))
 	}

@@ -2,15 +2,13 @@ package shares
 
 import (
 	"context"
-	"errors"
 	"time"
-
-	"github.com/jackc/pgx/v5"
 
 	"pipit/control/internal/access"
 	"pipit/control/internal/analytics"
 	"pipit/control/internal/conversions"
 	"pipit/control/internal/plumbing/problem"
+	"pipit/control/internal/postgres"
 	"pipit/control/internal/reports"
 	"pipit/control/internal/results"
 	"pipit/shared/ratelimit"
@@ -36,12 +34,8 @@ type Report struct {
 
 // Open returns the report of a token, with its series in a time zone.
 func (s *Service) Open(ctx context.Context, token, tz string) (*Report, error) {
-	rows, _ := s.DB.Query(ctx, `SELECT `+columns+` FROM shared_reports
+	r, err := postgres.Row[row](ctx, s.DB, errNoReport, `SELECT `+columns+` FROM shared_reports
 		WHERE hash = $1 AND (expires_at IS NULL OR expires_at > now())`, hashOf(token))
-	r, err := pgx.CollectOneRow(rows, pgx.RowToStructByPos[row])
-	if errors.Is(err, pgx.ErrNoRows) {
-		return nil, errNoReport
-	}
 	if err != nil {
 		return nil, err
 	}

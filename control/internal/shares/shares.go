@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"math"
 	"strings"
@@ -145,13 +144,12 @@ func (s *Service) Create(ctx context.Context, actor access.Actor, draft ShareDra
 	}
 	token := strings.ToLower(rand.Text())
 	err = s.DB.Tx(ctx, func(tx pgx.Tx) error {
-		rows, _ := tx.Query(ctx, `
+		made, err := postgres.Row[row](ctx, tx, pgx.ErrNoRows, `
 			INSERT INTO shared_reports (workspace_id, hash, name, campaign, campaign_at, domain_id, code, hide_money,
 				created_by, expires_at)
 			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) RETURNING `+columns,
 			actor.Workspace, hashOf(token), draft.Name, r.Campaign, r.CampaignAt, r.DomainID, r.Code, draft.HideMoney,
 			actor.Name, draft.ExpiresAt)
-		made, err := pgx.CollectOneRow(rows, pgx.RowToStructByPos[row])
 		if err != nil {
 			return err
 		}
@@ -198,11 +196,8 @@ func (s *Service) Revoke(ctx context.Context, actor access.Actor, id int64) erro
 		var subject string
 		err := tx.QueryRow(ctx, `DELETE FROM shared_reports WHERE id = $1 AND workspace_id = $2
 			RETURNING campaign || code`, id, actor.Workspace).Scan(&subject)
-		if errors.Is(err, pgx.ErrNoRows) {
-			return problem.NotFound("there is no such shared report")
-		}
 		if err != nil {
-			return err
+			return postgres.IfNone(err, problem.NotFound("there is no such shared report"))
 		}
 		return actor.Record(ctx, tx, "share.revoked", auditName(id), subject)
 	})

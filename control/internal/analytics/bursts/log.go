@@ -5,8 +5,6 @@ import (
 	"encoding/binary"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-
 	"pipit/control/internal/postgres"
 	"pipit/shared/linkkey"
 	"pipit/shared/wire"
@@ -109,9 +107,8 @@ func Anonymise(ctx context.Context, db postgres.Querier, links map[linkkey.Key]b
 		Senders, Details []byte
 	}
 	for after := int64(0); len(links) > 0; {
-		rows, _ := db.Query(ctx, `SELECT id, slice, senders, details FROM recent_visits WHERE id > $1 ORDER BY id LIMIT 100`,
-			after)
-		some, err := pgx.CollectRows(rows, pgx.RowToStructByPos[stored])
+		some, err := postgres.Rows[stored](ctx, db,
+			`SELECT id, slice, senders, details FROM recent_visits WHERE id > $1 ORDER BY id LIMIT 100`, after)
 		if err != nil || len(some) == 0 {
 			return err
 		}

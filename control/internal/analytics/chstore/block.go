@@ -12,6 +12,7 @@ import (
 	"pipit/control/internal/analytics"
 	"pipit/control/internal/analytics/clickhouse"
 	"pipit/control/internal/analytics/period"
+	"pipit/control/internal/postgres"
 	"pipit/shared/linkkey"
 )
 
@@ -183,13 +184,12 @@ func (b *block) addKnownMisses(ctx context.Context, tx pgx.Tx, misses map[analyt
 	for c := range misses {
 		domains = append(domains, c.Domain)
 	}
-	err := tx.QueryRow(ctx, `SELECT ARRAY(SELECT id FROM domains WHERE id = ANY ($1) ORDER BY id)`, domains).
-		Scan(&domains)
+	known, err := postgres.Column[int32](ctx, tx, `SELECT id FROM domains WHERE id = ANY ($1) ORDER BY id`, domains)
 	if err != nil {
 		return err
 	}
 	for c, count := range misses {
-		if _, known := slices.BinarySearch(domains, c.Domain); known {
+		if _, found := slices.BinarySearch(known, c.Domain); found {
 			b.addMisses(c, count)
 		}
 	}

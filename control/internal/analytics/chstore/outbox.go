@@ -2,12 +2,12 @@ package chstore
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/jackc/pgx/v5"
 
 	"pipit/control/internal/analytics/clickhouse"
+	"pipit/control/internal/postgres"
 )
 
 // ClickHouse cannot join a transaction of Postgres. So the transaction that records
@@ -55,10 +55,8 @@ func (s *Store) Flush(ctx context.Context) error {
 		bounded, cancel := context.WithTimeout(ctx, statementTimeout+statementTimeout/4)
 		err := s.db.Tx(bounded, func(tx pgx.Tx) error { return s.sendOldest(bounded, tx, *last) })
 		cancel()
-		if errors.Is(err, pgx.ErrNoRows) {
-			return nil
-		} else if err != nil {
-			return err
+		if err != nil {
+			return postgres.IfNone(err, nil)
 		}
 	}
 }

@@ -8,11 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-
 	"pipit/control/internal/analytics"
 	"pipit/control/internal/analytics/clickhouse"
 	"pipit/control/internal/analytics/period"
+	"pipit/control/internal/postgres"
 	"pipit/shared/linkkey"
 )
 
@@ -131,12 +130,8 @@ func (s *Store) misses(ctx context.Context, q *analytics.Question) (misses int64
 	if !q.HasMisses() {
 		return 0, nil
 	}
-	rows, _ := s.db.Query(ctx, `SELECT id FROM domains WHERE workspace_id = $1 AND $2::integer IN (0, id)`,
-		q.Workspace, q.Domain)
-	domains, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (string, error) {
-		id, err := pgx.RowTo[int](row)
-		return strconv.Itoa(id), err
-	})
+	domains, err := postgres.Column[string](ctx, s.db,
+		`SELECT id::text FROM domains WHERE workspace_id = $1 AND $2::integer IN (0, id)`, q.Workspace, q.Domain)
 	if err != nil || len(domains) == 0 {
 		return 0, err
 	}

@@ -11,6 +11,7 @@ import (
 
 	"pipit/control/internal/analytics"
 	"pipit/control/internal/analytics/period"
+	"pipit/control/internal/postgres"
 )
 
 // A click belongs to a rollup in click_filters for each dimension. Rewriting that many in every transaction would
@@ -90,8 +91,8 @@ func eachBacklog(rows pgx.Rows, visit func(*analytics.Pack, adder)) (total int64
 
 // Digest moves the backlog into click_filters. It can be stopped at any point, and several instances may run it.
 func (s *Store) Digest(ctx context.Context) error {
-	rows, _ := s.db.Query(ctx, `SELECT workspace_id, quarter / 96, count(*) FROM click_backlog GROUP BY 1, 2`)
-	days, err := pgx.CollectRows(rows, pgx.RowToStructByPos[struct{ Workspace, Day, Packs int32 }])
+	days, err := postgres.Rows[struct{ Workspace, Day, Packs int32 }](ctx, s.db,
+		`SELECT workspace_id, quarter / 96, count(*) FROM click_backlog GROUP BY 1, 2`)
 	if err != nil {
 		return err
 	}

@@ -71,8 +71,9 @@ func (r *ranking) newSearch(ctx context.Context) (*search, error) {
 	return &search{r, args, rowsPerLink}, err
 }
 
+// keys never returns a nil list, which would stand for all links.
 func (s *search) keys(ctx context.Context, sql string) ([]linkkey.Key, error) {
-	return queryKeys(ctx, s.tx, sql, s.values)
+	return postgres.Rows[linkkey.Key](ctx, s.tx, sql, s.values)
 }
 
 // eachDay opens a subquery on link_days, which Citus cannot run for each day.
@@ -87,12 +88,12 @@ func (s *search) likely(ctx context.Context) ([]linkkey.Key, error) {
 	if postgres.DialectOf(s.tx).Sharded {
 		source = `link_days WHERE` + s.Where() + duringDays
 	}
-	busy, err := s.keys(ctx, `SELECT code, domain_id FROM `+source+`
+	busy, err := s.keys(ctx, `SELECT domain_id, code FROM `+source+`
 		GROUP BY code, domain_id ORDER BY sum(clicks) DESC LIMIT 2 * @limit::integer`)
 	if err != nil {
 		return nil, err
 	}
-	repeated, err := s.keys(ctx, `SELECT code, domain_id FROM `+s.early(false)+`AND nth > 0
+	repeated, err := s.keys(ctx, `SELECT domain_id, code FROM `+s.early(false)+`AND nth > 0
 		ORDER BY nth DESC LIMIT 16 * @limit::integer`)
 	return append(busy, repeated...), err
 }
@@ -103,13 +104,13 @@ func (s *search) busy(ctx context.Context, floor int64) ([]linkkey.Key, error) {
 	needed := max(floor-EarlyVisits, 0)
 	s.values["needed"], s.values["threshold"] = needed, (needed+s.rowsPerLink-1)/s.rowsPerLink
 	if !postgres.DialectOf(s.tx).Sharded {
-		links, err := s.keys(ctx, `SELECT code, domain_id FROM `+s.eachDay()+`
+		links, err := s.keys(ctx, `SELECT domain_id, code FROM `+s.eachDay()+`
 			AND tier >= click_tier(@threshold) AND (clicks >= @threshold OR tier = 64) OFFSET 0) d LIMIT @most`)
 		if err != nil || len(links) <= maxCandidates || needed <= 1 {
 			return links, err
 		}
 	}
-	return s.keys(ctx, `SELECT code, domain_id FROM link_days WHERE`+s.Where()+duringDays+`
+	return s.keys(ctx, `SELECT domain_id, code FROM link_days WHERE`+s.Where()+duringDays+`
 		GROUP BY code, domain_id HAVING sum(clicks) >= @needed::bigint LIMIT @most`)
 }
 
@@ -120,7 +121,7 @@ func (s *search) repeated(ctx context.Context, floor int64) ([]linkkey.Key, erro
 		return nil, nil
 	}
 	s.values["nth"] = floor - 1
-	return s.keys(ctx, `SELECT code, domain_id FROM `+s.early(false)+`AND nth > 0 AND nth >= @nth LIMIT @most`)
+	return s.keys(ctx, `SELECT domain_id, code FROM `+s.early(false)+`AND nth > 0 AND nth >= @nth LIMIT @most`)
 }
 
 // single returns those of the links with one visit that could be listed. They tie, so they are the lowest keys.
@@ -129,7 +130,7 @@ func (s *search) single(ctx context.Context, floor int64) ([]linkkey.Key, error)
 		return nil, nil
 	}
 	lowest := func(visitor string) ([]linkkey.Key, error) {
-		return s.keys(ctx, `SELECT DISTINCT code, domain_id FROM `+s.early(false)+`AND `+visitor+`
+		return s.keys(ctx, `SELECT DISTINCT domain_id, code FROM `+s.early(false)+`AND `+visitor+`
 			ORDER BY code, domain_id LIMIT @limit`)
 	}
 	people, err := lowest(`visitor <> 0`)

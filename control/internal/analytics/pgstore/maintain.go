@@ -10,6 +10,7 @@ import (
 
 	"pipit/control/internal/analytics"
 	"pipit/control/internal/analytics/period"
+	"pipit/control/internal/postgres"
 	"pipit/shared/linkkey"
 )
 
@@ -58,8 +59,8 @@ func (s *Store) DropBefore(ctx context.Context, at int64, folded func(day period
 func (s *Store) foldDay(ctx context.Context, day int32) error {
 	whole := period.Days(day, day)
 	for after := (linkkey.Key{}); ; {
-		links, err := queryKeys(ctx, s.db, `
-			SELECT DISTINCT code, domain_id FROM click_packs
+		links, err := postgres.Rows[linkkey.Key](ctx, s.db, `
+			SELECT DISTINCT domain_id, code FROM click_packs
 			WHERE first_at >= $1 AND first_at < $2 AND (code, domain_id) > ($3, $4) ORDER BY code, domain_id LIMIT $5`,
 			pgx.QueryExecModeCacheDescribe, whole.From, whole.To, after.Code, after.Domain, LinksPerSweep)
 		if err != nil || len(links) == 0 {

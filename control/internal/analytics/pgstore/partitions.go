@@ -54,17 +54,15 @@ func (s *Store) makePartitions(ctx context.Context, days []int32) error {
 
 // partitionsBefore lists, oldest first, the days before a moment that have a partition.
 func (s *Store) partitionsBefore(ctx context.Context, at int64) ([]int32, error) {
-	rows, _ := s.db.Query(ctx, `
+	names, err := postgres.Column[string](ctx, s.db, `
 		SELECT relname::text FROM pg_inherits JOIN pg_class ON oid = inhrelid
 		WHERE inhparent = 'click_packs'::regclass ORDER BY relname`)
 	var days []int32
-	var name string
-	_, err := pgx.ForEachRow(rows, []any{&name}, func() error {
+	for _, name := range names {
 		if start, err := time.Parse(partitionLayout, name); err == nil && start.UnixMilli() < at {
 			days = append(days, period.DayOf(start.UnixMilli()))
 		}
-		return nil
-	})
+	}
 	return days, err
 }
 

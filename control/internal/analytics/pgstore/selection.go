@@ -126,8 +126,8 @@ func (s *selection) packs(ctx context.Context, links []linkkey.Key, args pgx.Nam
 	if links == nil && s.Link == nil && s.labelled() {
 		// Packs have no index by campaign or tag, and their links' counts do.
 		args["few"] = fewLinks
-		few, err := queryKeys(ctx, s.tx, `SELECT code, domain_id FROM link_days WHERE`+s.Where()+duringDays+`
-			LIMIT @few`, args)
+		few, err := postgres.Rows[linkkey.Key](ctx, s.tx, `SELECT domain_id, code FROM link_days
+			WHERE`+s.Where()+duringDays+`LIMIT @few`, args)
 		if err != nil {
 			return "", err
 		}

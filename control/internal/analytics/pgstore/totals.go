@@ -88,15 +88,6 @@ func (s *Store) Hottest(ctx context.Context, today int32, limit int) ([]linkkey.
 		source = `(` + days + `workspace_id = ANY(@workspaces) AND day IN (@today::integer - 1, @today)
 			UNION ALL ` + early + `workspace_id = ANY(@workspaces)) v`
 	}
-	return queryKeys(ctx, s.db, `SELECT code, domain_id FROM `+source+`
+	return postgres.Rows[linkkey.Key](ctx, s.db, `SELECT domain_id, code FROM `+source+`
 		GROUP BY code, domain_id ORDER BY sum(visits) DESC, code, domain_id LIMIT @limit`, args)
-}
-
-// queryKeys runs a query for codes and domains. The list is not nil.
-func queryKeys(ctx context.Context, db postgres.Querier, sql string, args ...any) ([]linkkey.Key, error) {
-	rows, _ := db.Query(ctx, sql, args...)
-	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (key linkkey.Key, err error) {
-		err = row.Scan(&key.Code, &key.Domain)
-		return key, err
-	})
 }
