@@ -24,14 +24,6 @@ type Filter struct {
 
 var errNoDimension = problem.Invalid("filter", "conversions have a rule and a channel, and no other dimension")
 
-// inRange is singles for the query's range.
-func inRange(q analytics.Query) (string, pgx.NamedArgs) {
-	where, args := singles(q)
-	r := rangeOf(q)
-	maps.Copy(args, pgx.NamedArgs{"from": time.UnixMilli(r.From), "to": time.UnixMilli(r.To)})
-	return where + `AND at >= @from AND at < @to `, args
-}
-
 type position struct {
 	At     time.Time `json:"t"`
 	Digest digest    `json:"d"`
@@ -48,18 +40,14 @@ func (s *Service) List(
 	if !Answers(q) {
 		return list, errNoDimension
 	}
-	where, args := inRange(q)
+	where, args := singles(q, rangeOf(q))
 	maps.Copy(args, pgx.NamedArgs{
 		"at": before.At, "before": before.Digest, "limit": request.Limit + 1,
 		"digest": s.digestOf(q.Workspace, filter.ID), "type": filter.Type, "customer_id": filter.CustomerID,
 	})
-	for _, f := range [...]struct{ column, value string }{
-		{"digest", filter.ID}, {"type", filter.Type}, {"customer_id", filter.CustomerID},
-	} {
-		if f.value != "" {
-			where += `AND ` + f.column + ` = @` + f.column + ` `
-		}
-	}
+	where += and(filter.ID != "", `digest = @digest`) +
+		and(filter.Type != "", `type = @type`) +
+		and(filter.CustomerID != "", `customer_id = @customer_id`)
 	if err := problem.CheckText("customer_id", filter.CustomerID, 255); err != nil {
 		return list, err
 	}
@@ -100,8 +88,8 @@ func (s *Service) Rank(
 		}
 		currency = sum.Revenue[0].Currency
 	}
-	where, args := inRange(q)
-	maps.Copy(args, pgx.NamedArgs{"currency": currency, "limit": limit})
+	where, args := singles(q, rangeOf(q))
+	args["currency"], args["limit"] = currency, limit
 	measure := `sum(` + countedRow + `)`
 	if byRevenue {
 		where, measure = where+`AND currency = @currency `, `sum(`+earnedRow+`)`

@@ -35,22 +35,23 @@ func rangeOf(q analytics.Query) period.Range {
 
 // labelled returns the conditions on a query's labels, which suit both tables, and their arguments.
 func labelled(q analytics.Query) (string, pgx.NamedArgs) {
-	var sql string
-	args := pgx.NamedArgs{
+	sql := and(q.Domain != 0, `domain_id = @domain`) +
+		and(q.Campaign != "", `campaign = @campaign AND campaign <> ''`) + // the second part admits its index
+		and(q.Tag != "", `@tag = ANY(tags)`) +
+		and(q.Filters["rule"] != "", `rule = @rule`) +
+		and(q.Filters["channel"] != "", `channel = @channel`)
+	return sql, pgx.NamedArgs{
 		"workspace": q.Workspace, "domain": q.Domain, "campaign": q.Campaign, "tag": q.Tag,
 		"rule": storable(q.Filters["rule"]), "channel": storable(q.Filters["channel"]),
 	}
-	and := func(applies bool, condition string) {
-		if applies {
-			sql += ` AND ` + condition
-		}
+}
+
+// and continues a WHERE clause with a condition, if that applies.
+func and(applies bool, condition string) string {
+	if !applies {
+		return ``
 	}
-	and(q.Domain != 0, `domain_id = @domain`)
-	and(q.Campaign != "", `campaign = @campaign AND campaign <> ''`) // the second part admits its index
-	and(q.Tag != "", `@tag = ANY(tags)`)
-	and(q.Filters["rule"] != "", `rule = @rule`)
-	and(q.Filters["channel"] != "", `channel = @channel`)
-	return sql + ` `, args
+	return ` AND ` + condition + ` `
 }
 
 // storable turns bytes that Postgres would refuse into a character that no stored value has.
@@ -58,13 +59,15 @@ func storable(value string) string {
 	return strings.ToValidUTF8(strings.ReplaceAll(value, "\x00", "\x01"), "\x01")
 }
 
-// singles is the WHERE clause for a query's rows of conversions, whatever their time.
-func singles(q analytics.Query) (string, pgx.NamedArgs) {
+// singles is the WHERE clause for a query's rows of conversions in a period.
+func singles(q analytics.Query, r period.Range) (string, pgx.NamedArgs) {
 	sql, args := labelled(q)
+	sql += ` AND at >= @from AND at < @to `
+	args["from"], args["to"] = time.UnixMilli(r.From), time.UnixMilli(r.To)
 	if q.Link == nil {
 		return ` WHERE workspace_id = @workspace` + sql, args
 	}
-	maps.Copy(args, pgx.NamedArgs{"code": q.Link.Code, "link_domain": q.Link.Domain})
+	args["code"], args["link_domain"] = q.Link.Code, q.Link.Domain
 	return ` WHERE code = @code AND domain_id = @link_domain AND workspace_id + 0 = @workspace` + sql, args
 }
 
@@ -162,8 +165,7 @@ const (
 func (s *Service) sumSingles(
 	ctx context.Context, q analytics.Query, keys []linkkey.Key, r period.Range, visit func(*part),
 ) error {
-	where, args := singles(q)
-	maps.Copy(args, pgx.NamedArgs{"from": time.UnixMilli(r.From), "to": time.UnixMilli(r.To)})
+	where, args := singles(q, r)
 	scope, among := `0`, ``
 	if keys != nil {
 		args["codes"], args["domains"] = linkkey.Columns(keys)
@@ -174,7 +176,7 @@ func (s *Service) sumSingles(
 	rows, _ := s.db.Reader(ctx).Query(ctx, `
 		SELECT (`+scope+`)::integer, 0, rule, channel, currency, sum(`+countedRow+`), sum(`+earnedRow+`)::bigint,
 			sum(first_of_link::integer), sum(first_of_click::integer)
-		FROM conversions`+among+where+`AND at >= @from AND at < @to GROUP BY 1, 3, 4, 5`, args)
+		FROM conversions`+among+where+`GROUP BY 1, 3, 4, 5`, args)
 	return eachPart(rows, visit)
 }
 
