@@ -66,7 +66,7 @@ func (in *Intake) applied(batch *wire.Batch, d *describer, now int64) []AppliedC
 		link, c := in.links[i], d.describe(raw, plausible(raw.UnixMilli, now))
 		clicks = append(clicks, AppliedClick{
 			Click: d.Expand(&c, link.Key, OrEmpty(link.ExternalID), time.UTC),
-			Index: index, Workspace: link.Workspace, Campaign: campaignName(link.Campaign), Tags: link.Tags,
+			Index: index, Workspace: link.Workspace, Campaign: CampaignName(OrEmpty(link.Campaign)), Tags: link.Tags,
 		})
 	})
 	return clicks

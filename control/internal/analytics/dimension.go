@@ -108,3 +108,11 @@ func channelOf(source []byte) string {
 func ruleOf(label []byte) string { return cmp.Or(printable(string(label)), DefaultRule) }
 
 func placeOf(name string) string { return cmp.Or(printable(name), Unknown) }
+
+// RuleAndChannel returns the values that those dimensions have for what an edge saw of a click.
+func RuleAndChannel(label, source []byte, qr bool) (rule, channel string) {
+	if qr {
+		return ruleOf(label), qrChannel
+	}
+	return ruleOf(label), channelOf(source)
+}

@@ -23,8 +23,9 @@ func campaignLabel(name string, predecessors int) string {
 	return name + labelSeparator + strconv.Itoa(predecessors)
 }
 
-func campaignName(label *string) string {
-	name, _, _ := strings.Cut(OrEmpty(label), labelSeparator)
+// CampaignName undoes CampaignLabel.
+func CampaignName(label string) string {
+	name, _, _ := strings.Cut(label, labelSeparator)
 	return name
 }
 

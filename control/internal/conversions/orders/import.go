@@ -8,6 +8,7 @@ import (
 	"io"
 	"slices"
 
+	"pipit/control/internal/access"
 	"pipit/control/internal/conversions"
 	"pipit/control/internal/money"
 	"pipit/control/internal/transfer"
@@ -35,6 +36,21 @@ type Answer struct {
 
 // Send records drafts, and returns an answer for each.
 type Send func(ctx context.Context, drafts []conversions.Draft, dryRun bool) ([]Answer, error)
+
+// Within sends to a service in this process.
+func Within(service *conversions.Service, actor access.Actor) Send {
+	return func(ctx context.Context, drafts []conversions.Draft, dryRun bool) ([]Answer, error) {
+		results, err := service.RecordAll(ctx, actor, drafts, dryRun)
+		answers := make([]Answer, len(results))
+		for i, r := range results {
+			answers[i] = Answer{Repeated: r.Repeated, Refunded: r.Refunded}
+			if r.Err != nil {
+				answers[i] = Answer{Error: r.Err.Error(), Unattributed: errors.Is(r.Err, conversions.ErrUnattributed)}
+			}
+		}
+		return answers, err
+	}
+}
 
 // Import is one reading of a file. It can be repeated, also with a later export that overlaps.
 type Import struct {
