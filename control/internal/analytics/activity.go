@@ -22,6 +22,18 @@ func (a *Activity) Extend(first, last int64) {
 	a.Last = max(a.Last, last)
 }
 
+// ActivityOf returns the Suspected, First and Last of some clicks. TotalOf counts them.
+func ActivityOf(clicks []Record) (a Activity) {
+	for i := range clicks {
+		if c := &clicks[i]; c.Suspicion != NotSuspected {
+			a.Suspected++
+		} else if !c.Bot {
+			a.Extend(c.At, c.At)
+		}
+	}
+	return a
+}
+
 // Activities is the activity of some links, which a store is adding up.
 type Activities struct {
 	Keys          []linkkey.Key

@@ -3,11 +3,11 @@ package chstore
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"pipit/control/internal/analytics"
 	"pipit/control/internal/analytics/clickhouse"
 	"pipit/control/internal/analytics/period"
+	"pipit/shared/linkkey"
 )
 
 // Activity reads single clicks from the horizon on, and counts by quarter-hour before it.
@@ -15,10 +15,9 @@ func (s *Store) Activity(ctx context.Context, q *analytics.Question, links *anal
 	if err := s.begin(ctx, q); err != nil {
 		return err
 	}
-	keys := make([]string, len(links.Keys))
-	for i, key := range links.Keys {
-		keys[i] = clickhouse.Quote(fmt.Sprintf(`%s/%d`, key.Code, key.Domain))
-	}
+	keys := listOf(links.Keys, func(key linkkey.Key) string {
+		return clickhouse.Quote(fmt.Sprintf(`%s/%d`, key.Code, key.Domain))
+	})
 	const listed = `concat(code, '/', toString(domain_id)) IN wanted`
 	kept := during(q, []period.Range{q.Range}) + ` AND ` + listed
 	ignored := `doubted`
@@ -33,7 +32,7 @@ func (s *Store) Activity(ctx context.Context, q *analytics.Question, links *anal
 			SELECT code, domain_id, toInt64(start) * 900000, sum(clicks), sum(suspected)
 			FROM link_counts WHERE %[3]s AND %[4]s AND %[5]s GROUP BY code, domain_id, start
 		) GROUP BY code, domain_id`,
-		strings.Join(keys, `, `), kept, ofLinks(q.Scope), ofSpan(1, period.Range{To: q.Horizon}), listed, ignored)
+		keys, kept, ofLinks(q.Scope), ofSpan(1, period.Range{To: q.Horizon}), listed, ignored)
 	return s.query(ctx, sql, func(row *clickhouse.Row) {
 		key := readKey(row)
 		links.Add(key, analytics.Activity{Clicks: row.Int64(), Suspected: row.Int64(), First: row.Int64(), Last: row.Int64()})

@@ -82,7 +82,7 @@ func (b *block) addRuns(
 			b.addClicks(r.Link, d, r.Clicks)
 		}
 		quarter := period.QuarterOf(r.Start())
-		b.addCount(r.Link, quarter, analytics.TotalOf(r.Clicks), countSuspected(r.Clicks))
+		b.addCount(r.Link, quarter, analytics.TotalOf(r.Clicks), analytics.ActivityOf(r.Clicks).Suspected)
 		for _, scope := range scopes(r.Link) {
 			c := analytics.Cell{Scope: scope, Span: 1, Start: quarter}
 			cells[c] = append(cells[c], r.Clicks)

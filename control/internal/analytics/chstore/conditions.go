@@ -19,6 +19,15 @@ func anyOf(conditions []string) string {
 	return `(` + strings.Join(conditions, ` OR `) + `)`
 }
 
+// listOf writes each item, with commas between them.
+func listOf[T any](items []T, write func(T) string) string {
+	written := make([]string, len(items))
+	for i, item := range items {
+		written[i] = write(item)
+	}
+	return strings.Join(written, `, `)
+}
+
 func unionAll(queries []string) string { return `(` + strings.Join(queries, `) UNION ALL (`) + `)` }
 
 // ofSpan picks the rollups of one span that start within a period.

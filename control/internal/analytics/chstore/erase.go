@@ -14,25 +14,18 @@ import (
 )
 
 func amongIDs(ids []string) string {
-	quoted := make([]string, len(ids))
-	for i, id := range ids {
-		quoted[i] = clickhouse.Quote(id)
-	}
 	if len(ids) == 0 {
 		return `0`
 	}
-	return `external_id IN (` + strings.Join(quoted, `, `) + `)`
+	return `external_id IN (` + listOf(ids, clickhouse.Quote) + `)`
 }
 
 func amongLinks(keys []linkkey.Key) string {
-	tuples := make([]string, len(keys))
-	for i, key := range keys {
-		tuples[i] = fmt.Sprintf(`(%s, %d)`, clickhouse.Quote(key.Code), key.Domain)
-	}
 	if len(keys) == 0 {
 		return `0`
 	}
-	return `(code, domain_id) IN (` + strings.Join(tuples, `, `) + `)`
+	tuple := func(key linkkey.Key) string { return fmt.Sprintf(`(%s, %d)`, clickhouse.Quote(key.Code), key.Domain) }
+	return `(code, domain_id) IN (` + listOf(keys, tuple) + `)`
 }
 
 // ClickedBy returns up to limit links with single clicks under one of the external IDs, each with such an ID.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"pipit/control/internal/analytics"
@@ -69,7 +70,7 @@ type mover struct {
 // source is a table of Postgres, with its primary key and the columns that add reads.
 type source struct {
 	table, key, columns string
-	add                 func(*block, pgx.Rows) (int64, error)
+	add                 func(*block, pgx.Rows) (pgconn.CommandTag, error)
 }
 
 // movePacks goes day by day, so that an insert touches one of ClickHouse's partitions.
@@ -87,39 +88,49 @@ func (m *mover) movePacks(ctx context.Context) error {
 
 // moveEarly moves links' first visits, which the rollups of all other scopes have already.
 func (m *mover) moveEarly(ctx context.Context) error {
+	own := func(link *analytics.ClickedLink) []string { return []string{linkScope(link.Key)} }
 	for from := ""; ; {
-		var in *analytics.Intake
 		var next string
-		err := m.db.Tx(ctx, func(tx pgx.Tx) (err error) {
-			if _, err := tx.Exec(ctx, analytics.ForceCustomPlan+"; "+setLongTimeout); err != nil {
-				return err
-			}
-			in, next, err = pgstore.TakeEarly(ctx, tx, from, RowsPerMove)
+		count, err := m.step(ctx, "early_clicks", func(tx pgx.Tx, b *block) (int64, error) {
+			in, last, err := pgstore.TakeEarly(ctx, tx, from, RowsPerMove)
 			if err != nil {
-				return err
+				return 0, err
 			}
+			next = last
 			for _, r := range in.Runs {
 				r.Expired = r.Start() < m.horizon
 			}
-			b := newBlock()
-			own := func(link *analytics.ClickedLink) []string { return []string{linkScope(link.Key)} }
-			if err := b.addRuns(in.Dictionary, in.Runs, own); err != nil {
-				return err
-			}
-			return b.enqueue(ctx, tx)
+			return int64(len(in.Runs)), b.addRuns(in.Dictionary, in.Runs, own)
 		})
-		if err != nil {
-			return fmt.Errorf("move early_clicks: %w", err)
-		}
-		if len(in.Runs) == 0 {
-			return nil
-		}
-		m.moved("early_clicks", int64(len(in.Runs)))
-		if err := m.Flush(ctx); err != nil {
+		if err != nil || count == 0 {
 			return err
 		}
 		from = next
 	}
+}
+
+// step is one transaction of a move. take deletes some rows of the table, adds them to the block, and counts them.
+func (m *mover) step(ctx context.Context, table string, take func(pgx.Tx, *block) (int64, error)) (int64, error) {
+	var count int64
+	err := m.db.Tx(ctx, func(tx pgx.Tx) (err error) {
+		if _, err := tx.Exec(ctx, analytics.ForceCustomPlan+"; "+setLongTimeout); err != nil {
+			return err
+		}
+		b := newBlock()
+		count, err = take(tx, b)
+		if err != nil {
+			return err
+		}
+		return b.enqueue(ctx, tx)
+	})
+	if err != nil {
+		return 0, fmt.Errorf("move %s: %w", table, err)
+	}
+	if count == 0 {
+		return 0, nil
+	}
+	m.moved(table, count)
+	return count, m.Flush(ctx)
 }
 
 // move empties the part of a table that meets a condition, in the order of its key.
@@ -138,25 +149,14 @@ func (m *mover) move(ctx context.Context, from source, condition string) error {
 			return err
 		}
 		last := keys[len(keys)-1]
-		var count int64
-		err = m.db.Tx(ctx, func(tx pgx.Tx) (err error) {
-			if _, err := tx.Exec(ctx, analytics.ForceCustomPlan+"; "+setLongTimeout); err != nil {
-				return err
-			}
-			rows, _ := tx.Query(ctx, fmt.Sprintf(`DELETE FROM %s WHERE %s AND (%s) <= %s RETURNING %s`,
-				from.table, left, from.key, placeholders(len(after)+1, width), from.columns), append(after, last...)...)
-			b := newBlock()
-			count, err = from.add(b, rows)
-			if err != nil {
-				return err
-			}
-			return b.enqueue(ctx, tx)
+		take := fmt.Sprintf(`DELETE FROM %s WHERE %s AND (%s) <= %s RETURNING %s`,
+			from.table, left, from.key, placeholders(len(after)+1, width), from.columns)
+		_, err = m.step(ctx, from.table, func(tx pgx.Tx, b *block) (int64, error) {
+			rows, _ := tx.Query(ctx, take, append(after, last...)...)
+			done, err := from.add(b, rows)
+			return done.RowsAffected(), err
 		})
 		if err != nil {
-			return fmt.Errorf("move %s: %w", from.table, err)
-		}
-		m.moved(from.table, count)
-		if err := m.Flush(ctx); err != nil {
 			return err
 		}
 		after = last
@@ -171,7 +171,7 @@ func placeholders(first, n int) string {
 	return "(" + strings.Join(list, ", ") + ")"
 }
 
-func (b *block) addPackRows(rows pgx.Rows) (int64, error) {
+func (b *block) addPackRows(rows pgx.Rows) (pgconn.CommandTag, error) {
 	var link analytics.ClickedLink
 	var p analytics.Pack
 	var firstAt int64
@@ -180,17 +180,16 @@ func (b *block) addPackRows(rows pgx.Rows) (int64, error) {
 		&link.Workspace, &link.Key.Domain, &link.Key.Code, &link.Campaign, &link.Tags, &link.ExternalID,
 		&firstAt, &data, &suspicions,
 	}
-	done, err := pgx.ForEachRow(rows, columns, func() error {
+	return pgx.ForEachRow(rows, columns, func() error {
 		if err := pgstore.DecodePack(&p, firstAt, data, suspicions); err != nil {
 			return analytics.Unreadable("pack of "+link.Key.String(), err)
 		}
 		b.addClicks(&link, &p.Dictionary, p.Clicks)
 		return nil
 	})
-	return done.RowsAffected(), err
 }
 
-func (b *block) addLinkDayRows(rows pgx.Rows) (int64, error) {
+func (b *block) addLinkDayRows(rows pgx.Rows) (pgconn.CommandTag, error) {
 	var link analytics.ClickedLink
 	var first int32
 	var clicks, bots []pgtype.Int4 // null in a quarter-hour without visits
@@ -198,7 +197,7 @@ func (b *block) addLinkDayRows(rows pgx.Rows) (int64, error) {
 	columns := []any{
 		&link.Workspace, &link.Key.Domain, &link.Key.Code, &link.Campaign, &link.Tags, &first, &clicks, &bots, &suspected,
 	}
-	done, err := pgx.ForEachRow(rows, columns, func() error {
+	return pgx.ForEachRow(rows, columns, func() error {
 		for i := range clicks {
 			if clicks[i].Valid {
 				total := analytics.Total{Clicks: int64(clicks[i].Int32), Bots: int64(bots[i].Int32)}
@@ -209,25 +208,23 @@ func (b *block) addLinkDayRows(rows pgx.Rows) (int64, error) {
 		}
 		return nil
 	})
-	return done.RowsAffected(), err
 }
 
-func (b *block) addMissRows(rows pgx.Rows) (int64, error) {
+func (b *block) addMissRows(rows pgx.Rows) (pgconn.CommandTag, error) {
 	var c analytics.MissCell
 	var count int64
-	done, err := pgx.ForEachRow(rows, []any{&c.Domain, &c.Quarter, &count}, func() error {
+	return pgx.ForEachRow(rows, []any{&c.Domain, &c.Quarter, &count}, func() error {
 		b.addMisses(c, count)
 		return nil
 	})
-	return done.RowsAffected(), err
 }
 
-func (b *block) addRollupRows(rows pgx.Rows) (int64, error) {
+func (b *block) addRollupRows(rows pgx.Rows) (pgconn.CommandTag, error) {
 	var c analytics.Cell
 	var seen period.Range
 	var data, suspected pgtype.DriverBytes
 	columns := []any{&c.Scope, &c.Span, &c.Start, &seen.From, &seen.To, &data, &suspected}
-	done, err := pgx.ForEachRow(rows, columns, func() error {
+	return pgx.ForEachRow(rows, columns, func() error {
 		sum := analytics.NewSummary()
 		if err := pgstore.MergeRollup(sum, data, suspected); err != nil {
 			return analytics.Unreadable("rollup of "+c.Scope, err)
@@ -235,5 +232,4 @@ func (b *block) addRollupRows(rows pgx.Rows) (int64, error) {
 		sum.Seen = seen
 		return b.addRollup(analytics.Cell{Scope: withoutWorkspace(c.Scope), Span: c.Span, Start: c.Start}, sum)
 	})
-	return done.RowsAffected(), err
 }

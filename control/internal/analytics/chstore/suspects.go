@@ -32,15 +32,6 @@ func suspicionOf(among string) string {
 	return `toUInt8(multiIf(` + strings.Join(cases, `, `) + `, 0))`
 }
 
-func countSuspected(clicks []analytics.Record) (n int64) {
-	for i := range clicks {
-		if clicks[i].Suspicion != analytics.NotSuspected {
-			n++
-		}
-	}
-	return n
-}
-
 // suspectedIn and suspectedAmong count by reason in the columns of the rollups: within whole quarter-hours, and among
 // the question's single clicks in some periods.
 func suspectedIn(scope analytics.Scope, whole period.Range) string {

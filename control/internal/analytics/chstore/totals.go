@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"pipit/control/internal/analytics"
@@ -23,13 +22,10 @@ func byLink[T any](
 ) ([]T, error) {
 	answers := make([]T, 0, len(keys))
 	for keys := range slices.Chunk(keys, LinksPerQuery) {
-		scopes := make([]string, len(keys))
-		for i, key := range keys {
-			scopes[i] = clickhouse.Quote(linkScope(key))
-		}
+		scopes := listOf(keys, func(key linkkey.Key) string { return clickhouse.Quote(linkScope(key)) })
 		found := map[string]T{}
 		err := s.query(ctx, `SELECT scope, `+columns+` FROM rollups
-			WHERE scope IN (`+strings.Join(scopes, ", ")+`) AND span = 96 AND dimension = 0 `+rest, func(row *clickhouse.Row) {
+			WHERE scope IN (`+scopes+`) AND span = 96 AND dimension = 0 `+rest, func(row *clickhouse.Row) {
 			scope := row.Text()
 			answer := found[scope]
 			read(row, &answer)

@@ -70,11 +70,7 @@ func (c *Client) Exec(ctx context.Context, sql string) error {
 
 // Query calls scan for each row of the result. scan must read every column, by its exact type.
 func (c *Client) Query(ctx context.Context, sql string, settings Settings, scan func(*Row)) error {
-	request, err := c.request(ctx, url.Values{"default_format": {"RowBinary"}}, settings, []byte(sql))
-	if err != nil {
-		return err
-	}
-	data, err := c.send(request)
+	data, err := c.post(ctx, url.Values{"default_format": {"RowBinary"}}, settings, http.Header{}, []byte(sql))
 	if err != nil {
 		return err
 	}
@@ -91,30 +87,28 @@ func (c *Client) Query(ctx context.Context, sql string, settings Settings, scan 
 // Insert adds what Rows.Seal returned to a table, which may be followed by a list
 // of columns. After an error the rows may be there all the same.
 func (c *Client) Insert(ctx context.Context, table string, sealed []byte, settings Settings) error {
-	request, err := c.request(ctx, url.Values{"query": {"INSERT INTO " + table + " FORMAT RowBinary"}}, settings, sealed)
-	if err != nil {
-		return err
-	}
-	request.Header.Set("Content-Encoding", "gzip")
-	_, err = c.send(request)
+	params := url.Values{"query": {"INSERT INTO " + table + " FORMAT RowBinary"}}
+	_, err := c.post(ctx, params, settings, http.Header{"Content-Encoding": {"gzip"}}, sealed)
 	return err
 }
 
-func (c *Client) request(ctx context.Context, params url.Values, more Settings, body []byte) (*http.Request, error) {
+func (c *Client) post(
+	ctx context.Context, params url.Values, more Settings, header http.Header, body []byte,
+) ([]byte, error) {
 	for name, value := range more {
 		params.Set(name, value)
 	}
 	params.Set("database", c.database)
 	params.Set("wait_end_of_query", "1") // or a late error would follow a 200 and pass for rows
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.address+"?"+params.Encode(), bytes.NewReader(body))
-	if err == nil && c.user != nil {
+	if err != nil {
+		return nil, err
+	}
+	request.Header = header
+	if c.user != nil {
 		password, _ := c.user.Password()
 		request.SetBasicAuth(c.user.Username(), password)
 	}
-	return request, err
-}
-
-func (c *Client) send(request *http.Request) ([]byte, error) {
 	response, err := c.http.Do(request)
 	if err != nil {
 		return nil, cmp.Or(errors.Unwrap(err), err) // without the URL, which is mostly SQL

@@ -97,17 +97,6 @@ const upsertDaysSQL = `
 	WHERE d.campaign IS NOT DISTINCT FROM excluded.campaign AND d.tags IS NOT DISTINCT FROM excluded.tags
 	RETURNING code, domain_id, day, slot, loose_packs, loose_clicks`
 
-func activityOf(clicks []analytics.Record) (a analytics.Activity) {
-	for i := range clicks {
-		if c := &clicks[i]; c.Suspicion != analytics.NotSuspected {
-			a.Suspected++
-		} else if !c.Bot {
-			a.Extend(c.At, c.At)
-		}
-	}
-	return a
-}
-
 // upsertDays returns the rows that took their run.
 func upsertDays(ctx context.Context, tx pgx.Tx, runs []*analytics.Run) (map[linkDay]unfolded, error) {
 	n := len(runs)
@@ -122,7 +111,7 @@ func upsertDays(ctx context.Context, tx pgx.Tx, runs []*analytics.Run) (map[link
 		campaigns[i], tags[i] = r.Link.Campaign, r.Link.TagsLiteral
 		starts[i], quarters[i], slots[i] = r.Start(), period.QuarterOf(r.Start()), r.Slot
 		clicks[i], bots[i] = int32(total.Clicks), int32(total.Bots)
-		people := activityOf(r.Clicks)
+		people := analytics.ActivityOf(r.Clicks)
 		suspected[i], firsts[i], lasts[i] = people.Suspected, people.First, people.Last
 		if !r.Expired {
 			packs[i] = int32((len(r.Clicks) + analytics.MaxPackClicks - 1) / analytics.MaxPackClicks)
