@@ -2,7 +2,6 @@ package reports
 
 import (
 	"context"
-	"encoding/json"
 	"io"
 	"strings"
 	"time"
@@ -47,35 +46,16 @@ func (s *Service) DownloadConversions(
 	if err != nil {
 		return nil, problem.Invalid("tz", "%v", err)
 	}
-	request := page.Request{Limit: conversions.MaxBatch}
-	list, err := s.SingleConversions(ctx, actor, asked, request)
-	each := func(write func(*conversions.Conversion) error) error {
-		for {
-			for i := range list.Items {
-				if err := write(&list.Items[i]); err != nil {
-					return err
-				}
-			}
-			if list.NextCursor == nil {
-				return nil
-			}
-			request.Cursor = *list.NextCursor
-			list, err = s.SingleConversions(ctx, actor, asked, request)
-			if err != nil {
-				return err
-			}
-		}
+	each, err := walkPages(conversions.MaxBatch, func(request page.Request) (page.Of[conversions.Conversion], error) {
+		return s.SingleConversions(ctx, actor, asked, request)
+	})
+	if !asCSV {
+		return each.writeNDJSON, err
 	}
+	cells := func(c *conversions.Conversion) []string { return cellsOf(c, location) }
 	return func(w io.Writer) error {
-		if !asCSV {
-			encoder := json.NewEncoder(w)
-			return each(func(c *conversions.Conversion) error { return encoder.Encode(c) })
-		}
 		out := table.NewPlainCSV(w)
-		if err := out.Write(conversionColumns); err != nil {
-			return err
-		}
-		if err := each(func(c *conversions.Conversion) error { return out.Write(cellsOf(c, location)) }); err != nil {
+		if err := each.writeRows(out.Write, conversionColumns, cells); err != nil {
 			return err
 		}
 		return out.Close()

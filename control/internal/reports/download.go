@@ -1,6 +1,7 @@
 package reports
 
 import (
+	"cmp"
 	"context"
 	"encoding/csv"
 	"encoding/json"
@@ -11,35 +12,26 @@ import (
 	"pipit/control/internal/access"
 	"pipit/control/internal/analytics"
 	"pipit/control/internal/plumbing/page"
-	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/transfer/table"
-	"pipit/shared/zone"
 )
 
-// Download checks a question, and returns a function that writes all of its single clicks as CSV or NDJSON.
-func (s *Service) Download(
-	ctx context.Context, actor access.Actor, asked Question, asCSV bool,
-) (func(io.Writer) error, error) {
-	location, err := zone.Load(asked.TZ)
-	if err != nil {
-		return nil, problem.Invalid("tz", "%v", err)
-	}
-	list, err := s.SingleClicks(ctx, actor, asked, page.Request{Limit: analytics.MaxPage})
-	return func(w io.Writer) error {
-		write := writeNDJSON
-		if asCSV {
-			write = func(w io.Writer, clicks []LinkClick) error { return writeCSV(w, clicks, location) }
-			header := append([]string{"time", "domain", "code", "external_id", "bot"}, analytics.Dimensions[:]...)
-			header = append(header, analytics.SuspectedFilter)
-			if err := csv.NewWriter(w).WriteAll([][]string{header}); err != nil {
-				return err
-			}
-		}
+// walk visits every item of a list.
+type walk[T any] func(visit func(*T) error) error
+
+// walkPages reads the first page at once, so that a bad question is refused before anything is sent.
+func walkPages[T any](limit int, read func(page.Request) (page.Of[T], error)) (walk[T], error) {
+	list, err := read(page.Request{Limit: limit})
+	return func(visit func(*T) error) error {
 		for {
-			if err := write(w, list.Items); err != nil || list.NextCursor == nil {
-				return err
+			for i := range list.Items {
+				if err := visit(&list.Items[i]); err != nil {
+					return err
+				}
 			}
-			list, err = s.SingleClicks(ctx, actor, asked, page.Request{Cursor: *list.NextCursor, Limit: analytics.MaxPage})
+			if list.NextCursor == nil {
+				return nil
+			}
+			list, err = read(page.Request{Cursor: *list.NextCursor, Limit: limit})
 			if err != nil {
 				return err
 			}
@@ -47,30 +39,44 @@ func (s *Service) Download(
 	}, err
 }
 
-func writeNDJSON(w io.Writer, clicks []LinkClick) error {
+func (each walk[T]) writeNDJSON(w io.Writer) error {
 	encoder := json.NewEncoder(w)
-	for i := range clicks {
-		if err := encoder.Encode(&clicks[i]); err != nil {
-			return err
-		}
-	}
-	return nil
+	return each(func(item *T) error { return encoder.Encode(item) })
 }
 
-func writeCSV(w io.Writer, clicks []LinkClick, location *time.Location) error {
-	out := csv.NewWriter(w)
-	for _, c := range clicks {
-		values := c.Values()
-		at := c.Time.In(location).Format(time.RFC3339Nano)
-		record := []string{at, c.Domain, c.Code, c.ExternalID, strconv.FormatBool(c.Bot)}
-		record = append(append(record, values[:]...), c.Suspected)
-		for i := range record {
-			record[i] = table.Defuse(record[i])
-		}
-		if err := out.Write(record); err != nil {
-			return err
-		}
+func (each walk[T]) writeRows(write func([]string) error, header []string, cells func(*T) []string) error {
+	if err := write(header); err != nil {
+		return err
 	}
-	out.Flush()
-	return out.Error()
+	return each(func(item *T) error { return write(cells(item)) })
+}
+
+// Download checks a question, and returns a function that writes all of its single clicks as CSV or NDJSON.
+func (s *Service) Download(
+	ctx context.Context, actor access.Actor, asked Question, asCSV bool,
+) (func(io.Writer) error, error) {
+	each, err := walkPages(analytics.MaxPage, func(request page.Request) (page.Of[LinkClick], error) {
+		return s.SingleClicks(ctx, actor, asked, request)
+	})
+	if !asCSV {
+		return each.writeNDJSON, err
+	}
+	return func(w io.Writer) error {
+		out := csv.NewWriter(w)
+		err := each.writeRows(out.Write, clickColumns, (*LinkClick).cells)
+		out.Flush()
+		return cmp.Or(err, out.Error())
+	}, err
+}
+
+var clickColumns = append([]string{"time", "domain", "code", "external_id", "bot"}, analytics.Filters...)
+
+func (c *LinkClick) cells() []string {
+	values := c.Values()
+	cells := []string{c.Time.Format(time.RFC3339Nano), c.Domain, c.Code, c.ExternalID, strconv.FormatBool(c.Bot)}
+	cells = append(append(cells, values[:]...), c.Suspected)
+	for i := range cells {
+		cells[i] = table.Defuse(cells[i])
+	}
+	return cells
 }
