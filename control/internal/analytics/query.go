@@ -1,6 +1,7 @@
 package analytics
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -18,7 +19,7 @@ type Query struct {
 	From, To time.Time         // From is in the range and To is not; zero leaves that end open
 	Interval string            // hour, day, week or month; "" picks one
 	TZ       string            // an IANA zone; "" is UTC
-	Filters  map[string]string // dimension → value
+	Filters  map[string]string // dimension → value; an empty value filters nothing
 
 	// Covers is quarter-hours that a series with an open end must reach, though they may have no clicks.
 	Covers period.Range
@@ -60,10 +61,7 @@ func (query Query) check() (*Question, error) {
 	if q.Interval != "" && !calendar.Interval(q.Interval).Valid() {
 		return nil, problem.Invalid("interval", "must be hour, day, week or month, not %.40q", q.Interval)
 	}
-	if err := readEnd("from", q.From, &q.Range.From); err != nil {
-		return nil, err
-	}
-	if err := readEnd("to", q.To, &q.Range.To); err != nil {
+	if err := cmp.Or(readEnd("from", q.From, &q.Range.From), readEnd("to", q.To, &q.Range.To)); err != nil {
 		return nil, err
 	}
 	if !q.From.IsZero() && !q.To.IsZero() && !q.From.Before(q.To) {

@@ -73,7 +73,7 @@ func (s Scope) Where() string {
 	return ` workspace_id = @workspace` + s.Labels()
 }
 
-// Labels is the part of where that still matters once a link has been chosen.
+// Labels is the part of Where that still matters once a link has been chosen.
 func (s Scope) Labels() (sql string) {
 	if s.Domain != 0 {
 		sql += ` AND domain_id = @domain`
@@ -87,7 +87,7 @@ func (s Scope) Labels() (sql string) {
 	return sql + ` `
 }
 
-// Args holds the values for where, and a period as moments, quarters and days.
+// Args holds the values for Where, and a period as moments, quarters and days.
 func (s Scope) Args(p period.Range) pgx.NamedArgs {
 	args := pgx.NamedArgs{
 		"workspace": s.Workspace, "domain": s.Domain, "campaign": s.Campaign, "tag": s.Tag,

@@ -49,9 +49,7 @@ func (j *job) finder() *erased.Finder {
 
 // Work takes the running jobs on in turns, a round each, until each is done or has to wait.
 func (s *Service) Work(ctx context.Context) (failures error) {
-	if err := s.startShedding(ctx); err != nil {
-		failures = err
-	}
+	failures = s.startShedding(ctx)
 	waiting := []int64{}
 	for last := int64(0); ctx.Err() == nil; {
 		var j job

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -58,13 +59,11 @@ func (a Amount) grouped() string {
 	if a.Amount < 0 {
 		return "-" + Amount{a.Currency, -a.Amount}.grouped()
 	}
-	places, unit := digits(a.Currency), int64(1)
+	places := digits(a.Currency)
 	if places == 0 {
 		return humanize.Comma(a.Amount)
 	}
-	for range places {
-		unit *= 10
-	}
+	unit := int64(math.Pow10(places))
 	return fmt.Sprintf("%s.%0*d", humanize.Comma(a.Amount/unit), places, a.Amount%unit)
 }
 

@@ -70,18 +70,12 @@ func (s *Service) query(ctx context.Context, actor access.Actor, asked Question)
 func (s *Service) exactQuery(
 	ctx context.Context, actor access.Actor, asked Question,
 ) (q analytics.Query, l *links.Link, err error) {
-	q = analytics.Query{Scope: analytics.Scope{Workspace: actor.Workspace, Campaign: asked.Campaign, Tag: asked.Tag},
-		TZ: asked.TZ, Filters: map[string]string{}}
 	r := asked.Range
-	for i, value := range [...]string{
-		r.Country, r.Region, r.City, r.Device, r.OS, r.Browser, r.Language, r.Referrer, r.Channel, r.Rule,
-	} {
-		if value != "" {
-			q.Filters[analytics.Dimensions[i]] = value
-		}
-	}
-	if r.Suspected != "" {
-		q.Filters[analytics.SuspectedFilter] = r.Suspected
+	q.Scope = analytics.Scope{Workspace: actor.Workspace, Campaign: asked.Campaign, Tag: asked.Tag}
+	q.TZ = r.TZ
+	q.Filters = map[string]string{
+		"country": r.Country, "region": r.Region, "city": r.City, "device": r.Device, "os": r.OS, "browser": r.Browser,
+		"language": r.Language, "referrer": r.Referrer, "channel": r.Channel, "rule": r.Rule, "suspected": r.Suspected,
 	}
 	location, err := zone.Load(asked.TZ)
 	if err != nil {
