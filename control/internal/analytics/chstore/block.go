@@ -12,7 +12,6 @@ import (
 	"pipit/control/internal/analytics"
 	"pipit/control/internal/analytics/clickhouse"
 	"pipit/control/internal/analytics/period"
-	"pipit/control/internal/postgres"
 	"pipit/shared/linkkey"
 )
 
@@ -184,12 +183,13 @@ func (b *block) addKnownMisses(ctx context.Context, tx pgx.Tx, misses map[analyt
 	for c := range misses {
 		domains = append(domains, c.Domain)
 	}
-	known, err := postgres.Column[int32](ctx, tx, `SELECT id FROM domains WHERE id = ANY ($1) ORDER BY id`, domains)
+	err := tx.QueryRow(ctx, `SELECT ARRAY(SELECT id FROM domains WHERE id = ANY ($1) ORDER BY id)`, domains).
+		Scan(&domains)
 	if err != nil {
 		return err
 	}
 	for c, count := range misses {
-		if _, found := slices.BinarySearch(known, c.Domain); found {
+		if _, known := slices.BinarySearch(domains, c.Domain); known {
 			b.addMisses(c, count)
 		}
 	}

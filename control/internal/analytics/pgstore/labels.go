@@ -12,7 +12,6 @@ import (
 
 	"pipit/control/internal/analytics"
 	"pipit/control/internal/links/linkdb"
-	"pipit/control/internal/postgres"
 )
 
 type labelDigest = [16]byte
@@ -92,7 +91,9 @@ func readLabels(ctx context.Context, tx pgx.Tx, ids []int32) (map[int32]linkdb.L
 }
 
 // labelsOf lists the IDs that have the scope's campaign and tag.
-func labelsOf(ctx context.Context, tx pgx.Tx, scope analytics.Scope) ([]int32, error) {
+func labelsOf(ctx context.Context, tx pgx.Tx, scope analytics.Scope) (ids []int32, err error) {
 	scope.Link, scope.Domain = nil, 0
-	return postgres.Column[int32](ctx, tx, `SELECT id FROM click_labels WHERE`+scope.Where(), scope.Args(noTime))
+	err = tx.QueryRow(ctx, `SELECT ARRAY(SELECT id FROM click_labels WHERE`+scope.Where()+`)`, scope.Args(noTime)).
+		Scan(&ids)
+	return ids, err
 }
