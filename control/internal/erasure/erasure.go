@@ -138,6 +138,12 @@ func (s *Service) open(ctx context.Context, actor access.Actor, r Request) (*job
 	case j.Counts.People > MaxPeople:
 		return nil, problem.Invalid("external_ids", "has %d IDs; the limit is %d at a time", j.Counts.People, MaxPeople)
 	}
+	// A link keeps the spaces around its external ID, so one that is given with them is sought both ways.
+	for _, id := range r.ExternalIDs {
+		if id != strings.TrimSpace(id) && problem.CheckText("external_ids", id, 255) == nil {
+			j.ExternalIDs = append(j.ExternalIDs, id)
+		}
+	}
 	return j, s.addRecipients(ctx, &j.People)
 }
 

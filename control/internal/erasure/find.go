@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 
 	"pipit/control/internal/conversions"
 	"pipit/control/internal/erasure/erased"
@@ -80,8 +81,10 @@ func unknownIDs(people *erased.People, recipients map[string]bool, identities []
 	for _, identity := range identities {
 		customers[identity.CustomerID] = true
 	}
+	// An ID with spaces around it is answered for by the one without.
+	accountedFor := func(id string) bool { return recipients[id] || id != strings.TrimSpace(id) }
 	return slices.Concat(
-		slices.DeleteFunc(slices.Clone(people.ExternalIDs), func(id string) bool { return recipients[id] }),
+		slices.DeleteFunc(slices.Clone(people.ExternalIDs), accountedFor),
 		slices.DeleteFunc(slices.Clone(people.CustomerIDs), func(id string) bool { return customers[id] }))
 }
 
@@ -92,7 +95,7 @@ func (s *Service) findByID(ctx context.Context, j *job, known map[string]bool) e
 	}
 	candidates := map[linkkey.Key]bool{}
 	for _, h := range holders {
-		candidates[h.Key], known[h.ExternalID] = true, true
+		candidates[h.Key], known[strings.TrimSpace(h.ExternalID)] = true, true
 	}
 	ids := erased.SetOf(j.ExternalIDs)
 	for keys := range slices.Chunk(slices.SortedFunc(maps.Keys(candidates), linkkey.Compare), links.MaxRows) {
