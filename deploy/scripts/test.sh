@@ -19,25 +19,29 @@ for unwatched in golang.org/x/crypto/argon2 regexp regexp/syntax; do
 	race="$race -gcflags=$unwatched=-race=false"
 done
 export CGO_ENABLED=1 GOGC=400 GORACE=atexit_sleep_ms=0
-common='-vet=off -count 1 -timeout 30m'
 
 status=0
+# Each test copies a Postgres of a thousand files, which is quicker in memory. A container has too little there.
+scratch=${TMPDIR:-/tmp}
+if [ -z "${TMPDIR:-}" ] && [ "$(df -Pk /dev/shm 2>/dev/null | awk 'NR == 2 { print ($4 > 3e6) }')" = 1 ] &&
+	! grep -q ' /dev/shm .*noexec' /proc/mounts; then
+	scratch=$(mktemp -d /dev/shm/pipit.XXX)
+	trap '[ $status != 0 ] || rm -rf "$scratch"' EXIT # a failed fault keeps its logs there
+fi
+
+# Go's cache holds no linked tests, but it links none again that it finds up to date at -o.
+run() { go test -vet=off -count 1 -timeout 30m -o .tools/tests/ -exec "env 'TMPDIR=$scratch'" "$@" || status=1; }
+
 # shellcheck disable=SC2086
 if [ -n "$beside" ]; then
 	# Many wait for their servers, so one more package runs than there are cores.
-	go test $race $common -p $(($(getconf _NPROCESSORS_ONLN) + 1)) "$@" $beside || status=1
+	run $race -p $(($(getconf _NPROCESSORS_ONLN) + 1)) "$@" $beside
 fi
 # shellcheck disable=SC2086
 if [ -n "$built" ]; then
 	go build $race -o .tools/race/ ./control/cmd/pipit ./edge/cmd/pipit-edge
-	# Each test copies a Postgres of a thousand files, which is quicker in memory. A container has too little there.
-	if [ -z "${TMPDIR:-}" ] && [ "$(df -Pk /dev/shm 2>/dev/null | awk 'NR == 2 { print ($4 > 3e6) }')" = 1 ] &&
-		! grep -q ' /dev/shm .*noexec' /proc/mounts; then
-		TMPDIR=$(mktemp -d /dev/shm/pipit.XXX)
-		export TMPDIR
-		trap '[ $status != 0 ] || rm -rf "$TMPDIR"' EXIT # a failed fault keeps its logs there
-	fi
 	# These tests only play users, so they are built as `make build` does, and share its compiled packages.
-	CGO_ENABLED=0 PIPIT_TEST_BIN=$PWD/.tools/race go test -trimpath $common "$@" $built || status=1
+	export CGO_ENABLED=0 PIPIT_TEST_BIN="$PWD/.tools/race"
+	run -trimpath "$@" $built
 fi
 exit $status
