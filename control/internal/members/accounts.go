@@ -21,7 +21,7 @@ func userName(email string) string { return "user:" + email }
 
 // findAccount locks the account that meets a condition on $1, until the transaction ends.
 // All that changes a person's credentials or memberships takes this lock first.
-func findAccount(ctx context.Context, tx pgx.Tx, condition string, key any) (a account, err error) {
+func findAccount[Key string | int64](ctx context.Context, tx pgx.Tx, condition string, key Key) (a account, err error) {
 	err = tx.QueryRow(ctx, `SELECT id, email, password, coalesce(subject, '') FROM members
 		WHERE `+condition+` FOR UPDATE`, key).Scan(&a.id, &a.email, &a.password, &a.subject)
 	return a, postgres.IfNone(err, nil)

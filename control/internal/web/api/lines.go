@@ -10,14 +10,13 @@ import (
 	"sync"
 	"time"
 
-	"pipit/control/internal/web/gate"
-
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/web/api/backlog"
 	"pipit/control/internal/web/download"
+	"pipit/control/internal/web/gate"
 )
 
 const maxRowBytes = 64 << 10

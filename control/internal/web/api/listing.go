@@ -4,11 +4,10 @@ import (
 	"reflect"
 	"strings"
 
-	"pipit/control/internal/web/gate"
-
 	"github.com/danielgtaylor/huma/v2"
 
 	"pipit/control/internal/plumbing/page"
+	"pipit/control/internal/web/gate"
 )
 
 // Listing is the choice between a page of a list and a download of all of it.

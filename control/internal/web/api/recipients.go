@@ -6,8 +6,6 @@ import (
 	"reflect"
 	"strings"
 
-	"pipit/control/internal/web/gate"
-
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
@@ -15,6 +13,7 @@ import (
 	"pipit/control/internal/plumbing/page"
 	"pipit/control/internal/recipients"
 	"pipit/control/internal/web/download"
+	"pipit/control/internal/web/gate"
 	"pipit/shared/ops"
 )
 

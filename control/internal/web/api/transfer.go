@@ -6,13 +6,12 @@ import (
 	"reflect"
 	"time"
 
-	"pipit/control/internal/plumbing/jsonbody"
-
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"pipit/control/internal/access"
 	"pipit/control/internal/links"
+	"pipit/control/internal/plumbing/jsonbody"
 	"pipit/control/internal/transfer"
 	"pipit/control/internal/web/download"
 	"pipit/shared/wire"

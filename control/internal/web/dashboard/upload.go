@@ -7,9 +7,8 @@ import (
 	"strings"
 
 	"pipit/control/internal/conversions/orders"
-	"pipit/control/internal/money"
-
 	"pipit/control/internal/links"
+	"pipit/control/internal/money"
 	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/transfer"
 	"pipit/control/internal/transfer/layout"

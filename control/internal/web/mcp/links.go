@@ -6,14 +6,13 @@ import (
 	"slices"
 	"time"
 
-	"pipit/control/internal/web/gate"
-
 	"pipit/control/internal/access"
 	"pipit/control/internal/links"
 	"pipit/control/internal/links/search"
 	"pipit/control/internal/messages"
 	"pipit/control/internal/plumbing/page"
 	"pipit/control/internal/plumbing/problem"
+	"pipit/control/internal/web/gate"
 )
 
 func (s *Server) addLinkTools() {

@@ -4,13 +4,12 @@ import (
 	"context"
 	"slices"
 
-	"pipit/control/internal/web/gate"
-
 	"pipit/control/internal/access"
 	"pipit/control/internal/plumbing/page"
 	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/recipients"
 	"pipit/control/internal/reports"
+	"pipit/control/internal/web/gate"
 )
 
 func (s *Server) addReportTools() {

@@ -7,9 +7,8 @@ import (
 	"regexp"
 	"strings"
 
-	"pipit/control/internal/web/gate"
-
 	"pipit/control/internal/access"
+	"pipit/control/internal/web/gate"
 )
 
 type handler func(*call, context.Context) (reply, error)
