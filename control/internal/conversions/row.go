@@ -37,23 +37,23 @@ type origin struct {
 // row is a conversion as it is stored.
 type row struct {
 	origin
-	digest, fingerprint       digest
-	workspace                 int32
-	id, refundOf, customerID  *string
-	kind, currency            string
-	amount, refunded          int64
-	at, recordedAt            time.Time
-	firstOfLink, firstOfClick bool
+	digest, fingerprint      digest
+	workspace                int32
+	id, refundOf, customerID *string
+	kind, currency           string
+	amount, refunded         int64
+	at, recordedAt           time.Time
+	firstOfClick             bool
 }
 
 var columns = strings.Fields(`digest fingerprint workspace_id id refund_of customer_id type currency amount refunded
-	at recorded_at first_of_link first_of_click attributed_by code domain_id campaign tags rule channel click since`)
+	at recorded_at first_of_click attributed_by code domain_id campaign tags rule channel click since`)
 
 // fields are in the order of columns.
 func (r *row) fields() []any {
 	return []any{
 		&r.digest, &r.fingerprint, &r.workspace, &r.id, &r.refundOf, &r.customerID, &r.kind, &r.currency, &r.amount,
-		&r.refunded, &r.at, &r.recordedAt, &r.firstOfLink, &r.firstOfClick, &r.by, &r.link.Code, &r.link.Domain,
+		&r.refunded, &r.at, &r.recordedAt, &r.firstOfClick, &r.by, &r.link.Code, &r.link.Domain,
 		&r.campaign, &r.tags, &r.rule, &r.channel, (*int64)(&r.click), &r.since,
 	}
 }

@@ -136,7 +136,7 @@ func (s *Service) sum(ctx context.Context, q analytics.Query, keys []linkkey.Key
 	})
 	rows, _ := db.Query(ctx, `
 		SELECT k.n - 1, p.bucket, rule, channel, currency,
-			sum(conversions)::bigint, sum(revenue)::bigint, sum(links)::bigint, sum(clicks)::bigint
+			sum(conversions)::bigint, sum(revenue)::bigint, sum(clicks)::bigint
 		FROM unnest(@scopes::text[]) WITH ORDINALITY AS k(scope, n),
 			unnest(@buckets::integer[], @spans::integer[], @firsts::integer[], @ends::integer[])
 				AS p(bucket, span, first, after),
@@ -175,7 +175,7 @@ func (s *Service) sumSingles(
 	}
 	rows, _ := s.db.Reader(ctx).Query(ctx, `
 		SELECT (`+scope+`)::integer, 0, rule, channel, currency, sum(`+countedRow+`), sum(`+earnedRow+`)::bigint,
-			sum(first_of_link::integer), sum(first_of_click::integer)
+			sum(first_of_click::integer)
 		FROM conversions`+among+where+`GROUP BY 1, 3, 4, 5`, args)
 	return eachPart(rows, visit)
 }
@@ -183,7 +183,7 @@ func (s *Service) sumSingles(
 func eachPart(rows pgx.Rows, visit func(*part)) error {
 	var p part
 	_, err := pgx.ForEachRow(rows, []any{
-		&p.scope, &p.bucket, &p.rule, &p.channel, &p.currency, &p.conversions, &p.revenue, &p.links, &p.clicks,
+		&p.scope, &p.bucket, &p.rule, &p.channel, &p.currency, &p.conversions, &p.revenue, &p.clicks,
 	}, func() error {
 		visit(&p)
 		return nil

@@ -12,14 +12,10 @@ import (
 	"pipit/control/internal/analytics/period"
 	"pipit/control/internal/postgres"
 	"pipit/shared/clickid"
-	"pipit/shared/linkkey"
 )
 
 // write stores the added rows with all that follows from them, and commits.
 func (l *ledger) write(ctx context.Context, tx pgx.Tx, recorded []Conversion) error {
-	if err := l.markFirstOfLinks(ctx, tx); err != nil {
-		return err
-	}
 	if err := l.markFirstOfClicks(ctx, tx); err != nil {
 		return err
 	}
@@ -60,39 +56,7 @@ func (l *ledger) queueRefunds(batch *pgx.Batch, dialect postgres.Dialect) {
 		WHERE c.digest = k.digest`+dialect.Prune("c.digest", "$1"), sales, amounts)
 }
 
-// markFirstOfLinks finds each link's first conversion in its campaign, which the sums count as links.
-func (l *ledger) markFirstOfLinks(ctx context.Context, tx pgx.Tx) error {
-	type member struct {
-		campaign string
-		link     linkkey.Key
-	}
-	var campaigns, codes []string
-	var domains []int32
-	first := map[member]*row{}
-	for _, r := range l.added {
-		if m := (member{r.campaign, r.link}); r.kind != Refund && r.campaign != "" && first[m] == nil {
-			first[m], r.firstOfLink = r, true
-			campaigns, codes = append(campaigns, r.campaign), append(codes, r.link.Code)
-			domains = append(domains, int32(r.link.Domain))
-		}
-	}
-	if len(first) == 0 {
-		return nil
-	}
-	rows, _ := tx.Query(ctx, `
-		SELECT c.* FROM unnest($1::text[], $2::text[], $3::integer[]) AS k(campaign, code, domain_id), LATERAL (
-			SELECT campaign, code, domain_id FROM conversions WHERE first_of_link AND campaign = k.campaign
-				AND workspace_id = $4 AND code = k.code AND domain_id = k.domain_id`+
-		postgres.DialectOf(tx).Narrow("code", "$2")+`) c`, campaigns, codes, domains, l.actor.Workspace)
-	var m member
-	_, err := pgx.ForEachRow(rows, []any{&m.campaign, &m.link.Code, &m.link.Domain}, func() error {
-		first[m].firstOfLink = false
-		return nil
-	})
-	return err
-}
-
-// markFirstOfClicks does the same for clicks, of which a test of variants needs the share that converted.
+// markFirstOfClicks finds each click's first conversion, since a test of variants needs the share that converted.
 func (l *ledger) markFirstOfClicks(ctx context.Context, tx pgx.Tx) error {
 	var serials []int64
 	first := map[clickid.Serial]*row{}
@@ -126,7 +90,7 @@ type sumKey struct {
 }
 
 // counts are the columns of conversion_sums that add up.
-type counts struct{ conversions, revenue, links, clicks int64 }
+type counts struct{ conversions, revenue, clicks int64 }
 
 func (c *counts) add(r *row) {
 	if r.kind == Refund {
@@ -135,9 +99,6 @@ func (c *counts) add(r *row) {
 	}
 	c.conversions++
 	c.revenue += r.amount
-	if r.firstOfLink {
-		c.links++
-	}
 	if r.firstOfClick {
 		c.clicks++
 	}
@@ -180,7 +141,7 @@ func queueSums(batch *pgx.Batch, rows []*row) {
 		labels                                               []digest
 		scopes, campaigns, tags, rules, channels, currencies []string
 		spans, starts, domains                               []int32
-		conversions, revenue, links, clicks                  []int64
+		conversions, revenue, clicks                         []int64
 	)
 	for k, sum := range sums {
 		hash := sha256.Sum256(fmt.Appendf(nil, "%d\x00%s\x00%s\x00%s\x00%s\x00%s",
@@ -190,20 +151,19 @@ func queueSums(batch *pgx.Batch, rows []*row) {
 		campaigns, tags, rules = append(campaigns, k.campaign), append(tags, k.tags), append(rules, k.rule)
 		channels, currencies = append(channels, k.channel), append(currencies, k.currency)
 		conversions, revenue = append(conversions, sum.conversions), append(revenue, sum.revenue)
-		links, clicks = append(links, sum.links), append(clicks, sum.clicks)
+		clicks = append(clicks, sum.clicks)
 	}
 	batch.Queue(`
 		INSERT INTO conversion_sums AS s (labels, scope, span, start, domain_id, campaign, tags, rule, channel,
-			currency, conversions, revenue, links, clicks)
+			currency, conversions, revenue, clicks)
 		SELECT labels, scope, span, start, domain_id, campaign, string_to_array(nullif(tags, ''), chr(10)), rule,
-			channel, currency, conversions, revenue, links, clicks
+			channel, currency, conversions, revenue, clicks
 		FROM unnest($1::uuid[], $2::text[], $3::integer[], $4::integer[], $5::integer[], $6::text[], $7::text[],
-			$8::text[], $9::text[], $10::text[], $11::bigint[], $12::bigint[], $13::bigint[], $14::bigint[])
+			$8::text[], $9::text[], $10::text[], $11::bigint[], $12::bigint[], $13::bigint[])
 			AS r(labels, scope, span, start, domain_id, campaign, tags, rule, channel, currency,
-				conversions, revenue, links, clicks)
+				conversions, revenue, clicks)
 		ON CONFLICT (scope, span, start, labels) DO UPDATE SET conversions = s.conversions + excluded.conversions,
-			revenue = s.revenue + excluded.revenue, links = s.links + excluded.links,
-			clicks = s.clicks + excluded.clicks`,
+			revenue = s.revenue + excluded.revenue, clicks = s.clicks + excluded.clicks`,
 		labels, scopes, spans, starts, domains, campaigns, tags, rules, channels, currencies,
-		conversions, revenue, links, clicks)
+		conversions, revenue, clicks)
 }
