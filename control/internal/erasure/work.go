@@ -59,7 +59,7 @@ func (s *Service) Work(ctx context.Context) (failures error) {
 		if errors.Is(err, pgx.ErrNoRows) {
 			break
 		} else if err != nil {
-			return err
+			return errors.Join(failures, err)
 		}
 		last = j.ID
 		if err := s.round(ctx, &j); err != nil {

@@ -47,28 +47,29 @@ func (s *Service) settle(ctx context.Context, d unsettled) error {
 	}
 	last := len(some) == 0 || some[len(some)-1].CreatedAt.After(d.Newest)
 	some = slices.DeleteFunc(some, func(l *links.Link) bool { return !s.leadsTo(l, d.Digest) })
-	var batch pgx.Batch
 	if len(some) > 0 {
 		if err := s.reconcile(ctx, d.Workspace, some); err != nil {
 			return err
 		}
-		witness := some[len(some)-1]
-		batch.Queue(`UPDATE destinations SET walked = walked + $5, witness_code = $6, witness_domain = $7`+sameWalk,
-			d.Workspace, d.Digest, d.Walks, d.Cursor, len(some), witness.Code, witness.Domain)
 	}
-	batch.Queue(`UPDATE destinations SET walk = $5`+sameWalk, d.Workspace, d.Digest, d.Walks, d.Cursor, next)
 	return s.DB.Tx(ctx, func(tx pgx.Tx) error {
+		var batch pgx.Batch
+		if len(some) > 0 {
+			witness := some[len(some)-1]
+			batch.Queue(`UPDATE destinations SET walked = walked + $5, witness_code = $6, witness_domain = $7`+sameWalk,
+				d.Workspace, d.Digest, d.Walks, d.Cursor, len(some), witness.Code, witness.Domain)
+		}
+		batch.Queue(`UPDATE destinations SET walk = $5`+sameWalk, d.Workspace, d.Digest, d.Walks, d.Cursor, next)
 		if err := tx.SendBatch(ctx, &batch).Close(); err != nil || !last {
 			return err
 		}
-		d.Cursor = next
-		return d.finish(ctx, tx)
+		return d.finish(ctx, tx, next)
 	})
 }
 
 // finish drops a destination that has no link left, and tells webhooks of one that has broken or is back.
-func (d unsettled) finish(ctx context.Context, tx pgx.Tx) error {
-	this := []any{d.Workspace, d.Digest, d.Walks, d.Cursor}
+func (d unsettled) finish(ctx context.Context, tx pgx.Tx, cursor string) error {
+	this := []any{d.Workspace, d.Digest, d.Walks, cursor}
 	if _, err := tx.Exec(ctx, `DELETE FROM destinations`+sameWalk+` AND walked = 0 AND withheld_at IS NULL`,
 		this...); err != nil {
 		return err

@@ -112,8 +112,9 @@ func (s *Service) newReset(
 			Scan(&r.ID, &r.ExpiresAt); err != nil {
 			return err
 		}
-		actor.Workspace = person.workspace
-		return actor.Record(ctx, tx, "member.reset", userName(email), "link made")
+		inTheirs := actor
+		inTheirs.Workspace = person.workspace
+		return inTheirs.Record(ctx, tx, "member.reset", userName(email), "link made")
 	})
 	return r, err
 }

@@ -95,8 +95,9 @@ func open(ctx context.Context, url string, size int32, primary bool) (*DB, error
 	return db, err
 }
 
-// Tx runs work in a transaction, again if it lost a deadlock. An error from the
-// commit itself is an Unavailable problem that says that the work may be done.
+// Tx runs work in a transaction, again if it lost a deadlock: so work must not change what it starts from, nor send
+// a batch that was made outside it. An error from the commit itself is an Unavailable problem that says that the
+// work may be done.
 func (db *DB) Tx(ctx context.Context, work func(pgx.Tx) error) error {
 	for attempt := 1; ; attempt++ {
 		err := db.tx(ctx, work)

@@ -129,7 +129,7 @@ func (d *dispatcher) round(ctx context.Context, webhook int64) (sent, taken int,
 		access.System(to.workspace).QueueRecord(&batch, "webhook.paused", "the receiver answered 410 Gone", 1,
 			func(int) string { return auditName(webhook) })
 	}
-	return len(due), taken, d.db.Tx(ctx, func(tx pgx.Tx) error { return tx.SendBatch(ctx, &batch).Close() })
+	return len(due), taken, d.db.SendBatch(ctx, &batch).Close()
 }
 
 // receiverOf gives pgx.ErrNoRows for a webhook that is paused, or that another instance has taken.
