@@ -11,6 +11,9 @@ import (
 	"pipit/shared/origin"
 )
 
+// TokenLength is that of a challenge's token, in base64url.
+const TokenLength = 40
+
 const (
 	challengeLifetime = 5 * time.Minute
 	maxAnswer         = 15
@@ -24,7 +27,7 @@ const (
 
 // Challenge asks for an answer such that the SHA-256 of Token and then the answer starts with Difficulty zero bits.
 type Challenge struct {
-	Token      string // 40 characters of base64url
+	Token      string
 	Difficulty int
 }
 

@@ -56,7 +56,7 @@ func (h *Handler) behave(v *visit, e *resolve.Entry, rest string) bool {
 		return true
 	}
 	b := cmp.Or(e.Behaviour, &plainBehaviour)
-	asksFirst := b.TakesForm()
+	asksFirst := b.TakesForm() || v.sendsPassword()
 	keepsMethod := b.Status() == fasthttp.StatusTemporaryRedirect || b.Status() == fasthttp.StatusPermanentRedirect
 	switch {
 	case e.State == wire.Blocked:
@@ -102,13 +102,12 @@ func (h *Handler) route(v *visit, e *resolve.Entry, b *behaviour.Behaviour, rest
 		return true
 	}
 	status, a := b.Status(), attemptOf(v, e)
-	if b.Guarded() || b.ConfirmPage {
-		if !h.askFirst(v, e, a) {
-			return true
-		}
-		if v.IsPost() && b.TakesForm() {
-			status = fasthttp.StatusSeeOther // a 307 would send the password on to the destination
-		}
+	guarded := b.Guarded() || b.ConfirmPage
+	if guarded && !h.askFirst(v, e, a) {
+		return true
+	}
+	if guarded && v.IsPost() && b.TakesForm() || v.sendsPassword() {
+		status = fasthttp.StatusSeeOther // a 307 would send the password on to the destination
 	}
 	if b.RateLimit != nil && v.verifies == 0 {
 		rate := ratelimit.Rate{Limit: b.RateLimit.Requests, Window: time.Duration(b.RateLimit.Seconds) * time.Second}

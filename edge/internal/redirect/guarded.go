@@ -29,6 +29,11 @@ func (h *Handler) askFirst(v *visit, e *resolve.Entry, a attempt) bool {
 	return false
 }
 
+// sendsPassword reports a POST from the edge's own form, which can stay open while its link loses the password.
+func (v *visit) sendsPassword() bool {
+	return v.IsPost() && string(v.header.Peek("Sec-Fetch-Site")) == "same-origin" && v.PostArgs().Has("password")
+}
+
 // askControl has a password checked and a click spent. Unless the result is
 // Admitted or Changed, it has answered the visitor. With no word from control it fails closed.
 func (h *Handler) askControl(v *visit, e *resolve.Entry, a attempt) wire.Verdict {

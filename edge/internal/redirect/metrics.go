@@ -13,7 +13,7 @@ import (
 	"pipit/shared/ops"
 )
 
-var statuses = [...]int{200, 204, 301, 302, 303, 307, 308, 400, 401, 403, 404, 405, 410, 429, 500, 503}
+var statuses = [...]int{200, 204, 301, 302, 303, 307, 308, 400, 401, 403, 404, 405, 410, 421, 429, 500, 503}
 
 type metrics struct {
 	answers   [600]*striped.Counter // by status

@@ -93,7 +93,7 @@ func (h *Handler) challenge(v *visit, data pages.Data) {
 // redeem answers a POST that has a solved challenge.
 func (h *Handler) redeem(v *visit) bool {
 	token := v.PostArgs().Peek("challenge")
-	if len(token) == 0 {
+	if len(token) != guard.TokenLength { // a POST that a 307 sends on can have a field of this name too
 		return false
 	}
 	pass, lifetime, ok := h.Guard.Redeem(v.addr, string(token), string(v.PostArgs().Peek("answer")))
