@@ -119,7 +119,9 @@ func (f *Follower) Run(ctx context.Context) {
 			f.connected.Store(true)
 			trouble.Note(nil)
 		})
-		f.connected.Store(false)
+		if wasConnected := f.connected.Swap(false); err == nil && !wasConnected {
+			err = errors.New("the answer has no heartbeat; is it a proxy's?")
+		}
 		if err != nil && ctx.Err() == nil {
 			trouble.Note(err)
 			pace.Wait(ctx, 50*time.Millisecond)
