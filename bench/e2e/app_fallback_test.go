@@ -21,4 +21,6 @@ func TestAnExpiredLinkThatFallsBackToAnAppHidesItsDestination(t *testing.T) {
 	if strings.Contains(page, "secret.example") {
 		t.Error("the page gives the destination away, with no password")
 	}
+	explained := st.Do(t, s.API, "POST", "/v1/links/over/explain", st.Object{"user_agent": stack.Browser}).Body
+	wantWords(t, explained, `"status":200,"url":"shop://home","rule"`)
 }

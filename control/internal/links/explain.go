@@ -93,6 +93,12 @@ func (s *Service) Explain(
 		}
 		e.lead(l, target, &v)
 	}
+	if behaviour.OpensApp(e.URL) && !agent.IsBot(v.UserAgent) {
+		e.Status = http.StatusOK
+		if e.LinkStatus == StatusActive {
+			e.WithoutApp = l.WithoutApp(l.URL, e.RuleName, "", v.Query)
+		}
+	}
 	return e, nil
 }
 
@@ -105,9 +111,6 @@ func (e *Explanation) lead(l *Link, target string, v *behaviour.Visitor) {
 		e.Status, e.URL, e.FailedOver = l.Options.Status(), l.FallbackURL, true
 	default:
 		e.Status, e.URL = l.Options.Status(), string(l.AppendLocation(nil, target, "", v.Query))
-	}
-	if behaviour.OpensApp(e.URL) && !agent.IsBot(v.UserAgent) {
-		e.Status, e.WithoutApp = http.StatusOK, l.WithoutApp(l.URL, e.RuleName, "", v.Query)
 	}
 }
 
