@@ -147,3 +147,15 @@ func keysStayWithinTheirCampaigns(t *testing.T, s *stack.Stack) {
 	}
 	wantWords(t, st.Do(t, w.Client, "GET", "/v1/keys", nil).Body, `"limits":{"campaigns":["ours"]}`)
 }
+
+func TestAKeyThatOnlyCreatesReadsNoLinkThroughACustomBitlink(t *testing.T) {
+	t.Parallel()
+	s := st.Start(t, stack.Options{Edges: -1})
+	w := newTenant(t, s)
+	target := st.Create(t, w.Client, st.Object{"url": "https://example.com/", "title": "secret"})
+	add := st.Object{"custom_bitlink": "bit.ly/second", "bitlink_id": "bit.ly/" + target.Code}
+	creating := w.limited(t, st.Object{"actions": []string{"create_links"}})
+	wantHidden(t, st.Do(t, creating, "POST", "/v4/custom_bitlinks", add), 403)
+	both := w.limited(t, st.Object{"actions": []string{"create_links", "read_links"}})
+	wantStatus(t, st.Do(t, both, "POST", "/v4/custom_bitlinks", add), 200)
+}

@@ -134,6 +134,9 @@ func (s *Service) Delete(ctx context.Context, actor access.Actor, ref Ref, keepF
 		return err
 	}
 	tombstone := func(l *Link) error {
+		if !l.openTo(actor) { // it has just left the key's campaign
+			return ErrNoLink
+		}
 		if err := etag.Check(ctx, versionTag(l.Version)); err != nil {
 			return err
 		}

@@ -6,6 +6,7 @@ import (
 
 	"pipit/control/internal/links"
 	"pipit/control/internal/plumbing/problem"
+	"pipit/control/internal/web/gate"
 )
 
 // A custom back-half is a link of its own, with the destination that its bitlink has at that moment.
@@ -22,8 +23,11 @@ func (c *call) showCustom(own, target links.View) custom {
 	return shown
 }
 
-// target refuses a link whose guards a second name would get round.
+// target refuses a link whose guards a second name would get round. The answer shows it, so the key must read links.
 func (c *call) target(ctx context.Context, id string) (links.View, error) {
+	if err := gate.Reading.Check(c.actor); err != nil {
+		return links.View{}, err
+	}
 	v, err := c.find(ctx, "bitlink_id", id)
 	guarded := v.Protected || v.MaxClicks != nil || v.StartsAt != nil || len(v.Rules) > 0
 	if err == nil && (guarded || v.Status != links.StatusActive) {
