@@ -58,5 +58,10 @@ func TestDayTwo(t *testing.T) {
 		if body := st.Do(t, s.API, "GET", "/v1/domains/b.example/unknown", nil).Body; strings.Count(body, `"code"`) != 2 {
 			t.Errorf("the list is %s", body)
 		}
+
+		st.Call[st.Object](t, s.API, "DELETE", "/v1/domains/b.example", nil)
+		next := newTenant(t, s).Client
+		st.Call[st.Object](t, next, "POST", "/v1/domains", st.Object{"name": "b.example"})
+		wantWords(t, st.Do(t, next, "GET", "/v1/domains/b.example/unknown", nil).Body, `"items":[]`)
 	})
 }

@@ -37,7 +37,8 @@ func (r *Registry) RecordSent(ctx context.Context, sent []wire.CutOver) error {
 	var batch pgx.Batch
 	for _, s := range sent {
 		batch.Queue(`
-			INSERT INTO cutover_codes AS c (domain_id, code, visits) SELECT id, $2, $3 FROM domains WHERE id = $1
+			INSERT INTO cutover_codes AS c (domain_id, code, visits)
+			SELECT id, $2, $3 FROM domains WHERE id = $1 AND NOT deleted
 			ON CONFLICT (domain_id, code) DO UPDATE SET visits = c.visits + $3, last_at = now()`,
 			s.Domain, s.Code, s.Visits)
 	}

@@ -42,7 +42,7 @@ func (r *Registry) RecordUnknown(ctx context.Context, counts []wire.CodeVisits) 
 	return r.db.Tx(ctx, func(tx pgx.Tx) error {
 		for _, domain := range slices.Sorted(maps.Keys(byDomain)) {
 			kept, err := postgres.Column[[]UnknownCode](ctx, tx, `
-				INSERT INTO unknown_codes (domain_id) SELECT id FROM domains WHERE id = $1
+				INSERT INTO unknown_codes (domain_id) SELECT id FROM domains WHERE id = $1 AND NOT deleted
 				ON CONFLICT (domain_id) DO UPDATE SET domain_id = excluded.domain_id RETURNING codes`, domain)
 			if err != nil {
 				return err

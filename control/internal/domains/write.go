@@ -221,7 +221,9 @@ func (r *Registry) Delete(ctx context.Context, actor access.Actor, name string) 
 		if used, err := linkdb.AnyOnDomain(ctx, tx, d.ID); used || err != nil {
 			return nil, cmp.Or(err, problem.Conflict("", "%s still has links; delete them first", d.Name))
 		}
-		if _, err := tx.Exec(ctx, `DELETE FROM cutover_codes WHERE domain_id = $1`, d.ID); err != nil {
+		// The next owner of the name gets the same ID.
+		if _, err := tx.Exec(ctx, `WITH unknown AS (DELETE FROM unknown_codes WHERE domain_id = $1)
+			DELETE FROM cutover_codes WHERE domain_id = $1`, d.ID); err != nil {
 			return nil, err
 		}
 		return gone, actor.Record(ctx, tx, "domain.deleted", d.Name, "")
