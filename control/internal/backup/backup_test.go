@@ -112,3 +112,14 @@ func TestDailyKeepsTheLastFewOfItsOwn(t *testing.T) {
 		t.Errorf("the folder has %v, want %v", entries, want)
 	}
 }
+
+func TestDailyLeavesTheBackupToAnInstanceThatIsWritingOne(t *testing.T) {
+	daily := Daily{Schedule: Schedule{Dir: t.TempDir(), Keep: 2}, Installation: 1,
+		DB: pgtest.Open(t, pgtest.NewURL(t, "template1"))}
+	const growing = ".pipit-00000001-20200101T000000Z.backup1234567890"
+	must(t, os.WriteFile(filepath.Join(daily.Dir, growing), nil, 0o600))
+	must(t, daily.take(t.Context(), time.Now()))
+	if entries, err := os.ReadDir(daily.Dir); err != nil || len(entries) != 1 || entries[0].Name() != growing {
+		t.Errorf("the folder has %v (%v)", entries, err)
+	}
+}

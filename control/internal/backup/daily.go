@@ -72,8 +72,11 @@ func (d *Daily) take(ctx context.Context, now time.Time) error {
 	var earlier []string // oldest first
 	for _, entry := range entries {
 		path := filepath.Join(d.Dir, entry.Name())
-		if strings.HasPrefix(entry.Name(), "."+prefix) { // what a killed run has left
-			_ = os.Remove(path)
+		if strings.HasPrefix(entry.Name(), "."+prefix) {
+			if file, err := entry.Info(); err == nil && now.Sub(file.ModTime()).Abs() < 5*time.Minute {
+				return nil // another instance is writing it
+			}
+			_ = os.Remove(path) // what a killed run has left
 		}
 		when, own := strings.CutPrefix(entry.Name(), prefix)
 		taken, err := time.Parse(stamp+".backup", when)
