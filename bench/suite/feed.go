@@ -2,6 +2,7 @@ package suite
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"sync/atomic"
@@ -74,7 +75,7 @@ func (b *Suite) scan(ctx context.Context, s *installation, guesses int) error {
 		scanners.Go(func() error {
 			for n := sent.Add(1); n <= int64(guesses); n = sent.Add(1) {
 				if answer, err := edge.Visit(ctx, fmt.Sprint("/no-", n)); err != nil || answer.Status != http.StatusNotFound {
-					return fmt.Errorf("an unknown code got %.40s: %w", answer, err)
+					return errors.Join(fmt.Errorf("an unknown code got %.40s", answer), err)
 				}
 			}
 			return nil

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -103,7 +104,7 @@ func (s *installation) bulk(ctx context.Context, rows int) (run bulkRun, err err
 	}
 	run.controlMiB = measure.PeakMiB(s.Controls[0].PID())
 	if result, _ := os.ReadFile(output); err != nil || bytes.Count(result, []byte("http://")) != rows {
-		return run, fmt.Errorf("pipit bulk did not give %d links: %w\n%s", rows, err, said.Bytes())
+		return run, errors.Join(fmt.Errorf("pipit bulk did not give %d links: %s", rows, said.Bytes()), err)
 	}
 	return run, nil
 }

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -119,7 +120,7 @@ func (s *installation) fill(ctx context.Context, n int, row func(int) string) (c
 	for results := json.NewDecoder(response.Body); len(codes) < n; {
 		var result struct{ Code, Error string }
 		if err := results.Decode(&result); err != nil || result.Code == "" {
-			return nil, fmt.Errorf("bulk row %d: %s %w", len(codes)+1, result.Error, err)
+			return nil, errors.Join(fmt.Errorf("bulk row %d: %s", len(codes)+1, result.Error), err)
 		}
 		codes = append(codes, result.Code)
 	}

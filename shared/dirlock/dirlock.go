@@ -2,6 +2,7 @@
 package dirlock
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -21,9 +22,12 @@ func Claim(dir string) (release func(), err error) {
 		return nil, err
 	}
 	release = func() { _ = lock.Close() }
-	if syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) != nil {
+	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
 		release()
-		return nil, fmt.Errorf("another process is using %s", dir)
+		if errors.Is(err, syscall.EWOULDBLOCK) {
+			return nil, fmt.Errorf("another process is using %s", dir)
+		}
+		return nil, fmt.Errorf("locking %s: %w", dir, err)
 	}
 	return release, nil
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 
+	"pipit/control/internal/cli/display"
 	"pipit/control/internal/transfer"
 )
 
@@ -45,14 +46,14 @@ func (c *bulkCommand) reportHeld(summary transfer.BulkSummary) error {
 	case c.JSON:
 		return printSummary(os.Stdout, summary)
 	}
-	fmt.Printf("The first message, with x for its code: %s\n", printable(summary.Messages.Sample))
+	fmt.Printf("The first message, with x for its code: %s\n", display.Text(summary.Messages.Sample))
 	printMessages(os.Stdout, summary.Messages)
 	return nil
 }
 
 func printMessages(out io.Writer, messages *transfer.MessageSummary) {
 	for _, sentence := range messages.Sentences() {
-		fmt.Fprintln(out, printable(sentence))
+		fmt.Fprintln(out, display.Text(sentence))
 	}
 	for _, findings := range []transfer.Findings{messages.Long, messages.Blank, messages.Unwritten} {
 		const few = 5

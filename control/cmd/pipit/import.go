@@ -7,6 +7,7 @@ import (
 	"os"
 	"strings"
 
+	"pipit/control/internal/cli/display"
 	"pipit/control/internal/cli/progress"
 	"pipit/control/internal/transfer"
 )
@@ -71,7 +72,7 @@ func (c *importCommand) Run(ctx context.Context, s *session) error {
 func describeImport(out io.Writer, s transfer.ImportSummary) {
 	list := func(label string, items []string) {
 		if len(items) > 0 {
-			fmt.Fprintf(out, "%s: %s\n", label, printable(strings.Join(items, ", ")))
+			fmt.Fprintf(out, "%s: %s\n", label, display.Text(strings.Join(items, ", ")))
 		}
 	}
 	list("Layout", []string{s.Layout})

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"pipit/control/internal/cli/display"
 	"pipit/control/internal/transfer"
 	"pipit/control/internal/transfer/disk"
 	"pipit/control/internal/transfer/peers"
@@ -58,7 +59,7 @@ func (f *peerFlags) input(ctx context.Context, path string, progress transfer.Pr
 	}
 	defer journal.Close()
 	f.journal = journal
-	note := func(text string) { fmt.Fprintln(os.Stderr, "Note:", printable(text)) }
+	note := func(text string) { fmt.Fprintln(os.Stderr, "Note:", display.Text(text)) }
 	return disk.Spool(p.name, func(out io.Writer) error {
 		return p.download(ctx, peers.Account{URL: p.url, Key: p.key, Journal: journal, Progress: progress, Note: note}, out)
 	})

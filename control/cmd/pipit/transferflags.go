@@ -9,10 +9,9 @@ import (
 	"maps"
 	"os"
 	"slices"
-	"strings"
 	"time"
-	"unicode"
 
+	"pipit/control/internal/cli/display"
 	"pipit/control/internal/transfer"
 	"pipit/control/internal/transfer/disk"
 	"pipit/control/internal/transfer/layout"
@@ -99,21 +98,11 @@ func describeColumns(byField map[string]string) (columns []string) {
 // printFindings lists the first findings, one a line.
 func printFindings(out io.Writer, findings transfer.Findings) {
 	for _, finding := range findings.First {
-		fmt.Fprintf(out, "  line %d: %s\n", finding.Line, printable(finding.Reason))
+		fmt.Fprintf(out, "  line %d: %s\n", finding.Line, display.Text(finding.Reason))
 	}
 	if more := findings.Count - int64(len(findings.First)); more > 0 {
 		fmt.Fprintf(out, "  and %d more\n", more)
 	}
-}
-
-// printable keeps a file's text from steering the terminal.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return ' '
-		}
-		return r
-	}, text)
 }
 
 // summaryOut is standard output, unless the command's data goes there.

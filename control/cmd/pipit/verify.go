@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 
+	"pipit/control/internal/cli/display"
 	"pipit/control/internal/cli/progress"
 	"pipit/control/internal/transfer"
 )
@@ -47,7 +48,7 @@ func (c *verifyCommand) Run(ctx context.Context, s *session) error {
 				return printSummary(os.Stdout, d)
 			}
 			text := fmt.Sprintf("line %d: %s: want %s, got %s", d.Line, cmp.Or(d.Link, "no link"), d.Want, d.Got)
-			_, err := fmt.Println(printable(text))
+			_, err := fmt.Println(display.Text(text))
 			return err
 		},
 	}.Do(ctx)

@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"pipit/control/internal/access"
@@ -69,8 +70,8 @@ func (s *Server) stats(ctx context.Context, actor access.Actor, in struct {
 	question
 }) (reports.Report, error) {
 	report, err := s.Reports.Stats(ctx, actor, in.about(in.Code), in.Interval)
-	for dimension, shares := range report.Breakdowns {
-		if len(shares) > listedValues {
+	for _, dimension := range slices.Sorted(maps.Keys(report.Breakdowns)) {
+		if shares := report.Breakdowns[dimension]; len(shares) > listedValues {
 			report.Breakdowns[dimension] = shares[:listedValues]
 			report.Notes = append(report.Notes, "Only the ten largest values of "+dimension+" are listed.")
 		}
