@@ -108,14 +108,24 @@ func (d *dispatcher) round(ctx context.Context, webhook int64) (sent, taken int,
 	}
 	sending.Wait()
 
-	var batch pgx.Batch
-	gone := false
 	for i, o := range outcomes {
-		state, wait := o.next(due[i].Attempts + 1)
+		state, _ := o.next(due[i].Attempts + 1)
 		d.tries.WithLabelValues(state).Inc()
 		if state == delivered {
 			taken++
 		}
+	}
+	return len(due), taken, d.db.Tx(ctx, func(tx pgx.Tx) error {
+		return tx.SendBatch(ctx, recordOf(to.workspace, webhook, due, outcomes)).Close()
+	})
+}
+
+// recordOf returns the statements that store the outcomes of some deliveries.
+func recordOf(workspace int32, webhook int64, due []dueDelivery, outcomes []outcome) *pgx.Batch {
+	var batch pgx.Batch
+	gone := false
+	for i, o := range outcomes {
+		state, wait := o.next(due[i].Attempts + 1)
 		gone = gone || o.status == http.StatusGone
 		// A replay in the meantime has changed due_at, and stands.
 		batch.Queue(`
@@ -126,10 +136,10 @@ func (d *dispatcher) round(ctx context.Context, webhook int64) (sent, taken int,
 	}
 	if gone {
 		batch.Queue(`UPDATE webhooks SET paused = true WHERE id = $1`, webhook)
-		access.System(to.workspace).QueueRecord(&batch, "webhook.paused", "the receiver answered 410 Gone", 1,
+		access.System(workspace).QueueRecord(&batch, "webhook.paused", "the receiver answered 410 Gone", 1,
 			func(int) string { return auditName(webhook) })
 	}
-	return len(due), taken, d.db.SendBatch(ctx, &batch).Close()
+	return &batch
 }
 
 // receiverOf gives pgx.ErrNoRows for a webhook that is paused, or that another instance has taken.
