@@ -6,7 +6,7 @@ set -eu
 
 # The list is split into words on purpose.
 # shellcheck disable=SC2086
-all=$(go list $1)
+all=$(go list -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}' $1)
 shift
 of_programs='^pipit/bench/(browser|e2e|faults|release)$'
 beside=$(echo "$all" | grep -Ev "$of_programs" || true)
@@ -29,7 +29,8 @@ if [ -z "${TMPDIR:-}" ] && [ "$(df -Pk /dev/shm 2>/dev/null | awk 'NR == 2 { pri
 	trap '[ $status != 0 ] || rm -rf "$scratch"' EXIT # a failed fault keeps its logs there
 fi
 
-# Go's cache holds no linked tests, but it links none again that it finds up to date at -o.
+# Go's cache holds no linked tests, but it links none again that it finds up to date at -o. So no two packages
+# with tests can have the same name.
 run() { go test -vet=off -count 1 -timeout 30m -o .tools/tests/ -exec "env 'TMPDIR=$scratch'" "$@" || status=1; }
 
 # shellcheck disable=SC2086
