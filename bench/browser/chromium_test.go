@@ -69,9 +69,10 @@ func startChromium(t *testing.T, more ...chromedp.ExecAllocatorOption) chromium 
 		"InitialWebUI,WebUIReloadButton,PreloadTopChromeWebUI,SpareRendererForSitePerProcess,Translate,MediaRouter,OptimizationHints"))
 	for _, flag := range strings.Fields(`headless disable-gpu disable-quic no-first-run disable-background-networking
 		disable-component-update disable-sync no-proxy-server hide-scrollbars disable-extensions disable-default-apps
-		disable-component-extensions-with-background-pages disable-breakpad`) {
+		disable-component-extensions-with-background-pages disable-breakpad in-process-gpu`) {
 		options = append(options, chromedp.Flag(flag, true))
 	}
+	options = append(options, chromedp.Flag("enable-features", "NetworkServiceInProcess2"))
 	if *pictures == "" { // the same layout, with a quarter of the pixels to paint
 		options = append(options, chromedp.Flag("force-device-scale-factor", "0.5"))
 	}
