@@ -1,4 +1,4 @@
-// Package googletest is a local stand-in for Google's Safe Browsing (v4 and v5) and Web Risk (v1)
+// Package googletest is a local stand-in for Google's Safe Browsing (v5) and Web Risk (v1)
 // Lookup APIs. It refuses requests that stray from their published shape.
 package googletest
 
@@ -43,7 +43,6 @@ func New(key string) *Server {
 		threats: map[string]string{}, answered: map[string]int{}, quota: -1,
 	}
 	mux := http.NewServeMux()
-	mux.Handle("POST /v4/threatMatches:find", handle(s, s.find))
 	mux.Handle("GET /v5/urls:search", handle(s, s.searchURLs))
 	mux.Handle("GET /v1/uris:search", handle(s, s.search))
 	s.http = &http.Server{Handler: mux, ReadHeaderTimeout: time.Minute, MaxHeaderBytes: 16 << 10}
