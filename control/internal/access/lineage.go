@@ -50,10 +50,9 @@ func (a Actor) CheckUnrevoked(ctx context.Context, tx pgx.Tx) error {
 	if _, err := tx.Exec(ctx, `LOCK TABLE api_keys IN ROW EXCLUSIVE MODE`); err != nil {
 		return err
 	}
-	var revoked bool
-	err := tx.QueryRow(ctx, `
+	revoked, err := postgres.Value[bool](ctx, tx, `
 		SELECT EXISTS (SELECT FROM api_keys WHERE workspace_id = $1 AND 'key:' || id = $2 AND revoked_at IS NOT NULL)`,
-		a.Workspace, a.Name).Scan(&revoked)
+		a.Workspace, a.Name)
 	if revoked {
 		return errUnknownKey
 	}

@@ -49,11 +49,10 @@ func (s *Service) RemoveWorkspace(ctx context.Context, actor Actor, rest func(pg
 	inFirst.Workspace = DefaultWorkspace // whose log can still be read
 	defer s.Forget()
 	return s.db.Tx(ctx, func(tx pgx.Tx) error {
-		var name string
-		err := tx.QueryRow(ctx, `
+		name, err := postgres.Value[string](ctx, tx, `
 			WITH keys AS (UPDATE api_keys SET revoked_at = now() WHERE workspace_id = $1 AND revoked_at IS NULL)
 			UPDATE workspaces SET removed_at = now(), settings = '{}' WHERE id = $1 RETURNING name`,
-			actor.Workspace).Scan(&name)
+			actor.Workspace)
 		return cmp.Or(err, rest(tx), inFirst.Record(ctx, tx, "workspace.removed", name, ""))
 	})
 }

@@ -17,8 +17,7 @@ const Lanes = 8
 // one, since each lane in use adds rows for readers to sum.
 func TakeLane(ctx context.Context, tx pgx.Tx) (int32, error) {
 	for lane := range int32(Lanes) {
-		var taken bool
-		err := tx.QueryRow(ctx, `SELECT pg_try_advisory_xact_lock($1, $2)`, postgres.LockLane, lane).Scan(&taken)
+		taken, err := postgres.Value[bool](ctx, tx, `SELECT pg_try_advisory_xact_lock($1, $2)`, postgres.LockLane, lane)
 		if taken || err != nil {
 			return lane, err
 		}

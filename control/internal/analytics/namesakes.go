@@ -34,10 +34,9 @@ func (s *Service) CampaignLabel(ctx context.Context, workspace int32, name strin
 	if name == "" {
 		return "", nil
 	}
-	var predecessors int
-	err := s.db.QueryRow(ctx, `
+	predecessors, err := postgres.Value[int](ctx, s.db, `
 		SELECT coalesce(max(times - 1 + (SELECT count(*) FROM campaigns WHERE workspace_id = $1 AND name = $2)), 0)
-		FROM removed_campaigns WHERE workspace_id = $1 AND name = $2`, workspace, name).Scan(&predecessors)
+		FROM removed_campaigns WHERE workspace_id = $1 AND name = $2`, workspace, name)
 	return campaignLabel(name, predecessors), err
 }
 

@@ -82,12 +82,10 @@ func examine(ctx context.Context, db *postgres.DB) (major int, err error) {
 
 // checkEmpty lets pass what extensions have brought, as on hosted databases.
 func checkEmpty(ctx context.Context, db *postgres.DB) error {
-	var table *string
-	err := db.QueryRow(ctx, `
+	table, err := postgres.Value[*string](ctx, db, `
 		SELECT min(c.oid::regclass::text) FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
 		WHERE relkind IN ('r', 'p') AND nspname !~ '^(pg_|information_schema$)' AND NOT EXISTS (
-			SELECT FROM pg_depend WHERE classid = 'pg_class'::regclass AND objid = c.oid AND deptype = 'e')`).
-		Scan(&table)
+			SELECT FROM pg_depend WHERE classid = 'pg_class'::regclass AND objid = c.oid AND deptype = 'e')`)
 	if err == nil && table != nil {
 		return fmt.Errorf("the database is not empty: it has the table %s; restore into a new one, "+
 			"before control first starts on it", *table)

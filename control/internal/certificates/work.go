@@ -50,15 +50,14 @@ func (s *Service) Work(ctx context.Context) (err error) {
 // claim leases rows that are due. Renewals come first, and names that keep failing last.
 func (s *Service) claim(ctx context.Context, most int) ([]row, error) {
 	names := s.Domains()
-	var due bool
-	err := s.DB.QueryRow(ctx, `
+	due, err := postgres.Value[bool](ctx, s.DB, `
 		WITH added AS (
 			INSERT INTO certificates (name, dashboard)
 			(SELECT unnest($1::text[]), false UNION ALL SELECT $2::text, true WHERE $2 <> '')
 			EXCEPT SELECT name, dashboard FROM certificates
 			ON CONFLICT DO NOTHING RETURNING name)
 		SELECT EXISTS (SELECT FROM added) OR EXISTS (SELECT FROM certificates WHERE due_at <= now() AND `+isWanted+`)`,
-		names, s.Dashboard).Scan(&due)
+		names, s.Dashboard)
 	if err != nil || !due {
 		return nil, err
 	}

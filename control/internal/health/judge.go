@@ -1,6 +1,10 @@
 package health
 
-import "context"
+import (
+	"context"
+
+	"pipit/control/internal/postgres"
+)
 
 // A fault in control's own network looks like the failure of every page. So before a page counts as broken, the
 // busiest page of each of the workspace's busiest hosts is asked too, and so are its fallbacks.
@@ -11,9 +15,8 @@ const sentinels = 20
 // which keeps them from failing over, until a later check finds them failing alone.
 func (s *Service) judge(ctx context.Context, workspace int32, failed []digest) error {
 	const open = ` workspace_id = $1 AND digest = ANY($2) AND (state <> 'broken' OR held) AND ` + fetchable
-	var undecided bool
-	err := s.DB.QueryRow(ctx, `SELECT EXISTS (SELECT FROM destinations WHERE`+open+`)`, workspace, failed).
-		Scan(&undecided)
+	undecided, err := postgres.Value[bool](ctx, s.DB,
+		`SELECT EXISTS (SELECT FROM destinations WHERE`+open+`)`, workspace, failed)
 	if err != nil || !undecided {
 		return err
 	}

@@ -59,8 +59,7 @@ func (s *Service) Invite(ctx context.Context, actor access.Actor, draft Invitati
 	}
 	token := newToken()
 	err = s.db.Tx(ctx, func(tx pgx.Tx) error {
-		var first bool
-		err := tx.QueryRow(ctx, `SELECT NOT EXISTS (SELECT FROM members)`).Scan(&first)
+		first, err := postgres.Value[bool](ctx, tx, `SELECT NOT EXISTS (SELECT FROM members)`)
 		if err := cmp.Or(err, actor.CheckUnrevoked(ctx, tx)); err != nil {
 			return err
 		}

@@ -147,10 +147,9 @@ func (s *Service) Forgot(ctx context.Context, from Visitor, email string) error 
 func (s *Service) mailForgotten(ctx context.Context, email string) error {
 	actor := access.System(0)
 	r, err := s.newReset(ctx, actor, email, forgottenLifetime, func(tx pgx.Tx, person standing) error {
-		var open int
-		err := tx.QueryRow(ctx, `SELECT count(*) FROM resets
+		open, err := postgres.Value[int](ctx, tx, `SELECT count(*) FROM resets
 			WHERE member_id = $1 AND created_by = $2 AND expires_at > now()`,
-			person.id, actor.Name).Scan(&open)
+			person.id, actor.Name)
 		if err == nil && (person.id == 0 || open >= forgottenAnHour) {
 			return errNoMember
 		}

@@ -31,12 +31,11 @@ func (s *Service) Memberships(ctx context.Context, session Session) ([]Membershi
 
 // Switch takes a session to another of the person's workspaces, and an operator's to any.
 func (s *Service) Switch(ctx context.Context, session Session, workspace int32) error {
-	var allowed bool
-	err := s.db.QueryRow(ctx, `
+	allowed, err := postgres.Value[bool](ctx, s.db, `
 		SELECT EXISTS (SELECT FROM memberships r, workspaces w
 			WHERE r.member_id = $1 AND ($2 OR NOT r.needs_sso) AND w.id = $3 AND w.removed_at IS NULL
 				AND (r.workspace_id = w.id OR r.role = 'operator'))`,
-		session.Member, session.BySSO, workspace).Scan(&allowed)
+		session.Member, session.BySSO, workspace)
 	if err := cmp.Or(err, session.NeedProof()); err != nil {
 		return err
 	}

@@ -14,6 +14,7 @@ import (
 	"pipit/control/internal/destination"
 	"pipit/control/internal/plumbing/etag"
 	"pipit/control/internal/plumbing/problem"
+	"pipit/control/internal/postgres"
 	"pipit/control/internal/safety/blocklist"
 )
 
@@ -76,8 +77,7 @@ func (c *compiledPolicy) block(u destination.URL) string {
 
 // Policy returns the workspace's own policy.
 func (s *Service) Policy(ctx context.Context, actor access.Actor) (Policy, error) {
-	var p Policy
-	err := s.db.QueryRow(ctx, `SELECT policy FROM workspaces WHERE id = $1`, actor.Workspace).Scan(&p)
+	p, err := postgres.Value[Policy](ctx, s.db, `SELECT policy FROM workspaces WHERE id = $1`, actor.Workspace)
 	return p.filled(), err
 }
 

@@ -193,9 +193,8 @@ func (s *Service) Revoke(ctx context.Context, actor access.Actor, id int64) erro
 		return err
 	}
 	return s.DB.Tx(ctx, func(tx pgx.Tx) error {
-		var subject string
-		err := tx.QueryRow(ctx, `DELETE FROM shared_reports WHERE id = $1 AND workspace_id = $2
-			RETURNING campaign || code`, id, actor.Workspace).Scan(&subject)
+		subject, err := postgres.Value[string](ctx, tx, `DELETE FROM shared_reports WHERE id = $1 AND workspace_id = $2
+			RETURNING campaign || code`, id, actor.Workspace)
 		if err != nil {
 			return postgres.IfNone(err, problem.NotFound("there is no such shared report"))
 		}

@@ -12,6 +12,7 @@ import (
 	"pipit/control/internal/analytics"
 	"pipit/control/internal/analytics/clickhouse"
 	"pipit/control/internal/analytics/period"
+	"pipit/control/internal/postgres"
 	"pipit/shared/pace"
 )
 
@@ -127,8 +128,7 @@ func (s *Store) drain(ctx context.Context) error {
 		if err := s.Flush(ctx); err != nil {
 			return err
 		}
-		var waiting bool
-		err := s.db.QueryRow(ctx, `SELECT EXISTS (SELECT FROM click_outbox WHERE id <= $1)`, last).Scan(&waiting)
+		waiting, err := postgres.Value[bool](ctx, s.db, `SELECT EXISTS (SELECT FROM click_outbox WHERE id <= $1)`, last)
 		if err != nil || !waiting {
 			return err
 		}

@@ -33,8 +33,7 @@ func (s *Store) makePartitions(ctx context.Context, days []int32) error {
 			if _, err := tx.Exec(ctx, `LOCK TABLE ONLY click_packs IN SHARE UPDATE EXCLUSIVE MODE`); err != nil {
 				return err
 			}
-			var exists bool
-			err := tx.QueryRow(ctx, `SELECT to_regclass($1) IS NOT NULL`, partitionName(day)).Scan(&exists)
+			exists, err := postgres.Value[bool](ctx, tx, `SELECT to_regclass($1) IS NOT NULL`, partitionName(day))
 			if exists || err != nil {
 				return err
 			}

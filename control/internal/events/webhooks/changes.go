@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"pipit/control/internal/feed"
+	"pipit/control/internal/postgres"
 	"pipit/shared/linkkey"
 )
 
@@ -109,10 +110,9 @@ func (q *changeQueuer) mayWait() bool {
 
 // HoldsFeed reports whether cutting the feed to its retention could take events that are
 // not queued yet. A backlog holds the feed for no longer than deliveries are kept.
-func (s *Service) HoldsFeed(ctx context.Context, retention time.Duration) (holds bool, err error) {
-	err = s.db.QueryRow(ctx, `
+func (s *Service) HoldsFeed(ctx context.Context, retention time.Duration) (bool, error) {
+	return postgres.Value[bool](ctx, s.db, `
 		SELECT EXISTS (SELECT FROM webhooks) AND EXISTS (
 			SELECT FROM feed_events WHERE position = (SELECT position + 1 FROM webhook_progress WHERE one)
-			AND at < now() - $1::interval AND at > now() - $2::interval)`, retention/2, s.config.Retention).Scan(&holds)
-	return holds, err
+			AND at < now() - $1::interval AND at > now() - $2::interval)`, retention/2, s.config.Retention)
 }

@@ -138,8 +138,7 @@ func (s *Service) Clear(ctx context.Context, actor access.Actor, member int64) e
 		return err
 	}
 	return s.DB.Tx(ctx, func(tx pgx.Tx) error {
-		var email string
-		err := tx.QueryRow(ctx, `
+		email, err := postgres.Value[string](ctx, tx, `
 			WITH m AS (
 					UPDATE members SET wrong_codes = 0 WHERE id = $1
 					AND EXISTS (SELECT FROM memberships WHERE member_id = $1 AND workspace_id = $2)
@@ -147,7 +146,7 @@ func (s *Service) Clear(ctx context.Context, actor access.Actor, member int64) e
 				f AS (DELETE FROM factors USING m WHERE member_id = m.id),
 				c AS (DELETE FROM recovery_codes USING m WHERE member_id = m.id),
 				s AS (DELETE FROM sessions USING m WHERE member_id = m.id)
-			SELECT email FROM m`, member, actor.Workspace).Scan(&email)
+			SELECT email FROM m`, member, actor.Workspace)
 		if err != nil {
 			return postgres.IfNone(err, problem.NotFound("there is no such member"))
 		}

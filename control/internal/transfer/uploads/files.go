@@ -40,10 +40,9 @@ func (f storedFile) write(ctx context.Context, tx pgx.Tx, content table.File) er
 // copyTo asks for each part by itself, so that a slow reader holds no connection.
 func (f storedFile) copyTo(ctx context.Context, db *postgres.DB, w io.Writer, size int64) error {
 	for start := int64(0); start < size; {
-		var part []byte
-		err := db.QueryRow(ctx, `
+		part, err := postgres.Value[[]byte](ctx, db, `
 			SELECT data FROM upload_parts WHERE upload_id = $1 AND attempt = $2 AND file = $3 AND start = $4`,
-			f.upload, f.attempt, f.output, start).Scan(&part)
+			f.upload, f.attempt, f.output, start)
 		if err != nil {
 			return postgres.IfNone(err, errNotKept)
 		}
