@@ -2,6 +2,8 @@ package e2e
 
 import (
 	"net/http"
+	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -38,4 +40,21 @@ func TestAnEdgePausesBetweenFeedsThatAreEmpty(t *testing.T) {
 	if took := last.Sub(first); took < tries*pause {
 		t.Errorf("%d tries in %s", tries, took)
 	}
+}
+
+func TestTheSlowestPollMissesNoOtherInstancesChange(t *testing.T) {
+	t.Parallel()
+	s := st.Start(t, stack.Options{ControlArgs: []string{"--feed-poll", "1s"}})
+	for _, poll := range []string{"1001ms", "999us", "-1s"} {
+		said, err := s.Command(t.Context(), append(slices.Clone(s.Controls[0].Args), "--feed-poll="+poll)...).CombinedOutput()
+		if err == nil || !strings.Contains(string(said), "--feed-poll: must be from 1ms to 1s") {
+			t.Errorf("%s: got %s (%v)", poll, said, err)
+		}
+	}
+	other, err := s.AddControl(t.Context()) // which the edge does not know
+	st.Must(t, err)
+	path := "/" + st.Create(t, other.API, st.Object{"url": "https://example.com/old"}).Code
+	wantRedirect(t, st.Visit(t, s.Edges[0], path), "https://example.com/old")
+	st.Call[st.Object](t, other.API, "PATCH", "/v1/links"+path, st.Object{"url": "https://example.com/new"})
+	st.Eventually(t, "the edit arrives", func() bool { return st.Visit(t, s.Edges[0], path).Location() == "https://example.com/new" })
 }
