@@ -117,3 +117,32 @@ func TestALapsedLeaseOrAnImpossibleOneIsTakenOver(t *testing.T) {
 		}
 	}
 }
+
+func TestAFrequentChoreWritesLessOftenThanItRuns(t *testing.T) {
+	db, places := pgtest.New(t), make(chan string)
+	start(t, db, time.Millisecond, reporting(places, nothing))
+	const rounds = 50
+	writes := map[string]bool{}
+	for range rounds {
+		receive(t, places)
+		version, err := postgres.Value[string](t.Context(), db, `SELECT xmin::text FROM chores`)
+		if err != nil {
+			t.Fatal(err)
+		}
+		writes[version] = true
+	}
+	if len(writes) > rounds/2 {
+		t.Errorf("%d writes in %d rounds", len(writes), rounds)
+	}
+}
+
+func TestAShutdownBetweenRoundsLeavesTheChoreDue(t *testing.T) {
+	db, places := pgtest.New(t), make(chan string)
+	stop := start(t, db, time.Second, reporting(places, nothing))
+	receive(t, places)
+	stop()
+	due, err := postgres.Value[bool](t.Context(), db, `SELECT due <= now() + interval '1 second' FROM chores`)
+	if err != nil || !due {
+		t.Errorf("due: %v (%v)", due, err)
+	}
+}
