@@ -13,18 +13,58 @@ type Finder struct {
 	Workspace int32
 	// Links has each as domain/code, in every spelling. Conversions has the shop's IDs.
 	ExternalIDs, CustomerIDs, Links, Conversions map[string]bool
+
+	mostParts int // of any ID, once Names has counted them
+}
+
+// separators stand between the parts of a URL, and between the values in JSON. An ID can have them too.
+const separators = "/?&=#;:,\"{}[] \t"
+
+// maxParts is the most parts that an ID of 255 characters can have.
+const maxParts = 256
+
+// partEnds appends the index at which each part of text ends.
+func partEnds(ends []int, text string) []int {
+	for i := range len(text) {
+		if strings.IndexByte(separators, text[i]) >= 0 {
+			ends = append(ends, i)
+		}
+	}
+	return append(ends, len(text))
 }
 
 // Names reports whether text is one of the IDs, or has one as a part of a URL or a value in JSON.
-// A spreadsheet may have taken the plus sign from a phone number, or put an apostrophe before it.
+// It is not safe for concurrent use.
 func (f *Finder) Names(text string) bool {
-	is := func(part string) bool {
-		decoded, _ := url.PathUnescape(part)
-		return slices.ContainsFunc([]string{part, decoded, "+" + part, strings.TrimPrefix(part, "'")},
-			func(id string) bool { return f.ExternalIDs[id] || f.CustomerIDs[id] })
+	if f.mostParts == 0 {
+		for _, ids := range []map[string]bool{f.ExternalIDs, f.CustomerIDs} {
+			for id := range ids {
+				f.mostParts = max(f.mostParts, len(partEnds(nil, id)))
+			}
+		}
 	}
-	between := func(r rune) bool { return strings.ContainsRune("/?&=#;:,\"{}[] \t", r) }
-	return is(text) || slices.ContainsFunc(strings.FieldsFunc(text, between), is)
+	return anyRun(text, f.mostParts, func(id string) bool { return f.ExternalIDs[id] || f.CustomerIDs[id] })
+}
+
+// Names is a Finder's Names for IDs that can be recognised, but not listed.
+func Names(text string, isID func(string) bool) bool { return anyRun(text, maxParts, isID) }
+
+// anyRun tries each run of up to so many parts.
+// A spreadsheet may have taken the plus sign from a phone number, or put an apostrophe before it.
+func anyRun(text string, parts int, isID func(string) bool) bool {
+	ends := partEnds(make([]int, 0, 32), text)
+	start := 0
+	for i := range ends {
+		for _, end := range ends[i:min(i+parts, len(ends))] {
+			run := text[start:end]
+			decoded, _ := url.PathUnescape(run)
+			if run != "" && slices.ContainsFunc([]string{run, decoded, "+" + run, strings.TrimPrefix(run, "'")}, isID) {
+				return true
+			}
+		}
+		start = ends[i] + 1
+	}
+	return false
 }
 
 // blanks has what stands in for each member of an event that can name a person.

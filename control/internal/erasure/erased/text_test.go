@@ -19,6 +19,20 @@ func TestAnIDIsFoundWholeAndOnlySo(t *testing.T) {
 	}
 }
 
+func TestAnIDThatHasSeparatorsIsFound(t *testing.T) {
+	ids := SetOf([]string{"crm:42", "gid://shop/Customer/7", "YW5u=="})
+	listed := Finder{ExternalIDs: ids}
+	for text, want := range map[string]bool{
+		"https://shop.example/u/crm:42": true, "https://shop.example/?u=crm%3A42&x=1": true, `{"id":"crm:42"}`: true,
+		"https://shop.example/?u=gid://shop/Customer/7#top": true, "https://shop.example/?u=YW5u==&x=1": true,
+		"https://shop.example/crm:421": false, "https://shop.example/crm/42": false, "xcrm:42": false, "YW5u=": false,
+	} {
+		if listed.Names(text) != want || Names(text, func(id string) bool { return ids[id] }) != want {
+			t.Errorf("%q: want %v", text, want)
+		}
+	}
+}
+
 func TestRedactingLeavesOtherPeopleAndTheCounts(t *testing.T) {
 	for event, want := range map[string]string{
 		`{"data":{"domain":"go.example","code":"x","url":"u","rules":[{"url":"r"}],"clicks":3}}`: `{"data":{"clicks":3,"code":"x","domain":"go.example","rules":[],"url":""}}`,
