@@ -57,6 +57,18 @@ func TestADomainKeepsItsSettingsAndGainsTheMissingOnes(t *testing.T) {
 	}
 }
 
+func TestAnImportSaysThatACampaignKeepsItsOwnRetention(t *testing.T) {
+	s := newServer()
+	const file = `{"pipit_export":1}
+{"type":"campaign","name":"spring","ends_at":"2030-01-01T00:00:00Z"}
+{"type":"end","links":0}`
+	runImport(t, s, Import{}, file)
+	summary, _ := runImport(t, s, Import{}, strings.Replace(file, `"name"`, `"erase_after_days":30,"name"`, 1))
+	if summary.Notes.Count != 1 || !strings.Contains(summary.Notes.First[0].Reason, "another erase_after_days") {
+		t.Errorf("got %+v", summary)
+	}
+}
+
 func TestASharedDomainIsRegisteredEvenIfTheKeyMayNotShareIt(t *testing.T) {
 	s := newServer()
 	summary, _ := runImport(t, s, Import{}, `{"pipit_export":1}

@@ -146,9 +146,7 @@ func (r *registrar) campaigns(ctx context.Context, records []layout.Record) erro
 	for _, record := range records {
 		wanted := *record.Campaign
 		if have, exists := known[wanted.Name]; exists {
-			if wanted.EndsAt != nil && (have.EndsAt == nil || !have.EndsAt.Equal(*wanted.EndsAt)) {
-				r.note(record.Line, "the campaign %s has another end here than in the file, and keeps it", have.Name)
-			}
+			r.noteKept(record.Line, have, wanted.Schedule)
 			continue
 		}
 		err := r.registry.CreateCampaign(ctx, wanted)
@@ -160,6 +158,23 @@ func (r *registrar) campaigns(ctx context.Context, records []layout.Record) erro
 		}
 	}
 	return nil
+}
+
+// noteKept says which of the file's settings an existing campaign does not take.
+func (r *registrar) noteKept(line int, have campaigns.Campaign, wanted campaigns.Schedule) {
+	for _, setting := range []struct {
+		name    string
+		differs bool
+	}{
+		{"end", wanted.EndsAt != nil && (have.EndsAt == nil || !have.EndsAt.Equal(*wanted.EndsAt))},
+		{"cost", wanted.Cost != nil && !reflect.DeepEqual(have.Cost, wanted.Cost)},
+		{"track_conversions", wanted.TrackConversions && !have.TrackConversions},
+		{"erase_after_days", !reflect.DeepEqual(have.EraseAfterDays, wanted.EraseAfterDays)},
+	} {
+		if setting.differs {
+			r.note(line, "the campaign %s has another "+setting.name+" here than in the file, and keeps it", have.Name)
+		}
+	}
 }
 
 // refusal records the server's "no", which stops only the links that depend on
