@@ -6,6 +6,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"pipit/control/internal/erasure/erased"
 	"pipit/control/internal/postgres"
 )
 
@@ -23,14 +24,16 @@ func (s *Service) DueToShed(ctx context.Context) ([]Shedding, error) {
 }
 
 // RedactJobs blanks the orders whose URLs name someone. Such a job stops, and cannot be resumed or undone.
-func (s *Service) RedactJobs(ctx context.Context, workspace int32, names func(string) bool) error {
-	jobs, err := postgres.Rows[Job](ctx, s.DB, selectJobs+`workspace_id = $1 AND `+relocates, workspace)
+// A campaign that sheds its people leaves the jobs of other campaigns.
+func (s *Service) RedactJobs(ctx context.Context, people *erased.People, names func(string) bool) error {
+	jobs, err := postgres.Rows[Job](ctx, s.DB, selectJobs+`workspace_id = $1 AND `+relocates, people.Workspace)
 	if err != nil {
 		return err
 	}
 	var batch pgx.Batch
 	for _, job := range jobs {
-		if slices.ContainsFunc([]string{job.Order.URL, job.Order.From, job.Order.To}, names) {
+		ofAnother := people.Campaign != "" && job.Campaign != "" && job.Campaign != people.Campaign
+		if !ofAnother && slices.ContainsFunc([]string{job.Order.URL, job.Order.From, job.Order.To}, names) {
 			batch.Queue(`DELETE FROM job_changes WHERE job_id = $1`, job.ID)
 			batch.Queue(`UPDATE campaign_jobs SET request = $2, notes = '[]', error = '',
 				state = CASE WHEN `+isRunning+` THEN 'cancelled' ELSE state END,

@@ -14,18 +14,22 @@ import (
 
 // Identity is what a conversion says of a person.
 type Identity struct {
-	ID, CustomerID string
-	Link           linkkey.Key
-	// OfRecipient says that the shop has named the link's recipient as the customer.
-	OfRecipient bool
-	digest      digest
+	ID, CustomerID, ExternalID string
+	digest                     digest
 }
 
-// Identities returns the conversions on the people's own links, and those of the customers with their refunds and
-// the rest of their clicks' conversions.
+// Recipients returns the external IDs that a shop has reported together with one of the customers.
+// A click ID proves no such thing, since a link can be forwarded.
+func (s *Service) Recipients(ctx context.Context, people *erased.People) ([]string, error) {
+	return postgres.Column[string](ctx, s.db, `SELECT DISTINCT recipient FROM conversions
+		WHERE customer_id = ANY($1) AND workspace_id = $2 AND recipient_reported`, people.CustomerIDs, people.Workspace)
+}
+
+// Identities returns the conversions on the people's own links, and those of the customers and recipients with their
+// refunds and the rest of their clicks' conversions.
 func (s *Service) Identities(ctx context.Context, people *erased.People) ([]Identity, error) {
-	rows, err := readRows(ctx, s.db, `WHERE customer_id = ANY($1) AND workspace_id = $2`,
-		people.CustomerIDs, people.Workspace)
+	rows, err := readRows(ctx, s.db, `WHERE (customer_id = ANY($1) OR recipient = ANY($2)) AND workspace_id = $3`,
+		people.CustomerIDs, people.ExternalIDs, people.Workspace)
 	if err != nil {
 		return nil, err
 	}
@@ -50,8 +54,10 @@ func (s *Service) Identities(ctx context.Context, people *erased.People) ([]Iden
 	for _, r := range slices.Concat(rows, own, related) {
 		if !seen[r.digest] {
 			seen[r.digest] = true
-			found = append(found,
-				Identity{analytics.OrEmpty(r.id), analytics.OrEmpty(r.customerID), r.link, r.by == byRecipient, r.digest})
+			found = append(found, Identity{
+				ID: analytics.OrEmpty(r.id), CustomerID: analytics.OrEmpty(r.customerID),
+				ExternalID: analytics.OrEmpty(r.recipient), digest: r.digest,
+			})
 		}
 	}
 	return found, err
@@ -68,7 +74,8 @@ func (s *Service) Anonymise(ctx context.Context, workspace int32, identities []I
 		if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1, $2)`, postgres.LockConversions, workspace); err != nil {
 			return err
 		}
-		_, err := tx.Exec(ctx, `UPDATE conversions SET id = NULL, refund_of = NULL, customer_id = NULL
+		_, err := tx.Exec(ctx, `UPDATE conversions
+			SET id = NULL, refund_of = NULL, customer_id = NULL, recipient = NULL, recipient_reported = false
 			WHERE digest = ANY($1)`, digests)
 		return err
 	})

@@ -128,6 +128,12 @@ func (l *ledger) enter(ctx context.Context, it item) (r *row, repeated bool, err
 		id: &it.ID, refundOf: postgres.Null(it.RefundOf), customerID: postgres.Null(it.CustomerID),
 		kind: it.Type, currency: it.Currency, amount: it.amount(), at: it.at, recordedAt: l.now,
 	}
+	// One that comes by a customer or a sale has the recipient of its origin.
+	if it.ExternalID != "" {
+		r.recipient, r.recipientReported = &it.ExternalID, true
+	} else if r.by == byClick {
+		r.recipient = postgres.Null(l.known[r.link].ExternalID)
+	}
 	l.rows[r.digest], l.added = r, append(l.added, r)
 	l.tie(r)
 	return r, false, nil

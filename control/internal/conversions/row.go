@@ -32,6 +32,7 @@ type origin struct {
 	rule, channel string
 	click         clickid.Serial // or 0
 	since         time.Time      // where the window begins
+	recipient     *string        // an external ID, by which an erasure finds it whatever becomes of the link
 }
 
 // row is a conversion as it is stored.
@@ -44,17 +45,19 @@ type row struct {
 	amount, refunded         int64
 	at, recordedAt           time.Time
 	firstOfClick             bool
+	recipientReported        bool // by the shop, and not taken from the link
 }
 
 var columns = strings.Fields(`digest fingerprint workspace_id id refund_of customer_id type currency amount refunded
-	at recorded_at first_of_click attributed_by code domain_id campaign tags rule channel click since`)
+	at recorded_at first_of_click attributed_by code domain_id campaign tags rule channel click since
+	recipient recipient_reported`)
 
 // fields are in the order of columns.
 func (r *row) fields() []any {
 	return []any{
 		&r.digest, &r.fingerprint, &r.workspace, &r.id, &r.refundOf, &r.customerID, &r.kind, &r.currency, &r.amount,
 		&r.refunded, &r.at, &r.recordedAt, &r.firstOfClick, &r.by, &r.link.Code, &r.link.Domain,
-		&r.campaign, &r.tags, &r.rule, &r.channel, (*int64)(&r.click), &r.since,
+		&r.campaign, &r.tags, &r.rule, &r.channel, (*int64)(&r.click), &r.since, &r.recipient, &r.recipientReported,
 	}
 }
 
@@ -120,7 +123,7 @@ func (set linkSet) load(ctx context.Context, db postgres.Querier, keys []linkkey
 	return err
 }
 
-// describe takes a recipient's ID from its link, so that it is stored in no second place.
+// describe gives each conversion the external ID that its link has now.
 func (s *Service) describe(ctx context.Context, db postgres.Querier, known linkSet, rows []*row) ([]Conversion, error) {
 	keys := make([]linkkey.Key, len(rows))
 	for i, r := range rows {

@@ -18,23 +18,13 @@ const (
 	peopleLinks   = 100_000
 )
 
-// addRecipients adds the external IDs that a shop has reported together with one of the customers.
-// A click ID proves no such thing, since a link can be passed on.
+// addRecipients adds the external IDs that the customers are known by.
 func (s *Service) addRecipients(ctx context.Context, people *erased.People) error {
-	identities, err := s.Conversions.Identities(ctx, people)
-	if err != nil {
-		return err
-	}
-	var keys []linkkey.Key
-	for _, identity := range identities {
-		if identity.OfRecipient {
-			keys = append(keys, identity.Link)
-		}
-	}
-	found, err := s.Links.Load(ctx, keys)
-	for _, l := range found {
-		if l.ExternalID != "" && !slices.Contains(people.ExternalIDs, l.ExternalID) {
-			people.ExternalIDs = append(people.ExternalIDs, l.ExternalID)
+	recipients, err := s.Conversions.Recipients(ctx, people)
+	given := erased.SetOf(people.ExternalIDs)
+	for _, id := range recipients {
+		if !given[id] {
+			people.ExternalIDs = append(people.ExternalIDs, id)
 		}
 	}
 	return err
@@ -80,6 +70,7 @@ func unknownIDs(people *erased.People, recipients map[string]bool, identities []
 	customers := map[string]bool{}
 	for _, identity := range identities {
 		customers[identity.CustomerID] = true
+		recipients[strings.TrimSpace(identity.ExternalID)] = true
 	}
 	// An ID with spaces around it is answered for by the one without.
 	accountedFor := func(id string) bool { return recipients[id] || id != strings.TrimSpace(id) }
@@ -94,8 +85,11 @@ func (s *Service) findByID(ctx context.Context, j *job, known map[string]bool) e
 		return err
 	}
 	candidates := map[linkkey.Key]bool{}
+	passedOn, deletedAsTheirs := map[linkkey.Key]bool{}, map[linkkey.Key]bool{}
 	for _, h := range holders {
 		candidates[h.Key], known[strings.TrimSpace(h.ExternalID)] = true, true
+		passedOn[h.Key] = passedOn[h.Key] || h.PassedOn
+		deletedAsTheirs[h.Key] = deletedAsTheirs[h.Key] || h.Last
 	}
 	ids := erased.SetOf(j.ExternalIDs)
 	for keys := range slices.Chunk(slices.SortedFunc(maps.Keys(candidates), linkkey.Compare), links.MaxRows) {
@@ -104,7 +98,8 @@ func (s *Service) findByID(ctx context.Context, j *job, known map[string]bool) e
 			return err
 		}
 		for _, key := range keys {
-			if l := found[key]; l == nil || l.Deleted || ids[l.ExternalID] {
+			l := found[key]
+			if l == nil || ids[l.ExternalID] || l.Deleted && (deletedAsTheirs[key] || !passedOn[key]) {
 				j.Links = append(j.Links, key)
 			} else {
 				j.Reassigned = append(j.Reassigned, key)

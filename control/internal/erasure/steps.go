@@ -39,7 +39,7 @@ func (s *Service) erase(ctx context.Context, j *job) error {
 
 // eraseFreeText comes first, since an upload or a job that is running would write the people's links anew.
 func (s *Service) eraseFreeText(ctx context.Context, j *job) error {
-	if j.Rounds > 0 {
+	if j.Rounds > 0 && j.Campaign == "" { // only a campaign has other people in each round
 		return nil
 	}
 	finder := j.finder()
@@ -54,10 +54,18 @@ func (s *Service) eraseFreeText(ctx context.Context, j *job) error {
 	if err := s.save(ctx, j); err != nil {
 		return err
 	}
-	if err := s.Campaigns.RedactJobs(ctx, j.Workspace, finder.Names); err != nil {
+	names := finder.Names
+	if j.Campaign != "" {
+		isID, err := s.Links.HeldBy(ctx, &j.People)
+		if err != nil {
+			return err
+		}
+		names = func(text string) bool { return erased.Names(text, isID) }
+	}
+	if err := s.Campaigns.RedactJobs(ctx, &j.People, names); err != nil {
 		return err
 	}
-	return s.Access.RedactAudit(ctx, j.Workspace, finder.Names)
+	return s.Access.RedactAudit(ctx, j.Workspace, names)
 }
 
 // awaitOlderWrites waits for whatever may have read a link before it became a tombstone, such as a batch of clicks.

@@ -57,7 +57,8 @@ func (s *Service) EraseTraces(ctx context.Context, people *erased.People) error 
 	return s.ClearLeftovers(ctx)
 }
 
-// eraseVersions takes from links that are someone else's now the versions, and the words, of the people.
+// eraseVersions takes their past words and versions from links that are someone else's now. All of them go, since
+// a version with the next ID can still have the person's destination.
 func (s *Service) eraseVersions(ctx context.Context, people *erased.People) error {
 	found, err := s.Load(ctx, people.Reassigned)
 	if err != nil || len(found) == 0 {
@@ -72,8 +73,7 @@ func (s *Service) eraseVersions(ctx context.Context, people *erased.People) erro
 	if err := s.db.SendBatch(ctx, &batch).Close(); err != nil {
 		return err
 	}
-	_, err = s.db.Exec(ctx, `DELETE FROM link_history WHERE `+erased.Among+` AND settings->>'external_id' = ANY($3)`,
-		erased.Arguments(people.Reassigned, people.ExternalIDs)...)
+	_, err = s.db.Exec(ctx, `DELETE FROM link_history WHERE `+erased.Among, erased.Arguments(people.Reassigned)...)
 	return err
 }
 
