@@ -191,7 +191,7 @@ func (r *Registry) Update(ctx context.Context, actor access.Actor, name string,
 	return view, err
 }
 
-// Delete removes a domain that has no links left.
+// Delete removes a domain that has no links or fallbacks left.
 func (r *Registry) Delete(ctx context.Context, actor access.Actor, name string) error {
 	d, err := r.owned(ctx, actor, name)
 	if err != nil {
@@ -218,8 +218,8 @@ func (r *Registry) Delete(ctx context.Context, actor access.Actor, name string) 
 		if err != nil {
 			return nil, err
 		}
-		if used, err := linkdb.AnyOnDomain(ctx, tx, d.ID); used || err != nil {
-			return nil, cmp.Or(err, problem.Conflict("", "%s still has links; delete them first", d.Name))
+		if err := d.checkUnused(ctx, tx); err != nil {
+			return nil, err
 		}
 		// The next owner of the name gets the same ID.
 		if _, err := tx.Exec(ctx, `WITH unknown AS (DELETE FROM unknown_codes WHERE domain_id = $1)
@@ -228,6 +228,21 @@ func (r *Registry) Delete(ctx context.Context, actor access.Actor, name string) 
 		}
 		return gone, actor.Record(ctx, tx, "domain.deleted", d.Name, "")
 	})
+}
+
+// checkUnused refuses a domain with anything that would redirect for the name's next owner. Living links come first,
+// so that one which is deleted meanwhile is seen as either.
+func (d *Domain) checkUnused(ctx context.Context, tx pgx.Tx) error {
+	used, err := linkdb.AnyOnDomain(ctx, tx, d.ID)
+	if used || err != nil {
+		return cmp.Or(err, problem.Conflict("", "%s still has links; delete them first", d.Name))
+	}
+	code, err := linkdb.FallbackOnDomain(ctx, tx, d.ID)
+	if code == "" || err != nil {
+		return err
+	}
+	return problem.Conflict("", "%s still has deleted links with a fallback, such as %q; end those first, under "+
+		"Links → Deleted links that still redirect, or with pipit links delete --drop-fallback", d.Name, code)
 }
 
 // Flush makes edges distrust all that they and Redis hold of a domain, or of

@@ -23,6 +23,15 @@ func AnyOnDomain(ctx context.Context, db postgres.Querier, domain uint32) (bool,
 		`SELECT EXISTS (SELECT 1 FROM links WHERE domain_id = $1 AND NOT deleted)`, domain)
 }
 
+// FallbackOnDomain returns the code of one of a domain's deleted links that keep a fallback, or "" if none does.
+// A blocked one counts, since it can be released.
+func FallbackOnDomain(ctx context.Context, db postgres.Querier, domain uint32) (string, error) {
+	code, err := postgres.Value[string](ctx, db, `
+		SELECT code FROM links WHERE domain_id = $1 AND deleted AND options->>'fallback_url' IS NOT NULL LIMIT 1`,
+		domain)
+	return code, postgres.IfNone(err, nil)
+}
+
 // AnyInCampaign reports whether a campaign has a link.
 func AnyInCampaign(ctx context.Context, db postgres.Querier, workspace int32, name string) (bool, error) {
 	const exists = `EXISTS (SELECT 1 FROM links WHERE workspace_id = $1 AND campaign = $2 AND ` // each has its index

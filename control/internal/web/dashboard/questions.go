@@ -141,7 +141,8 @@ func (d *Dashboard) askRemoveCampaign(v *visit) (*question, error) {
 func (d *Dashboard) askRemoveDomain(v *visit) (*question, error) {
 	domain, err := d.Domains.Get(v.ctx, v.Actor, v.Query("name"))
 	return &question{
-		Heading: "Remove this domain?", Text: "It must have no links. Its settings are lost.", Button: "Remove domain",
+		Heading: "Remove this domain?", Button: "Remove domain",
+		Text:   "It must have no links, and no fallbacks of deleted ones. Its settings are lost.",
 		Things: []thing{{Name: domain.Name}}, Back: v.With("/settings/domains/edit"),
 	}, err
 }
