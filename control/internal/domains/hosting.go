@@ -136,5 +136,5 @@ func (r *Registry) RetryCertificate(ctx context.Context, actor access.Actor, nam
 	if err := r.hosting.Certificates.Retry(ctx, d.Name); err != nil {
 		return View{}, err
 	}
-	return r.view(d, actor), actor.Record(ctx, r.db, "domain.retried", d.Name, "")
+	return r.view(d, actor), d.audited(actor).Record(ctx, r.db, "domain.retried", d.Name, "")
 }

@@ -134,7 +134,7 @@ func (r *Registry) check(ctx context.Context, actor access.Actor, d *Domain,
 	if err != nil {
 		return stored, err
 	}
-	return stored, r.safety.Check(ctx, actor.Workspace, uses...)
+	return stored, r.safety.Check(ctx, d.Workspace, uses...)
 }
 
 func association(field string, file json.RawMessage, opening byte, shape string) (json.RawMessage, error) {

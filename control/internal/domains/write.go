@@ -111,7 +111,8 @@ func (r *Registry) Create(ctx context.Context, actor access.Actor, draft Draft) 
 	if err != nil {
 		return view, problem.Invalid("name", "%v", err)
 	}
-	settings, err := r.check(ctx, actor, &Domain{Domain: wire.Domain{Name: name}}, draft.Settings)
+	wanted := &Domain{Domain: wire.Domain{Name: name}, Workspace: actor.Workspace}
+	settings, err := r.check(ctx, actor, wanted, draft.Settings)
 	if err != nil {
 		return view, err
 	}
@@ -158,6 +159,15 @@ func (d *Domain) ManagedBy(actor access.Actor) bool {
 	return actor.Has(access.Operator) || actor.Has(access.Admin) && d.Workspace == actor.Workspace && !d.Shared
 }
 
+// audited moves the operator to the workspace whose log is to show a change of the domain. A shared domain is the
+// operator's own matter.
+func (d *Domain) audited(actor access.Actor) access.Actor {
+	if !d.Shared {
+		actor.Workspace = d.Workspace
+	}
+	return actor
+}
+
 // Update changes a domain's settings through edit.
 func (r *Registry) Update(ctx context.Context, actor access.Actor, name string,
 	edit func(*Settings) error) (view View, err error) {
@@ -186,7 +196,7 @@ func (r *Registry) Update(ctx context.Context, actor access.Actor, name string,
 			return nil, cmp.Or(err, problem.Conflict("", "someone else has just changed %s; try again", d.Name))
 		}
 		view = r.view(changed[0], actor)
-		return changed, actor.Record(ctx, tx, "domain.changed", d.Name, "")
+		return changed, d.audited(actor).Record(ctx, tx, "domain.changed", d.Name, "")
 	})
 	return view, err
 }
@@ -226,7 +236,7 @@ func (r *Registry) Delete(ctx context.Context, actor access.Actor, name string) 
 			DELETE FROM cutover_codes WHERE domain_id = $1`, d.ID); err != nil {
 			return nil, err
 		}
-		return gone, actor.Record(ctx, tx, "domain.deleted", d.Name, "")
+		return gone, d.audited(actor).Record(ctx, tx, "domain.deleted", d.Name, "")
 	})
 }
 
@@ -254,7 +264,7 @@ func (r *Registry) Flush(ctx context.Context, actor access.Actor, name string) e
 		if err != nil {
 			return err
 		}
-		id, name = d.ID, d.Name
+		id, name, actor = d.ID, d.Name, d.audited(actor)
 	} else if err := actor.Need(access.Operator); err != nil {
 		return err
 	}
