@@ -172,11 +172,17 @@ func (s *Service) emit(ctx context.Context, chunk []*creation, emit func([]Resul
 	}
 	for i, r := range results {
 		results[i].Replayed = r.Err == nil && !r.Reused && chunk[i].result != chunk[i].link
-		if r.Err != nil && !problem.Is(r.Err, problem.KindInvalid) && !problem.Is(r.Err, problem.KindConflict) {
+		if r.Err != nil && !failsAlone(r.Err) {
 			return cmp.Or(emit(results[:i+1]), errOutage)
 		}
 	}
 	return emit(results)
+}
+
+// failsAlone reports an error that is about its own row, and says nothing of the next.
+func failsAlone(err error) bool {
+	return problem.Is(err, problem.KindInvalid) || problem.Is(err, problem.KindConflict) ||
+		problem.Is(err, problem.KindForbidden)
 }
 
 // inbox gathers rows into the next chunk. The taker gets whatever is there, so
