@@ -17,7 +17,7 @@ import (
 type RowError struct {
 	Line    int      `json:"line"`
 	Error   string   `json:"error"`
-	Status  int      `json:"status" doc:"What a single create would have answered. 503 ends the stream; send the request again."`
+	Status  int      `json:"status" doc:"What a single create would have answered. 401 and 503 end the stream; after 503, send the request again."`
 	Differs []string `json:"differs,omitempty" doc:"With 409: where the link that the row matches is not as it asks."`
 }
 
@@ -46,7 +46,7 @@ type bulkRequest struct {
 func (a *API) bulk(_ context.Context, actor access.Actor, in *bulkRequest) (*huma.StreamResponse, error) {
 	err := cmp.Or(problem.CheckText("Idempotency-Key", in.IdempotencyKey, 255),
 		problem.CheckText("dry_run_id", in.DryRunID, 255))
-	return streamLines(func(ctx context.Context, lines *lineReader, out io.Writer) error {
+	return a.streamLines(func(ctx context.Context, lines *lineReader, out io.Writer) error {
 		options := links.BulkOptions{IdempotencyKey: in.IdempotencyKey, Renew: in.Renew, DryRun: in.DryRun}
 		options.DryRunID = in.DryRunID
 		if in.DryRun && in.DryRunID == "" { // a run of one request

@@ -20,7 +20,7 @@ import (
 type ConversionError struct {
 	Line         int    `json:"line"`
 	Error        string `json:"error"`
-	Status       int    `json:"status" doc:"What a single request would have answered. 503 ends the stream; send the request again."`
+	Status       int    `json:"status" doc:"What a single request would have answered. 401 and 503 end the stream; after 503, send the request again."`
 	Unattributed bool   `json:"unattributed,omitempty" doc:"The line is sound, but no link can be credited with it."`
 }
 
@@ -58,7 +58,7 @@ func (a *API) recordConversion(ctx context.Context, actor access.Actor,
 func (a *API) recordConversions(_ context.Context, actor access.Actor, in *struct {
 	DryRun bool `query:"dry_run" doc:"Check every line, and store nothing. A line sees the others of its 2,000."`
 }) (*huma.StreamResponse, error) {
-	return streamLines(func(ctx context.Context, lines *lineReader, out io.Writer) error {
+	return a.streamLines(func(ctx context.Context, lines *lineReader, out io.Writer) error {
 		return a.Conversions.Bulk(ctx, actor, in.DryRun, conversions.Stream{
 			Interrupt: lines.interrupt,
 			Next: func() (conversions.Line, error) {

@@ -22,7 +22,7 @@ import (
 const maxRowBytes = 64 << 10
 
 // streamLines answers NDJSON with NDJSON, which work writes to out. Its error breaks the connection.
-func streamLines(work func(ctx context.Context, lines *lineReader, out io.Writer) error) *huma.StreamResponse {
+func (a *API) streamLines(work func(ctx context.Context, lines *lineReader, out io.Writer) error) *huma.StreamResponse {
 	return &huma.StreamResponse{Body: func(ctx huma.Context) {
 		r, w := humago.Unwrap(ctx)
 		control := http.NewResponseController(w)
@@ -40,7 +40,11 @@ func streamLines(work func(ctx context.Context, lines *lineReader, out io.Writer
 				return errors.Join(err, control.Flush())
 			})
 		})
-		lines := &lineReader{in: bufio.NewReaderSize(body, maxRowBytes+2), interrupt: body.interrupt}
+		source := &keyedBody{body: body, authenticate: func() error {
+			_, err := a.Access.Authenticate(r.Context(), gate.Bearer(r))
+			return err
+		}}
+		lines := &lineReader{in: bufio.NewReaderSize(source, maxRowBytes+2), source: source, interrupt: body.interrupt}
 		err := work(r.Context(), lines, results)
 		body.close()
 		results.Close(func() { _ = control.SetWriteDeadline(time.Now().Add(download.StallTimeout)) })
@@ -52,11 +56,28 @@ func streamLines(work func(ctx context.Context, lines *lineReader, out io.Writer
 	}}
 }
 
+// keyedBody checks the request's key again as each piece of the body is read, since a stream can outlast its key.
+type keyedBody struct {
+	body         io.Reader
+	authenticate func() error
+	refusal      error
+}
+
+func (b *keyedBody) Read(p []byte) (int, error) {
+	n, err := b.body.Read(p)
+	if n > 0 && b.refusal == nil {
+		b.refusal = b.authenticate()
+	}
+	return n, err
+}
+
 // lineReader reads NDJSON. Blank lines count as lines, and are no rows.
 type lineReader struct {
 	in        *bufio.Reader
+	source    *keyedBody
 	interrupt func() // makes a waiting next return
 	count     int
+	refused   bool
 }
 
 // line is valid until the next is read. err is why it is refused.
@@ -66,7 +87,19 @@ type line struct {
 	err    error
 }
 
+// next ends with the first line that was read after the key had stopped working, and refuses that line.
 func (r *lineReader) next() (line, error) {
+	if r.refused {
+		return line{}, io.EOF
+	}
+	l, err := r.read()
+	if r.source.refusal != nil {
+		l.err, r.refused = r.source.refusal, true
+	}
+	return l, err
+}
+
+func (r *lineReader) read() (line, error) {
 	for {
 		text, err := r.in.ReadSlice('\n')
 		r.count++
