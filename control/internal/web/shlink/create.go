@@ -15,6 +15,7 @@ import (
 	"pipit/control/internal/links/search"
 	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/safety"
+	"pipit/control/internal/web/gate"
 )
 
 // maxCandidates is how many links with the same words findIfExists looks through.
@@ -71,6 +72,9 @@ func (c *call) create(ctx context.Context, wanted *createRequest) (shortURL, err
 		return shortURL{}, err
 	}
 	if wanted.FindIfExists {
+		if err := gate.Reading.Check(c.actor); err != nil { // the answer can show a link that someone else made
+			return shortURL{}, err
+		}
 		if v, found, err := c.findExisting(ctx, draft); found || err != nil {
 			return c.show(v, err)
 		}

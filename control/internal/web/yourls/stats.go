@@ -12,6 +12,7 @@ import (
 	"pipit/control/internal/plumbing/page"
 	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/reports"
+	"pipit/control/internal/web/gate"
 	"pipit/shared/linkkey"
 )
 
@@ -44,6 +45,9 @@ func (c *call) stats(ctx context.Context) (a answer, err error) {
 		return a, err
 	}
 	if limit > 0 {
+		if err := gate.ReadingAll.Check(c.actor); err != nil { // the list shows destinations
+			return a, err
+		}
 		views, err := first(ctx, start+limit)
 		if err != nil {
 			return a, err
