@@ -8,40 +8,55 @@ import (
 	"pipit/control/internal/postgres"
 )
 
-// lineage has the keys that $1 has made in the workspace $2, or with $3 in any, and all that those have made in turn.
+// Maker says whose keys are meant, and in which workspaces.
+type Maker struct {
+	Name      string
+	Workspace int32
+	// Elsewhere adds all other workspaces but those in Except.
+	Elsewhere bool
+	Except    []int32
+}
+
+// lineage has the keys that a Maker has made, and all that those have made in turn.
 // It goes through revoked keys too, since what they made lives on.
 const lineage = `
 	WITH RECURSIVE lineage AS (
-		SELECT id FROM api_keys WHERE created_by = $1 AND (workspace_id = $2 OR $3)
+		SELECT id FROM api_keys
+		WHERE created_by = $1 AND (workspace_id = $2 OR $3 AND (workspace_id = ANY($4::integer[])) IS NOT TRUE)
 		UNION SELECT k.id FROM api_keys k JOIN lineage l ON k.created_by = 'key:' || l.id) `
 
+const working = `revoked_at IS NULL AND coalesce(expires_at > now(), true)`
+
 // KeysFrom lists the working keys that go back to a maker.
-func KeysFrom(ctx context.Context, db postgres.Querier, maker Actor) ([]Key, error) {
+func KeysFrom(ctx context.Context, db postgres.Querier, maker Maker) ([]Key, error) {
 	return postgres.Rows[Key](ctx, db, lineage+`
-		SELECT `+keyColumns+` FROM api_keys JOIN lineage USING (id)
-		WHERE revoked_at IS NULL AND coalesce(expires_at > now(), true) ORDER BY id`,
-		maker.Name, maker.Workspace, maker.Has(Operator))
+		SELECT `+keyColumns+` FROM api_keys JOIN lineage USING (id) WHERE `+working+` ORDER BY id`,
+		maker.Name, maker.Workspace, maker.Elsewhere, maker.Except)
 }
 
-// RevokeKeysFrom revokes the keys that go back to a maker, and returns the names under which all of them have acted.
-// Call Forget after the commit.
-func RevokeKeysFrom(ctx context.Context, tx pgx.Tx, actor, maker Actor) (names []string, err error) {
+// EndedKeysFrom returns the names under which a maker's revoked and expired keys have acted.
+func EndedKeysFrom(ctx context.Context, db postgres.Querier, maker Maker) ([]string, error) {
+	return postgres.Column[string](ctx, db, lineage+`
+		SELECT 'key:' || id FROM api_keys JOIN lineage USING (id) WHERE NOT (`+working+`)`,
+		maker.Name, maker.Workspace, maker.Elsewhere, maker.Except)
+}
+
+// RevokeKeysFrom revokes the keys that go back to a maker. Call Forget after the commit.
+func RevokeKeysFrom(ctx context.Context, tx pgx.Tx, actor Actor, maker Maker) error {
 	// A key that is being made by one of them is either seen here, or waits and finds its maker revoked.
 	if _, err := tx.Exec(ctx, `LOCK TABLE api_keys IN SHARE ROW EXCLUSIVE MODE`); err != nil {
-		return nil, err
+		return err
 	}
 	keys, err := KeysFrom(ctx, tx, maker)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	for _, key := range keys {
 		if err := revoke(ctx, tx, actor, key.ID); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	err = tx.QueryRow(ctx, lineage+`SELECT ARRAY(SELECT 'key:' || id FROM lineage)`,
-		maker.Name, maker.Workspace, maker.Has(Operator)).Scan(&names)
-	return names, err
+	return nil
 }
 
 // CheckUnrevoked refuses a key that was revoked in the last second, while instances still admit it. Whatever makes a

@@ -55,8 +55,21 @@ func getMember(ctx context.Context, db postgres.Querier, workspace int32, id int
 }
 
 // maker is the member as the maker of keys. An operator's are in any workspace.
-func (m Member) maker() access.Actor {
-	return access.Actor{Name: userName(m.Email), Workspace: m.WorkspaceID, Role: m.Role}
+func (m Member) maker() access.Maker {
+	return access.Maker{Name: userName(m.Email), Workspace: m.WorkspaceID, Elsewhere: m.Role == access.Operator}
+}
+
+// makerFor is maker as far as the actor reaches. For an operator that includes the workspaces in which the person has
+// no role, where a former operator's keys are.
+func (m Member) makerFor(ctx context.Context, db postgres.Querier, actor access.Actor) (access.Maker, error) {
+	maker := m.maker()
+	if maker.Elsewhere || !actor.Has(access.Operator) {
+		return maker, nil
+	}
+	err := db.QueryRow(ctx, `
+		SELECT bool_and(role <> 'operator') IS TRUE, array_agg(workspace_id) FROM memberships WHERE member_id = $1`,
+		m.ID).Scan(&maker.Elsewhere, &maker.Except)
+	return maker, err
 }
 
 // Keys lists the keys that a member has made, with those that these have made in turn.
@@ -65,7 +78,11 @@ func (s *Service) Keys(ctx context.Context, actor access.Actor, id int64) ([]acc
 	if err := cmp.Or(err, mayChange(actor, m)); err != nil {
 		return nil, err
 	}
-	return access.KeysFrom(ctx, s.db, m.maker())
+	maker, err := m.makerFor(ctx, s.db, actor)
+	if err != nil {
+		return nil, err
+	}
+	return access.KeysFrom(ctx, s.db, maker)
 }
 
 // checkGrant refuses a role that the actor may not give.
@@ -141,18 +158,31 @@ func (s *Service) change(
 }
 
 func revokeKeysOf(ctx context.Context, tx pgx.Tx, actor access.Actor, m Member) error {
-	makers, err := access.RevokeKeysFrom(ctx, tx, actor, m.maker())
+	maker, err := m.makerFor(ctx, tx, actor)
 	if err != nil {
+		return err
+	}
+	if err := access.RevokeKeysFrom(ctx, tx, actor, maker); err != nil {
+		return err
+	}
+	return withdrawFromEndedKeys(ctx, tx, maker)
+}
+
+// withdrawFromEndedKeys ends the invitations and resets that a maker's revoked and expired keys have made.
+func withdrawFromEndedKeys(ctx context.Context, tx pgx.Tx, maker access.Maker) error {
+	names, err := access.EndedKeysFrom(ctx, tx, maker)
+	if err != nil || len(names) == 0 {
 		return err
 	}
 	_, err = tx.Exec(ctx, `
 		WITH i AS (DELETE FROM invitations WHERE created_by = ANY($1))
-		DELETE FROM resets WHERE created_by = ANY($1)`, makers)
+		DELETE FROM resets WHERE created_by = ANY($1)`, names)
 	return err
 }
 
 // setRole ends the membership if the role is empty. A change withdraws the resets for the member, which a lesser
-// admin may hold; a loss of rights also the invitations and resets by them, by which they could get those back.
+// admin may hold; a loss of rights also the invitations and resets by them or by their ended keys, by which they could
+// get those back.
 func setRole(ctx context.Context, tx pgx.Tx, actor access.Actor, m Member, role access.Role) error {
 	if role == m.Role {
 		return nil
@@ -161,6 +191,9 @@ func setRole(ctx context.Context, tx pgx.Tx, actor access.Actor, m Member, role 
 	batch.Queue(`UPDATE members SET workspace_id = NULL, role = NULL WHERE id = $1`, m.ID)
 	batch.Queue(`DELETE FROM resets WHERE member_id = $1`, m.ID)
 	if !(access.Actor{Role: role}).Has(m.Role) {
+		if err := withdrawFromEndedKeys(ctx, tx, m.maker()); err != nil {
+			return err
+		}
 		batch.Queue(`
 			WITH i AS (DELETE FROM invitations WHERE created_by = $1 AND (workspace_id = $2 OR $3)
 				OR email = $4 AND workspace_id = $2)

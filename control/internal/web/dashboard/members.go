@@ -111,7 +111,11 @@ func (d *Dashboard) askAboutMember(v *visit, q question, withKeys bool) (*questi
 		if key.LastUsedAt != nil {
 			used = "used " + v.Ago(*key.LastUsedAt)
 		}
-		q.Things = append(q.Things, thing{"Key " + countText(key.ID) + ", " + key.Name,
+		name := "Key " + countText(key.ID) + ", " + key.Name
+		if key.WorkspaceID != v.Workspace {
+			name += ", in workspace " + countText(int64(key.WorkspaceID))
+		}
+		q.Things = append(q.Things, thing{name,
 			capital(string(key.Role)) + ", made by " + strings.TrimPrefix(key.CreatedBy, "user:") + ", " + used})
 	}
 	if len(keys) > 0 {
@@ -126,14 +130,22 @@ func (d *Dashboard) askRemoveMember(v *visit) (*question, error) {
 	return q, err
 }
 
-// askLowerRole asks only if the member has a key that can do more than the new role.
+// askLowerRole asks only if the member has a key that can do more than the new role. Below the operator, a role
+// can do nothing in another workspace.
 func (d *Dashboard) askLowerRole(v *visit) (*question, error) {
 	lowered := access.Actor{Role: access.Role(v.text("becomes"))}
 	q, keys, err := d.askAboutMember(v, question{
 		Heading: "Lower this member's role?", Text: "A key would give them their old rights back.",
 		Button: "Change role",
 	}, true)
-	if !slices.ContainsFunc(keys, func(k access.Key) bool { return !lowered.Has(k.Role) }) {
+	if err != nil {
+		return nil, err
+	}
+	m, err := d.Members.Get(v.ctx, v.Actor, v.id())
+	stronger := func(k access.Key) bool {
+		return !lowered.Has(k.Role) || k.WorkspaceID != v.Workspace && !lowered.Has(m.Role)
+	}
+	if !slices.ContainsFunc(keys, stronger) {
 		return nil, err
 	}
 	return q, err
