@@ -28,7 +28,7 @@ type Step int
 const (
 	Nothing   Step = iota
 	Proof          // show one of the account's second factors
-	Enrolment      // add one, since the workspace requires it
+	Enrolment      // add one, since a workspace requires it
 )
 
 // Session is a person who has signed in, in the workspace that they are looking at.
@@ -38,6 +38,9 @@ type Session struct {
 	ID, Member           int64
 	Email, WorkspaceName string
 	Owes                 Step
+	// RequiredBy names the workspace that requires a second factor, if one does. For an operator it can be any,
+	// since that role acts on all of them from wherever it is.
+	RequiredBy string
 	// Workspaces is how many the person belongs to.
 	Workspaces int
 	// BySSO is of this sign-in, and the other two of the account.
@@ -98,15 +101,16 @@ func signIn(ctx context.Context, tx pgx.Tx, a account, from Visitor, bySSO bool,
 // Resume returns a token's session. It reads the role afresh, so a change counts at once.
 func (s *Service) Resume(ctx context.Context, token string) (Session, error) {
 	var (
-		session                            Session
-		proven, hasFactor, required, stale bool
+		session                  Session
+		proven, hasFactor, stale bool
 	)
 	err := s.db.QueryRow(ctx, `
 		SELECT s.id, s.by_sso, s.proven, s.created_at > now() - $3::interval,
 			coalesce(s.seen_at < now() - interval '5 minutes', true),
 			m.id, m.email, m.password <> '', m.subject IS NOT NULL, EXISTS (SELECT FROM factors WHERE member_id = m.id),
 			(SELECT count(*) FROM memberships WHERE member_id = m.id), r.role, w.id, w.name,
-			coalesce(w.settings->>'require_second_factor' = 'true', false)
+			coalesce(CASE WHEN w.settings->>'require_second_factor' = 'true' THEN w.name WHEN r.role = 'operator' THEN
+				(SELECT min(name) FROM workspaces WHERE settings->>'require_second_factor' = 'true') END, '')
 		FROM sessions s JOIN members m ON m.id = s.member_id
 		CROSS JOIN LATERAL (
 			SELECT workspace_id, role FROM memberships WHERE member_id = m.id AND (s.by_sso OR NOT needs_sso)
@@ -115,7 +119,7 @@ func (s *Service) Resume(ctx context.Context, token string) (Session, error) {
 		WHERE s.hash = $1 AND s.expires_at > now() AND (s.by_sso OR $2)`, hashOf(token), s.Ways.Passwords, recent).
 		Scan(&session.ID, &session.BySSO, &proven, &session.Recent, &stale,
 			&session.Member, &session.Email, &session.HasPassword, &session.HasSSO, &hasFactor,
-			&session.Workspaces, &session.Role, &session.Workspace, &session.WorkspaceName, &required)
+			&session.Workspaces, &session.Role, &session.Workspace, &session.WorkspaceName, &session.RequiredBy)
 	session.Name = userName(session.Email)
 	switch {
 	case errors.Is(err, pgx.ErrNoRows), hasFactor && !proven && !session.Recent:
@@ -124,7 +128,7 @@ func (s *Service) Resume(ctx context.Context, token string) (Session, error) {
 		return Session{}, err
 	case hasFactor && !proven:
 		session.Owes, session.Role = Proof, ""
-	case required && !hasFactor:
+	case session.RequiredBy != "" && !hasFactor:
 		session.Owes, session.Role = Enrolment, ""
 	}
 	if stale {

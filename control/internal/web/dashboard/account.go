@@ -3,8 +3,10 @@ package dashboard
 import (
 	"html/template"
 	"net/http"
+	"slices"
 	"strings"
 
+	"pipit/control/internal/access"
 	"pipit/control/internal/members"
 	"pipit/control/internal/members/factors"
 	"pipit/control/internal/plumbing/httperr"
@@ -62,6 +64,10 @@ func (d *Dashboard) accountPage(v *visit, newCodes []string) (err error) {
 	}
 	if err == nil && v.Owes == members.Enrolment {
 		p.Memberships, err = d.Members.Memberships(v.ctx, v.Session)
+	}
+	operates := func(m members.Membership) bool { return m.Role == access.Operator && !m.NeedsSSO }
+	if slices.ContainsFunc(p.Memberships, operates) { // and so owes the factor in every workspace
+		p.Memberships = nil
 	}
 	return v.show(err, "account", "Your account", p)
 }
