@@ -99,6 +99,68 @@ func TestARemovedAdminsKeysGoWithThem(t *testing.T) {
 	f.refuses(err, problem.KindUnauthenticated)
 }
 
+func TestAFormerOperatorsKeysGoWhereTheyHaveNoRole(t *testing.T) {
+	f, ctx := newFixture(t, Config{}), t.Context()
+	_, ana := f.member("ana@example.com", access.Operator)
+	foreign, joined := f.workspace("foreign"), f.workspace("joined")
+	f.must(f.Accept(ctx, ana, f.invite(joined, "", access.Admin)))
+	gone, err := f.keys.CreateKey(ctx, ana.Actor, access.KeyDraft{Name: "k", WorkspaceID: foreign.Workspace})
+	f.must(err)
+	kept, err := f.keys.CreateKey(ctx, ana.Actor, access.KeyDraft{Name: "k", WorkspaceID: joined.Workspace})
+	f.must(err)
+	reaches := func(actor access.Actor, want int) {
+		t.Helper()
+		keys, err := f.Keys(ctx, actor, ana.Member)
+		if f.must(err); len(keys) != want {
+			t.Errorf("%+v reaches %+v, want %d keys", actor, keys, want)
+		}
+	}
+	reaches(access.System(joined.Workspace), 1) // she is still an operator
+	f.must(f.setRole(operator, ana.Member, access.Viewer))
+	reaches(joined, 1) // an admin sees nothing of other workspaces
+
+	f.must(f.Remove(ctx, operator, ana.Member, true))
+	_, err = f.keys.Authenticate(ctx, gone.Secret)
+	f.refuses(err, problem.KindUnauthenticated)
+	_, err = f.keys.Authenticate(ctx, kept.Secret)
+	f.must(err)
+}
+
+func TestALoweredAdminKeepsNoInvitationOfARevokedKey(t *testing.T) {
+	f, ctx := newFixture(t, Config{}), t.Context()
+	_, admin := f.member("admin@example.com", access.Admin)
+	inviteByKey := func() (access.Key, string) {
+		key, err := f.keys.CreateKey(ctx, admin.Actor, access.KeyDraft{Name: "k", Role: access.Admin})
+		f.must(err)
+		actor, err := f.keys.Authenticate(ctx, key.Secret)
+		f.must(err)
+		return key, f.invite(actor, "", access.Admin)
+	}
+	revoked, wayBack := inviteByKey()
+	_, ofKeptKey := inviteByKey()
+	f.must(f.keys.RevokeKey(ctx, operator, revoked.ID))
+	f.must(f.setRole(operator, admin.Member, access.Viewer))
+	_, err := f.Offer(ctx, wayBack)
+	f.refuses(err, problem.KindNotFound)
+	_, err = f.Offer(ctx, ofKeptKey)
+	f.must(err)
+}
+
+func TestAnOperatorOwesASecondFactorThatAnyWorkspaceRequires(t *testing.T) {
+	f, ctx := newFixture(t, Config{}), t.Context()
+	operators, _ := f.member("ana@example.com", access.Operator)
+	admins, _ := f.member("admin@example.com", access.Admin)
+	strict := f.workspace("strict")
+	_, err := f.keys.UpdateWorkspace(ctx, strict, int64(strict.Workspace), func(w *access.WorkspaceEdit) error {
+		w.RequireSecondFactor = true
+		return nil
+	})
+	if ana := f.resume(operators, err); ana.Owes != Enrolment || ana.Role != "" || ana.RequiredBy != "strict" {
+		t.Errorf("the operator's session is %+v", ana)
+	}
+	f.is(f.resume(admins, nil), 1, access.Admin)
+}
+
 func TestOnePersonInSeveralWorkspaces(t *testing.T) {
 	f, ctx := newFixture(t, Config{}), t.Context()
 	first, ana := f.member("ana@example.com", access.Admin)
