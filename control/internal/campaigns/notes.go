@@ -4,7 +4,7 @@ import "slices"
 
 // Note counts the links for which an order does less, or more, than its name says.
 type Note struct {
-	Kind    string `json:"kind" enum:"no_id,id_in_path,merged,old_page,other_rules,braces,left_disabled,refused,other_scheme,moved_already,edited_since"`
+	Kind    string `json:"kind" enum:"no_id,id_in_path,merged,old_page,other_rules,braces,left_disabled,refused,other_scheme,moved_already,edited_since,no_history"`
 	Links   int64  `json:"links"`
 	Example string `json:"example" doc:"The code of one of them."`
 	Text    string `json:"text"`
@@ -22,6 +22,7 @@ const (
 	otherScheme  = "other_scheme"
 	movedAlready = "moved_already"
 	editedSince  = "edited_since"
+	noHistory    = "no_history"
 )
 
 var noteTexts = map[string]string{
@@ -36,6 +37,7 @@ var noteTexts = map[string]string{
 	otherScheme:  "An address on the same site stays, since it has another scheme, such as http for https.",
 	movedAlready: "An address stays, since it has the new beginning already.",
 	editedSince:  "An address stays, since it has been edited after the job.",
+	noHistory:    "A deleted link's fallback stays at the new address, since no history says what it was before.",
 }
 
 // Missed reports links that a job could not change.

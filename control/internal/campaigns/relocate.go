@@ -160,10 +160,8 @@ func (u *undoing) move(l *links.Link, place, url string) (result, note string) {
 	replaced := u.replaced[l.Key]
 	settings, known := u.history[replaced]
 	switch {
-	case l.Deleted && l.Version == replaced.Version+1: // it was deleted before the job, and has no history
-		return rewriter{u.to, u.from}.rewrite(url)
 	case l.Deleted:
-		return url, ""
+		return u.moveDeleted(l, url)
 	case !known:
 		return url, editedSince
 	}
@@ -183,4 +181,16 @@ func (u *undoing) move(l *links.Link, place, url string) (result, note string) {
 		return url, editedSince
 	}
 	return before, ""
+}
+
+// moveDeleted does without a history. Only if the job was the link's last change is it sure to have written the URL.
+func (u *undoing) moveDeleted(l *links.Link, url string) (result, note string) {
+	back, note := rewriter{u.to, u.from}.rewrite(url)
+	switch {
+	case l.Version == u.replaced[l.Key].Version+1:
+		return back, note
+	case back != url:
+		return url, noHistory
+	}
+	return url, ""
 }
