@@ -33,26 +33,20 @@ func (s *Service) observe(ctx context.Context, workspace int32, some []*links.Li
 	if err != nil {
 		return err
 	}
-	seen, withheld := map[digest]*sighting{}, map[digest]bool{}
+	seen, withheld := map[digest]*sighting{}, map[digest]*sighting{}
 	for i, l := range some {
-		for _, u := range s.usesOf(l) {
-			if !guarded(l) {
-				seen[u.digest] = seen[u.digest].with(l, u, clicks[i])
-			} else if u.whole {
-				withheld[u.digest] = true
-			}
+		for _, u := range s.checkedUses(l) {
+			seen[u.digest] = seen[u.digest].with(l, u, clicks[i])
+		}
+		for _, u := range s.withheldUses(l) {
+			withheld[u.digest] = withheld[u.digest].with(l, u, 0)
 		}
 	}
 	var batch pgx.Batch
 	for _, page := range sorted(seen) {
 		seen[page].queue(&batch, workspace, survey)
 	}
-	// A guarded link's URL is not fetched for the sake of another link either.
-	batch.Queue(`
-		INSERT INTO destinations AS d (workspace_id, digest, withheld_at) SELECT $1, unnest($2::uuid[]), now()
-		ON CONFLICT (workspace_id, digest) DO UPDATE SET withheld_at = now(), state = 'unchecked', failures = 0,
-			held = false, broken_at = NULL, announced = false, walks = d.walks + 1, walked = 0,
-			walk = CASE WHEN d.state = 'broken' OR d.walk IS NOT NULL THEN '' END`, workspace, sorted(withheld))
+	queueWithheld(&batch, workspace, withheld)
 	if err := s.DB.SendBatch(ctx, &batch).Close(); err != nil {
 		return err
 	}
@@ -104,14 +98,36 @@ func (g *sighting) queue(batch *pgx.Batch, workspace int32, survey *time.Time) {
 			witness_code, witness_domain, seen_at)
 		VALUES ($1, $2, CASE WHEN $4::bigint = 0 THEN $3 ELSE '' END, $4, $5, $6, $7, $8, $9, $10, $11, now())
 		ON CONFLICT (workspace_id, digest) DO UPDATE SET
-			owner = CASE WHEN d.owner <> $4 THEN 0 ELSE $4 END,
-			url = CASE WHEN d.owner <> $4 OR $4 = 0 THEN $3 ELSE '' END,
+			owner = CASE WHEN d.seen_at IS NOT NULL AND d.owner <> $4 THEN 0 ELSE $4 END,
+			url = CASE WHEN d.seen_at IS NOT NULL AND d.owner <> $4 OR $4 = 0 THEN $3 ELSE '' END,
 			clicks = CASE WHEN $12::timestamptz IS NULL THEN greatest(d.clicks, $7)
 				WHEN d.seen_at >= $12 THEN d.clicks + $7 ELSE $7 END,
 			host = $5, is_fallback = d.is_fallback OR $6, oldest = least(d.oldest, $8), newest = greatest(d.newest, $9),
 			witness_code = $10, witness_domain = $11, seen_at = now()`,
 		workspace, g.digest, g.url, g.owner, g.host, g.fallback, g.clicks, g.oldest, g.newest,
 		g.witness.Code, g.witness.Domain, survey)
+}
+
+// queueWithheld keeps guarded links' URLs from being fetched for the sake of other links. Until such another link is
+// seen, the owner and the witness are the guarded links', by which Erase finds the row.
+func queueWithheld(batch *pgx.Batch, workspace int32, withheld map[digest]*sighting) {
+	pages := sorted(withheld)
+	owners, witnesses := make([]int64, len(pages)), make([]linkkey.Key, len(pages))
+	for i, page := range pages {
+		owners[i], witnesses[i] = withheld[page].owner, withheld[page].witness
+	}
+	codes, domains := linkkey.Columns(witnesses)
+	batch.Queue(`
+		INSERT INTO destinations AS d (workspace_id, withheld_at, digest, owner, witness_code, witness_domain)
+		SELECT $1, now(), * FROM unnest($2::uuid[], $3::bigint[], $4::text[], $5::integer[])
+		ON CONFLICT (workspace_id, digest) DO UPDATE SET withheld_at = now(), state = 'unchecked', failures = 0,
+			held = false, broken_at = NULL, announced = false, walks = d.walks + 1, walked = 0,
+			walk = CASE WHEN d.state = 'broken' OR d.walk IS NOT NULL THEN '' END,
+			owner = CASE WHEN d.seen_at IS NOT NULL THEN d.owner
+				WHEN d.owner <> excluded.owner THEN 0 ELSE excluded.owner END,
+			witness_code = coalesce(d.witness_code, excluded.witness_code),
+			witness_domain = coalesce(d.witness_domain, excluded.witness_domain)`,
+		workspace, pages, owners, codes, domains)
 }
 
 // Erase forgets the pages that only the people's links led to, of which a checksum was kept.

@@ -24,6 +24,8 @@ type target struct {
 	url, host string
 	// whole says that nothing was stripped, and exact that visitors ask for no more than that either.
 	whole, exact bool
+	// wholePath says that at most the query was stripped.
+	wholePath bool
 	// owner, unless it is 0, stands for the one recipient whose own page this may be. It is fetched only once another
 	// link has shown that it is not.
 	owner int64
@@ -51,13 +53,21 @@ func pageOf(l *links.Link, u destination.URL) (t target, ok bool) {
 	if path == u.Path && l.ExternalID == "" && sharedQuery.MatchString(u.Query) {
 		t.url, t.whole = t.url+"?"+u.Query, true
 	}
-	t.exact = t.whole && !l.ForwardPath
+	t.exact, t.wholePath = t.whole && !l.ForwardPath, path == u.Path
 	if l.ExternalID != "" && path == u.Path && path != "/" && !hasID(behaviour.Decode([]byte(u.Query))) {
-		t.owner = 1 + int64(crc32.ChecksumIEEE([]byte(l.ExternalID+t.url)))
+		t.owner = ownerOf(l, t.url)
 	}
 	sum := sha256.Sum256([]byte(t.url))
 	t.digest = digest(sum[:])
 	return t, true
+}
+
+// ownerOf stands for a link's recipient at one URL. It is 0 if the link has none.
+func ownerOf(l *links.Link, url string) int64 {
+	if l.ExternalID == "" {
+		return 0
+	}
+	return 1 + int64(crc32.ChecksumIEEE([]byte(l.ExternalID+url)))
 }
 
 var (
@@ -104,11 +114,8 @@ type use struct {
 	fallback bool
 }
 
-// usesOf lists what matters to a link's visitors and has a page. It has none for a link that has ended.
-func (s *Service) usesOf(l *links.Link) (uses []use) {
-	if !live(l) {
-		return nil
-	}
+// usesOf lists what matters to a link's visitors and has a page, which is stripped as for the link reader.
+func (s *Service) usesOf(l, reader *links.Link) (uses []use) {
 	addresses := l.Targets()
 	targets := len(addresses)
 	if l.Failover {
@@ -116,7 +123,7 @@ func (s *Service) usesOf(l *links.Link) (uses []use) {
 	}
 	for i, address := range addresses {
 		u, _ := destination.Parse(address) // it has been checked
-		if t, ok := pageOf(l, u); ok && s.Domains.Serving(u) == nil {
+		if t, ok := pageOf(reader, u); ok && s.Domains.Serving(u) == nil {
 			uses = append(uses, use{t, address, i == targets})
 		}
 	}
@@ -132,10 +139,24 @@ func live(l *links.Link) bool {
 // guarded reports a link whose destinations no program may visit.
 func guarded(l *links.Link) bool { return l.PasswordHash != "" || l.MaxClicks > 0 || l.ConfirmPage }
 
-// checkedUses is usesOf for a link that is not guarded.
+// checkedUses lists what is fetched for a link. That is nothing if it is guarded, or has ended.
 func (s *Service) checkedUses(l *links.Link) []use {
-	if guarded(l) {
+	if guarded(l) || !live(l) {
 		return nil
 	}
-	return s.usesOf(l)
+	return s.usesOf(l, l)
+}
+
+// withheldUses lists the URLs of a guarded link, ended or not, that would be fetched whole for some other link.
+func (s *Service) withheldUses(l *links.Link) (uses []use) {
+	if !guarded(l) {
+		return nil
+	}
+	for _, u := range s.usesOf(l, &links.Link{}) { // least is stripped for a link with no labels
+		if u.whole {
+			u.owner = ownerOf(l, u.url)
+			uses = append(uses, u)
+		}
+	}
+	return uses
 }

@@ -53,10 +53,10 @@ func (known findings) broken(uses []use) (digest, bool) {
 func (known findings) failedOver(l *links.Link, uses []use) (urls []string) {
 	for _, u := range uses {
 		switch f := known[u.digest]; {
-		case !l.Failover || !u.exact:
-		case u.fallback && (f.State == links.HealthBroken || f.Failing && l.FailedOver == nil):
+		case !l.Failover:
+		case u.fallback && u.wholePath && (f.State == links.HealthBroken || f.Failing && l.FailedOver == nil):
 			return nil
-		case !u.fallback && f.State == links.HealthBroken && !f.Held:
+		case !u.fallback && u.exact && f.State == links.HealthBroken && !f.Held:
 			urls = append(urls, u.address)
 		}
 	}
