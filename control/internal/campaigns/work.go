@@ -176,6 +176,7 @@ type effect struct {
 
 func (o *Order) apply(l *links.Link) (e effect, err error) {
 	e.Code, e.From = l.Spelled(), l.URL
+	before := l.Settings
 	switch o.Action {
 	case "disable":
 		l.Paused = l.Paused || !l.Disabled
@@ -199,5 +200,11 @@ func (o *Order) apply(l *links.Link) (e effect, err error) {
 		e.notes, err = o.retarget(l)
 	}
 	e.To = l.URL
+	if o.Action == "track" || e.To != e.From {
+		if refusal := l.CheckTracking(); refusal != nil {
+			l.Settings, e.notes = before, nil
+			e.refuse(refusal)
+		}
+	}
 	return e, err
 }
