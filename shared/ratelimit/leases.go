@@ -71,6 +71,16 @@ func (ls *Leases) Take(ctx context.Context, name string, rate Rate) Result {
 	return result
 }
 
+// Refund gives back to all processes a request that turned out not to count. Its window must still be open.
+func (ls *Leases) Refund(ctx context.Context, name string, rate Rate) {
+	result := ls.limiter.add(ctx, name, rate, -1)
+	ls.mu.Lock()
+	defer ls.mu.Unlock()
+	if l := ls.held[leaseKey{name, rate}]; l != nil {
+		l.elsewhere, l.refusedUntil = result.Remaining, time.Time{}
+	}
+}
+
 // Spent reports whether this process has seen the named window run out, and how long that lasts.
 func (ls *Leases) Spent(name string, rate Rate) (Result, bool) {
 	ls.mu.Lock()

@@ -109,23 +109,41 @@ func (h *Handler) route(v *visit, e *resolve.Entry, b *behaviour.Behaviour, rest
 	if guarded && v.IsPost() && b.TakesForm() || v.sendsPassword() {
 		status = fasthttp.StatusSeeOther // a 307 would send the password on to the destination
 	}
-	if b.RateLimit != nil && v.verifies == 0 {
-		rate := ratelimit.Rate{Limit: b.RateLimit.Requests, Window: time.Duration(b.RateLimit.Seconds) * time.Second}
-		if taken := h.Limits.Take(context.Background(), "link:"+e.Key.String(), rate); !taken.Allowed {
-			h.later(v, e, a, pages.Busy, taken.ResetSeconds())
-			return true
-		}
+	// The rate limit comes first, so that no click is spent on a visitor whom it refuses.
+	refund, allowed := h.takeTurn(v, e, b, a)
+	if !allowed {
+		return true
 	}
 	var verdict wire.Verdict
 	if b.Guarded() {
 		verdict = h.askControl(v, e, a)
 		if verdict.Result != wire.Admitted {
+			refund()
 			return verdict.Result != wire.Changed
 		}
 	}
-	h.lead(v, status, location, func() string { return b.WithoutApp(e.URL, text(rule), rest, v.query) })
+	h.lead(v, status, location, func() string { return h.withoutApp(v, e, b, rest, rule) })
 	if h.firstArrival(e, a, verdict) {
 		h.record(&v.Incoming, e, rule)
 	}
 	return true
+}
+
+// takeTurn counts a visitor against the link's rate limit, or tells them to wait. refund takes the count back.
+func (h *Handler) takeTurn(v *visit, e *resolve.Entry, b *behaviour.Behaviour, a attempt) (refund func(), ok bool) {
+	if b.RateLimit == nil || v.verifies != 0 {
+		return func() {}, true
+	}
+	name, began := "link:"+e.Key.String(), time.Now()
+	rate := ratelimit.Rate{Limit: b.RateLimit.Requests, Window: time.Duration(b.RateLimit.Seconds) * time.Second}
+	taken := h.Limits.Take(context.Background(), name, rate)
+	if !taken.Allowed {
+		h.later(v, e, a, pages.Busy, taken.ResetSeconds())
+		return nil, false
+	}
+	return func() {
+		if time.Since(began) < taken.Reset { // or the next window would allow one too many
+			h.Limits.Refund(context.Background(), name, rate)
+		}
+	}, true
 }

@@ -30,3 +30,12 @@ func (h *Handler) lead(v *visit, status int, location []byte, withoutApp func() 
 	// Control has refused the schemes that run code.
 	h.page(v, pages.App, pages.Data{AppURL: template.URL(location), FallbackURL: template.URL(withoutApp())})
 }
+
+// withoutApp returns where the page falls back to. The link's own URL gets the click's ID there too.
+func (h *Handler) withoutApp(v *visit, e *resolve.Entry, b *behaviour.Behaviour, rest string, rule []byte) string {
+	page := b.WithoutApp(e.URL, text(rule), rest, v.query)
+	if b.TrackConversions && page == text(b.AppendLocation(nil, e.URL, rest, v.query)) {
+		return string(h.withClickID(&v.Incoming, e, bytesOf(page), rule))
+	}
+	return page
+}
