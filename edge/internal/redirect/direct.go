@@ -10,6 +10,7 @@ import (
 
 	"pipit/edge/internal/resolve"
 	"pipit/shared/behaviour"
+	"pipit/shared/clickid"
 	"pipit/shared/wire"
 )
 
@@ -38,6 +39,9 @@ type Incoming struct {
 	// verifies is the workspace whose links this request checks, or 0 for a visitor.
 	verifies int32
 	began    time.Time // of a request that is timed
+	// previews says that the visitor only looks at the link, which is no click.
+	previews bool
+	serial   clickid.Serial // of the click's ID, once it has one
 
 	// Of Fetch.
 	then     func()

@@ -27,6 +27,7 @@ var (
 // preview shows where a link takes this visitor, and takes a report of it.
 func (h *Handler) preview(v *visit, e *resolve.Entry) {
 	h.Guard.Hit(v.addr)
+	v.previews = true
 	b, now := cmp.Or(e.Behaviour, &plainBehaviour), time.Now()
 	data := pages.Data{Short: v.domain.Name + "/" + e.Key.Code, Destination: e.URL, Varies: len(b.Rules) > 0}
 	if e.State == wire.Gone || b.Expired(now) {

@@ -10,14 +10,20 @@ import (
 	"pipit/shared/clickid"
 )
 
-// withClickID adds a click ID to the destination of a person. An edge that has never been given the key redirects
-// without one.
+// withClickID adds a click ID to a destination of a person, the same to each in one visit. An edge that has never
+// been given the key redirects without one.
 func (h *Handler) withClickID(in *Incoming, e *resolve.Entry, location, rule []byte) []byte {
 	signer := h.Feed.Signer()
-	if signer == nil || in.verifies != 0 || automatic(in.header) != 0 || h.bots.has(in.header.UserAgent()) {
+	if signer == nil || in.verifies != 0 || in.previews {
 		return location
 	}
-	click := clickid.Click{Serial: clickid.NewSerial(in.Now), Link: e.Key, Rule: rule}
+	if automatic(in.header) != 0 || h.bots.has(in.header.UserAgent()) {
+		return location
+	}
+	if in.serial == 0 {
+		in.serial = clickid.NewSerial(in.Now)
+	}
+	click := clickid.Click{Serial: in.serial, Link: e.Key, Rule: rule}
 	if len(in.query) > 0 {
 		click.Source, _ = behaviour.Parameter(in.query, "utm_source")
 		click.QR = behaviour.FromQR(in.query)
