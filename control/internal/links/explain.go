@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/jackc/pgx/v5"
 
@@ -22,7 +23,7 @@ import (
 
 // Visit describes a visitor to Explain.
 type Visit struct {
-	Country   string     `json:"country,omitempty" maxLength:"2" doc:"Looked up from address unless set."`
+	Country   string     `json:"country,omitempty" maxLength:"7" doc:"Two letters, or unknown. Looked up from address unless set."`
 	Address   string     `json:"address,omitempty" doc:"With user_agent, it decides the variant of a split."`
 	UserAgent string     `json:"user_agent,omitempty"`
 	Language  string     `json:"language,omitempty" doc:"As in Accept-Language."`
@@ -58,9 +59,15 @@ func (s *Service) Explain(
 	if err != nil {
 		return e, problem.Invalid("address", "is not an IP address")
 	}
+	country := cmp.Or(behaviour.CountryCode(visit.Country), places.Lookup(addr.Unmap()).Country)
+	if country == agent.Unknown {
+		country = ""
+	}
+	if utf8.RuneCountInString(country) > 2 {
+		return e, problem.Invalid("country", "must be two letters, such as DE, or %s", agent.Unknown)
+	}
 	v := behaviour.Visitor{
-		Now: *cmp.Or(visit.At, new(time.Now())), Addr: addr.Unmap(),
-		Country:   []byte(cmp.Or(behaviour.CountryCode(visit.Country), places.Lookup(addr.Unmap()).Country)),
+		Now: *cmp.Or(visit.At, new(time.Now())), Addr: addr.Unmap(), Country: []byte(country),
 		UserAgent: []byte(visit.UserAgent), AcceptLanguage: []byte(visit.Language),
 		Query: []byte(strings.TrimPrefix(visit.Query, "?")),
 	}
