@@ -21,6 +21,17 @@ func (o *Options) AppendLocation(dst []byte, destination, rest string, query []b
 	if rest == "" && len(query) == 0 {
 		return append(dst, destination...)
 	}
+	return o.appendJoined(dst, destination, rest, query, QRMarker)
+}
+
+// AddQuery gives a destination those parameters of another URL's query that it lacks.
+func AddQuery(destination, query string) string {
+	var plain Options
+	return string(plain.appendJoined(nil, destination, "", []byte(query), ""))
+}
+
+// appendJoined leaves the pair called dropped out of the query.
+func (o *Options) appendJoined(dst []byte, destination, rest string, query []byte, dropped string) []byte {
 	head, fragment := cutBefore(destination, '#')
 	path, own := cutBefore(head, '?')
 	if rest != "" {
@@ -38,7 +49,7 @@ func (o *Options) AppendLocation(dst []byte, destination, rest string, query []b
 	for len(query) > 0 {
 		var pair, name []byte
 		pair, name, _, query = nextPair(query)
-		if len(pair) == 0 || string(pair) == QRMarker {
+		if len(pair) == 0 || string(pair) == dropped {
 			continue
 		}
 		if o.TrackConversions && decodesTo(name, ClickIDParameter) { // the edge adds this click's own

@@ -60,8 +60,7 @@ func (o *Order) retarget(l *links.Link) (notes []string, err error) {
 		head, _, _ := strings.Cut(l.URL, "#")
 		_, query, _ = strings.Cut(head, "?")
 	}
-	forward := behaviour.Options{ForwardQuery: true}
-	u, err := destination.Parse(string(forward.AppendLocation(nil, target, "", []byte(query))))
+	u, err := destination.Parse(behaviour.AddQuery(target, query))
 	switch {
 	case err != nil:
 		return nil, problem.Invalid("url", "for %s it %v", l.Spelled(), err)

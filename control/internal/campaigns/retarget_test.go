@@ -24,6 +24,7 @@ func TestRetarget(t *testing.T) {
 		{from: "/old", id: "a b/&", to: "/v?u={ ID }&c={code}", want: "/v?u=a%20b%2F%26&c=sale"},
 		{from: "/old", id: "7", to: "/ä/{external_id}", want: "/%C3%A4/7"},
 		{from: "/old?u=1&x=2", id: "7", to: "/v?u={id}", keepQuery: true, want: "/v?u=7&x=2"},
+		{from: "/old?qr=1&a=2", to: "/v", keepQuery: true, want: "/v?qr=1&a=2"},
 		{from: "/old", to: "/v/{id}", note: noID},
 		{from: "/old", id: "..", to: "/v/{id}", note: noID},
 		{from: "/u/a%20b.html", id: "a b", to: "/v", keepQuery: true, note: idInPath},
