@@ -73,6 +73,13 @@ func (s *Service) Recall(ctx context.Context, a *wire.Admission) (wire.Link, err
 	if err != nil || l == nil {
 		return wire.Link{}, cmp.Or(err, links.ErrNoLink)
 	}
+	holds, err := links.Holds(ctx, s.db)
+	if err != nil {
+		return wire.Link{}, err
+	}
+	for _, h := range holds {
+		h.Apply(l)
+	}
 	l.Spent = 0 // whatever else has ended it still does
 	return l.ForEdge(wire.Stamp{}), nil
 }
