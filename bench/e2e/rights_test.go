@@ -19,7 +19,7 @@ func TestRightsHaveBounds(t *testing.T) {
 		"a row beyond a key's limits fails alone":       rowBeyondKeyLimitsFailsAlone,
 		"a bulk stream ends with its key":               bulkStreamEndsWithItsKey,
 		"adapters show links only with read_links":      adaptersShowLinksOnlyWithReadLinks,
-		"a domain with fallbacks is not removed":        domainWithFallbacksIsNotRemoved,
+		"a domain takes its fallbacks with it":          domainTakesItsFallbacksWithIt,
 		"the operator edits a domain in its workspace":  operatorEditsDomainInItsWorkspace,
 		"a lowered operator keeps no key of any tenant": loweredOperatorKeepsNoTenantKey,
 	} {
@@ -94,18 +94,23 @@ func adaptersShowLinksOnlyWithReadLinks(t *testing.T, s *stack.Stack) {
 	wantWords(t, yourls("10", "read_stats", "read_links").Body, "secret")
 }
 
-func domainWithFallbacksIsNotRemoved(t *testing.T, s *stack.Stack) {
+func domainTakesItsFallbacksWithIt(t *testing.T, s *stack.Stack) {
 	w := newTenant(t, s)
 	const host = "sold.example"
 	st.Call[st.Object](t, w.Client, "POST", "/v1/domains", st.Object{"name": host})
 	st.Create(t, w.Client,
 		st.Object{"url": "https://example.com/", "domain": host, "code": "sale", "fallback_url": secretURL})
 	st.Call[st.Object](t, w.Client, "DELETE", "/v1/links/sale?domain="+host, nil)
-	refused := st.Do(t, w.Client, "DELETE", "/v1/domains/"+host, nil)
-	wantStatus(t, refused, 409)
-	wantWords(t, refused.Body, "sale")
-	st.Call[st.Object](t, w.Client, "DELETE", "/v1/links/sale?keep_fallback=false&domain="+host, nil)
+	st.Create(t, w.Client, st.Object{"url": "https://example.com/", "domain": host, "code": "last"})
+	wantStatus(t, st.Do(t, w.Client, "DELETE", "/v1/domains/"+host, nil), 409)
+	st.Settle(t, s)
+	wantRedirect(t, st.Visit(t, s.Edges[0], "/sale", "Host", host), secretURL)
+
+	st.Call[st.Object](t, w.Client, "DELETE", "/v1/links/last?domain="+host, nil)
 	wantStatus(t, st.Do(t, w.Client, "DELETE", "/v1/domains/"+host, nil), 204)
+	st.Call[st.Object](t, newTenant(t, s).Client, "POST", "/v1/domains", st.Object{"name": host})
+	st.Settle(t, s)
+	wantHidden(t, st.Visit(t, s.Edges[0], "/sale", "Host", host), 410)
 }
 
 func operatorEditsDomainInItsWorkspace(t *testing.T, s *stack.Stack) {

@@ -14,6 +14,7 @@ import (
 	"pipit/control/internal/plumbing/etag"
 	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/postgres"
+	"pipit/shared/linkkey"
 	"pipit/shared/wire"
 )
 
@@ -247,13 +248,17 @@ func (d *Domain) checkUnused(ctx context.Context, tx pgx.Tx) error {
 	if used || err != nil {
 		return cmp.Or(err, problem.Conflict("", "%s still has links; delete them first", d.Name))
 	}
-	code, err := linkdb.FallbackOnDomain(ctx, tx, d.ID)
-	if code == "" || err != nil {
+	keys, err := linkdb.FallbacksOnDomain(ctx, tx, d.ID)
+	if len(keys) == 0 || err != nil {
 		return err
 	}
-	return problem.Conflict("", "%s still has deleted links with a fallback, such as %q; end those first, under "+
-		"Links → Deleted links that still redirect, or with pipit links delete --drop-fallback", d.Name, code)
+	return FallbacksError(keys)
 }
+
+// FallbacksError names deleted links whose fallbacks must end before their domain can be removed.
+type FallbacksError []linkkey.Key
+
+func (FallbacksError) Error() string { return "the domain still has deleted links with a fallback" }
 
 // Flush makes edges distrust all that they and Redis hold of a domain, or of
 // every domain if name is empty.

@@ -1,9 +1,10 @@
-// Package offboarding removes a workspace that has been emptied.
+// Package offboarding removes a workspace or a domain that has been emptied.
 package offboarding
 
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -72,4 +73,23 @@ func (s *Service) checkEmpty(ctx context.Context, actor access.Actor) error {
 	}
 	slices.Sort(left)
 	return problem.Conflict("", "the workspace still has %s; remove those first", strings.Join(left, ", "))
+}
+
+// RemoveDomain also ends the fallbacks of its deleted links, which would else redirect for the name's next owner.
+func (s *Service) RemoveDomain(ctx context.Context, actor access.Actor, name string) error {
+	end := func(l *links.Link) error {
+		l.Tombstone(false)
+		return nil
+	}
+	for {
+		err := s.Domains.Delete(ctx, actor, name)
+		left, only := errors.AsType[domains.FallbacksError](err)
+		if !only {
+			return err
+		}
+		_, err = s.Links.Apply(ctx, links.Change{Actor: actor, Action: "link.deleted", Keys: left, Edit: end})
+		if err != nil {
+			return err
+		}
+	}
 }

@@ -23,13 +23,11 @@ func AnyOnDomain(ctx context.Context, db postgres.Querier, domain uint32) (bool,
 		`SELECT EXISTS (SELECT 1 FROM links WHERE domain_id = $1 AND NOT deleted)`, domain)
 }
 
-// FallbackOnDomain returns the code of one of a domain's deleted links that keep a fallback, or "" if none does.
+// FallbacksOnDomain returns some of a domain's deleted links that keep a fallback.
 // A blocked one counts, since it can be released.
-func FallbackOnDomain(ctx context.Context, db postgres.Querier, domain uint32) (string, error) {
-	code, err := postgres.Value[string](ctx, db, `
-		SELECT code FROM links WHERE domain_id = $1 AND deleted AND options->>'fallback_url' IS NOT NULL LIMIT 1`,
-		domain)
-	return code, postgres.IfNone(err, nil)
+func FallbacksOnDomain(ctx context.Context, db postgres.Querier, domain uint32) ([]linkkey.Key, error) {
+	return postgres.Rows[linkkey.Key](ctx, db, `SELECT domain_id, code FROM links
+		WHERE domain_id = $1 AND deleted AND options->>'fallback_url' IS NOT NULL LIMIT 5000`, domain)
 }
 
 // AnyInCampaign reports whether a campaign has a link.

@@ -45,7 +45,7 @@ func (a *API) domainRoutes() {
 			return a.Domains.Update(ctx, actor, in.Name, patchDomain(in.RawBody))
 		})
 	remove[Named](a, admin("DELETE /v1/domains/{name}", "deleteDomain", "Remove a domain that has no links"),
-		a.Domains.Delete)
+		a.Offboarding.RemoveDomain)
 	handle(a, viewer("GET /v1/domains/{name}/codes", "getNextCodes",
 		"Say how long a domain's next generated codes will be"), at[Named](a.Links.NextCodes))
 	handle(a, admin("GET /v1/domains/{name}/unknown", "listUnknownCodes", "List the 100 most requested unknown codes"),

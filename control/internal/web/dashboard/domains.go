@@ -39,7 +39,7 @@ func (d *Dashboard) domainRoutes() {
 		return v.finish(err, v.With("/settings/domains/edit"), "The next try is as soon as the authority allows.")
 	}, d.domainPage)
 	d.action("/settings/domains/delete", access.Admin, func(v *visit) error {
-		err := d.Domains.Delete(v.ctx, v.Actor, v.Query("name"))
+		err := d.Offboarding.RemoveDomain(v.ctx, v.Actor, v.Query("name"))
 		return v.finish(err, "/settings/domains", "The domain is removed.")
 	}, d.domainPage)
 }

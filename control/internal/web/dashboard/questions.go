@@ -142,7 +142,7 @@ func (d *Dashboard) askRemoveDomain(v *visit) (*question, error) {
 	domain, err := d.Domains.Get(v.ctx, v.Actor, v.Query("name"))
 	return &question{
 		Heading: "Remove this domain?", Button: "Remove domain",
-		Text:   "It must have no links, and no fallbacks of deleted ones. Its settings are lost.",
+		Text:   "It must have no links. Its settings, and the fallbacks of its deleted links, are lost.",
 		Things: []thing{{Name: domain.Name}}, Back: v.With("/settings/domains/edit"),
 	}, err
 }
