@@ -95,7 +95,7 @@ func readResult(lines *json.Decoder) (r Result, err error) {
 		return r, err
 	}
 	r.Refusal = &Error{Status: refused.Status, Detail: refused.Error}
-	if refused.Status >= http.StatusInternalServerError {
+	if refused.Status >= http.StatusInternalServerError || refused.Status == http.StatusUnauthorized {
 		return r, r.Refusal
 	}
 	return r, nil

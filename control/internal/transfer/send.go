@@ -155,6 +155,8 @@ func (s *sender) deliver(ctx context.Context, b batch) error {
 			switch {
 			case result.Status >= http.StatusInternalServerError:
 				return problem.Unavailable(nil, result.Error)
+			case result.Status == http.StatusUnauthorized:
+				return problem.Unauthenticated(result.Error)
 			case seen <= answered:
 				return nil
 			case len(waiting) == 0:

@@ -43,7 +43,7 @@ func (c *Client) RecordConversions(
 		if err := decoder.Decode(&line); err != nil {
 			return nil, fmt.Errorf("the server's answer broke off: %w", err)
 		}
-		if line.Status >= http.StatusInternalServerError {
+		if line.Status >= http.StatusInternalServerError || line.Status == http.StatusUnauthorized {
 			return nil, &pipit.Error{Status: line.Status, Detail: line.Error}
 		}
 		answers[i] = line.Answer
