@@ -37,6 +37,9 @@ func (s *Service) erase(ctx context.Context, j *job) error {
 	return nil
 }
 
+// shortestSought keeps a campaign whose IDs count from 1 from clearing every job that has a number in its URL.
+const shortestSought = 7
+
 // eraseFreeText comes first, since an upload or a job that is running would write the people's links anew.
 func (s *Service) eraseFreeText(ctx context.Context, j *job) error {
 	if j.Rounds > 0 && j.Campaign == "" { // only a campaign has other people in each round
@@ -60,7 +63,8 @@ func (s *Service) eraseFreeText(ctx context.Context, j *job) error {
 		if err != nil {
 			return err
 		}
-		names = func(text string) bool { return erased.Names(text, isID) }
+		isLongID := func(id string) bool { return len(id) >= shortestSought && isID(id) }
+		names = func(text string) bool { return erased.Names(text, isLongID) }
 	}
 	if err := s.Campaigns.RedactJobs(ctx, &j.People, names); err != nil {
 		return err
