@@ -22,7 +22,8 @@ func TestAmountsAsPeopleWriteThem(t *testing.T) {
 		{"1,234.567", "KWD", 0, "1234567 KWD"}, {"0.250", "KWD", 0, "250 KWD"}, {"1.234", "KWD", '.', "1234 KWD"},
 		{"12.5000", "EUR", 0, "1250 EUR"}, {"1.234.567", "EUR", 0, "123456700 EUR"}, {"1,234", "€", '.', "123400 EUR"},
 		{"-€5", "", 0, "-500 EUR"}, {"(5.00)", "USD", 0, "-500 USD"}, {"5,00- €", "", 0, "-500 EUR"},
-		{"1990", "HUF", 0, "199000 HUF"},
+		{"1990", "HUF", 0, "199000 HUF"}, {"Fr.-50.00", "CHF", 0, "-5000 CHF"}, {"kr.-50,-", "DKK", 0, "-5000 DKK"},
+		{"Fr. 50.--", "CHF", 0, "5000 CHF"}, {"50,- €", "", 0, "5000 EUR"}, {"5.-50", "EUR", 0, "not an amount"},
 
 		{"$1,234.50", "", 0, "which currency"}, {"12.50", "", 0, "which currency"}, {"¥100", "", 0, "which currency"},
 		{"1.234", "EUR", 0, "thousands or decimals"}, {"1,234", "KWD", 0, "thousands or decimals"},

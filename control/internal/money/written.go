@@ -36,8 +36,9 @@ var (
 	writtenForm = regexp.MustCompile(`^([-+]?) ?([^\d()+-]*?) ?([-+]?)([.,]?\d(?:[\d., ']*\d)?)(-?) ?([^\d()+-]*)$`)
 	// Thousands are grouped by threes, or in India by twos before the last three.
 	wholeForm = regexp.MustCompile(`^(?:\d*|[1-9]\d{0,2}(?:'\d{3})+|[1-9]\d?(?:'\d\d)+'\d{3})$`)
-	// Swiss and German prices end in a dash where they have no cents.
-	spellings  = strings.NewReplacer("−", "-", "’", "'", ".-", "", ",-", "", ".–", "", ",–", "", "円", "JPY")
+	// Swiss and German prices end in a dash where they have no cents. Before a digit, a dash is a minus.
+	noCents    = regexp.MustCompile(`[.,][-–]+(\D*)$`)
+	spellings  = strings.NewReplacer("−", "-", "’", "'", "円", "JPY")
 	groupMarks = strings.NewReplacer(".", "'", ",", "'")
 )
 
@@ -45,6 +46,7 @@ var (
 // any; a symbol that contradicts it is refused.
 func Read(text, stated string) (Written, error) {
 	clean := spellings.Replace(strings.Join(strings.Fields(norm.NFKC.String(text)), " "))
+	clean = noCents.ReplaceAllString(clean, "$1")
 	inner, opened := strings.CutPrefix(clean, "(")
 	inner, closed := strings.CutSuffix(inner, ")")
 	m := writtenForm.FindStringSubmatch(inner)
