@@ -148,8 +148,10 @@ func timeOf(at int64) *time.Time {
 	return new(time.UnixMilli(at).UTC())
 }
 
+// addConversions adds what the links have earned in this campaign, as their clicks are those counted under it.
 func (r *reader) addConversions(ctx context.Context, rows []row) error {
-	totals, err := r.Conversions.OfLinks(ctx, r.actor.Workspace, keysOf(rows))
+	campaign := analytics.Scope{Workspace: r.actor.Workspace, Campaign: r.label}
+	totals, err := r.Conversions.OfLinksIn(ctx, analytics.Query{Scope: campaign}, keysOf(rows))
 	if err != nil {
 		return err
 	}
