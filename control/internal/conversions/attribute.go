@@ -168,7 +168,7 @@ func (j *job) offerRecipient(ctx context.Context, it *item, theirs []*links.Link
 }
 
 // lastClick returns the last day within the item's window on which a person opened the link, or else when the link
-// was made.
+// was made. A visit that may be a scanner's does not count.
 func (j *job) lastClick(ctx context.Context, it *item, l *links.Link) (time.Time, error) {
 	from := it.at.Add(-j.window)
 	stats, err := j.clicks.Stats(ctx, analytics.Query{
@@ -178,7 +178,7 @@ func (j *job) lastClick(ctx context.Context, it *item, l *links.Link) (time.Time
 		return l.CreatedAt, err
 	}
 	for _, point := range slices.Backward(stats.Series) {
-		if point.Clicks > 0 {
+		if point.Clicks > point.Suspected {
 			return slices.MaxFunc([]time.Time{point.Start, from}, time.Time.Compare), nil
 		}
 	}
