@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+
 	"pipit/control/internal/analytics"
 	"pipit/control/internal/links"
 	"pipit/control/internal/plumbing/problem"
@@ -102,6 +104,7 @@ func (j *job) attributeByClick(ctx context.Context) error {
 	return nil
 }
 
+// attributeByRecipient also prepares for the items that are left to offerCustomer.
 func (j *job) attributeByRecipient(ctx context.Context) error {
 	byCampaign := map[string][]*item{}
 	for _, it := range j.items {
@@ -123,7 +126,7 @@ func (j *job) attributeByRecipient(ctx context.Context) error {
 			}
 		}
 	}
-	return nil
+	return j.loadCustomersLinks(ctx)
 }
 
 // recipients returns the links that the items' recipients have in a campaign, newest first.
@@ -185,7 +188,56 @@ func (j *job) lastClick(ctx context.Context, it *item, l *links.Link) (time.Time
 	return l.CreatedAt, nil
 }
 
-// offerCustomer takes the latest of a customer's ties that is not after the conversion.
+// loadCustomersLinks reads the links to which the remaining items' customers are tied, and their campaigns' labels.
+// It comes before the transaction, which must not wait for a second connection.
+func (j *job) loadCustomersLinks(ctx context.Context) error {
+	var customers []string
+	for _, it := range j.items {
+		if it.wantsOrigin() && it.CustomerID != "" {
+			customers = append(customers, it.CustomerID)
+		}
+	}
+	if len(customers) == 0 {
+		return nil
+	}
+	rows, _ := j.db.Query(ctx, `SELECT DISTINCT code, domain_id FROM conversions
+		WHERE customer_id = ANY($1) AND workspace_id = $2 AND attributed_by = ANY($3)`,
+		customers, j.actor.Workspace, []string{byClick, byRecipient})
+	keys, err := pgx.CollectRows(rows, func(from pgx.CollectableRow) (key linkkey.Key, err error) {
+		err = from.Scan(&key.Code, &key.Domain)
+		return key, err
+	})
+	if err != nil {
+		return err
+	}
+	if err := j.known.load(ctx, j.db, keys); err != nil {
+		return err
+	}
+	for _, key := range keys {
+		l := j.known[key]
+		if l == nil {
+			continue
+		}
+		if _, err := j.originAt(ctx, l); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// relabel gives a tie the campaign and tags that its link has now. One that is newer than loadCustomersLinks has them
+// already.
+func (j *job) relabel(tie *origin) {
+	l := j.known[tie.link]
+	if l == nil || l.Workspace != j.actor.Workspace {
+		return
+	}
+	if label, known := j.labels[l.Campaign]; known {
+		tie.campaign, tie.tags = label, l.Tags
+	}
+}
+
+// offerCustomer takes the customer's tie whose window began last, but not after the conversion.
 func (j *job) offerCustomer(it *item, ties []origin) {
 	if len(ties) == 0 {
 		it.missed = cmp.Or(it.missed,
@@ -195,5 +247,6 @@ func (j *job) offerCustomer(it *item, ties []origin) {
 	slices.SortStableFunc(ties, func(a, b origin) int { return b.since.Compare(a.since) })
 	tie := ties[max(0, slices.IndexFunc(ties, func(o origin) bool { return !o.since.After(it.latest()) }))]
 	tie.by = byCustomer
+	j.relabel(&tie)
 	j.offer(it, tie, "the customer came by a link")
 }
