@@ -9,6 +9,7 @@ import (
 
 	"pipit/control/internal/access"
 	"pipit/control/internal/analytics"
+	"pipit/control/internal/analytics/calendar"
 	"pipit/control/internal/conversions"
 	"pipit/control/internal/domains"
 	"pipit/control/internal/links"
@@ -119,7 +120,7 @@ func parseTime(field, text string, location *time.Location, daysOn int) (time.Ti
 		return time.Time{}, nil
 	}
 	if day, err := time.Parse(time.DateOnly, text); err == nil {
-		return time.Date(day.Year(), day.Month(), day.Day()+daysOn, 0, 0, 0, 0, location), nil
+		return calendar.FirstMoment(day.AddDate(0, 0, daysOn), location), nil
 	}
 	// An offset's plus sign arrives as a space if it was not escaped.
 	t, err := time.Parse(time.RFC3339, strings.Replace(text, " ", "+", 1))

@@ -73,7 +73,7 @@ func hours(from time.Time) (next func() time.Time) {
 
 // dates counts on a calendar without a zone, so that it never drifts.
 func (i Interval) dates(from time.Time) (next func() time.Time) {
-	date := time.Date(from.Year(), from.Month(), from.Day(), 0, 0, 0, 0, time.UTC)
+	date := dateOf(from)
 	months, days := 0, 1
 	switch i {
 	case Week:
@@ -82,15 +82,33 @@ func (i Interval) dates(from time.Time) (next func() time.Time) {
 		date, months, days = date.AddDate(0, 0, 1-date.Day()), 1, 0
 	}
 	return func() time.Time {
-		start := firstMoment(date, from.Location())
+		start := FirstMoment(date, from.Location())
 		date = date.AddDate(0, months, days)
 		return start
 	}
 }
 
-// firstMoment returns when a date begins in a zone. time.Date may pick the wrong
+// BeginsDay reports whether t is the first moment of a date in its zone.
+func BeginsDay(t time.Time) bool { return t.Equal(FirstMoment(t, t.Location())) }
+
+// AddDays is t.AddDate for days, but takes the first moment of one date to that of another.
+func AddDays(t time.Time, days int) time.Time {
+	if !BeginsDay(t) {
+		return t.AddDate(0, 0, days)
+	}
+	return FirstMoment(dateOf(t).AddDate(0, 0, days), t.Location())
+}
+
+// dateOf returns the date that t shows, as a midnight in UTC.
+func dateOf(t time.Time) time.Time {
+	year, month, date := t.Date()
+	return time.Date(year, month, date, 0, 0, 0, 0, time.UTC)
+}
+
+// FirstMoment returns when the date that t shows begins in a zone. time.Date may pick the wrong
 // side where a change of clocks skips or repeats midnight.
-func firstMoment(date time.Time, zone *time.Location) time.Time {
+func FirstMoment(t time.Time, zone *time.Location) time.Time {
+	date := dateOf(t)
 	offset := func(t time.Time) time.Duration {
 		_, seconds := t.In(zone).Zone()
 		return time.Duration(seconds) * time.Second

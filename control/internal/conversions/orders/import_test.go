@@ -9,6 +9,8 @@ import (
 
 	"pipit/control/internal/conversions"
 	"pipit/control/internal/conversions/orders"
+	"pipit/control/internal/transfer/table"
+	"pipit/shared/zone"
 )
 
 // read returns a line for each draft that a file gives and each row that is refused, or else the file's error.
@@ -39,6 +41,10 @@ func read(t *testing.T, file string, options orders.Options) string {
 
 func TestFilesAsShopsWriteThem(t *testing.T) {
 	inEuros := orders.Options{Currency: "EUR"}
+	santiago, err := zone.Load("America/Santiago")
+	if err != nil {
+		t.Fatal(err)
+	}
 	for name, c := range map[string]struct {
 		file    string
 		options orders.Options
@@ -66,6 +72,14 @@ func TestFilesAsShopsWriteThem(t *testing.T) {
 		"but not those of another currency": {
 			"id;customer;total\n1;k;9,90 €\n2;k;US$1,200\n", orders.Options{},
 			[]string{"sale 1 k EUR 990", `line 3: amount: "US$1,200" may have thousands or decimals`},
+		},
+		"a date that begins at 01:00": {
+			"id,customer,total,date\n1,k,1,2024-09-08\n2,k,1,45543\n3,k,1,2024-09-08 02:00\n",
+			orders.Options{Currency: "EUR", Dates: table.Dates{Zone: santiago}},
+			[]string{
+				"sale 1 k EUR 100 2024-09-08T04:00:00Z true", "sale 2 k EUR 100 2024-09-08T04:00:00Z true",
+				"sale 3 k EUR 100 2024-09-08T05:00:00Z false",
+			},
 		},
 		"rows that cannot be trusted": {
 			"id,customer,total,status,date\n5.12346E+12,k,1,,2024-01-01\n2,k,-1,,2024-01-01\n" +

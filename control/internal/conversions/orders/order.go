@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"pipit/control/internal/analytics/calendar"
 	"pipit/control/internal/conversions"
 	"pipit/control/internal/money"
 	"pipit/control/internal/transfer/option"
@@ -120,9 +121,8 @@ func (r *reader) readTime(o *order, text string) error {
 		dates.Order = cmp.Or(dates.Order, r.dateOrder)
 	}
 	at, err := dates.Parse(text)
-	hour, minute, second := at.In(cmp.Or(dates.Zone, time.UTC)).Clock()
 	// A spreadsheet writes a bare date as its midnight, and the reverse.
-	o.At, o.AllDay = &at, hour == 0 && minute == 0 && second == 0
+	o.At, o.AllDay = &at, calendar.BeginsDay(at.In(cmp.Or(dates.Zone, time.UTC)).Truncate(time.Second))
 	return err
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/xuri/excelize/v2"
 	"golang.org/x/text/unicode/norm"
 
+	"pipit/control/internal/analytics/calendar"
 	"pipit/control/internal/transfer/option"
 )
 
@@ -113,8 +114,24 @@ func (d Dates) at(year, month, day int, rest string) (time.Time, bool) {
 		zone = time.FixedZone("", atoi(m[7]+"1")*(atoi(m[8])*3600+atoi(m[9])*60))
 	}
 	_, realMonth, realDay := time.Date(year, time.Month(month), day, 0, 0, 0, 0, time.UTC).Date()
-	t := time.Date(year, time.Month(month), day, hour, minute, second, nanos, zone).UTC()
+	t := inZone(time.Date(year, time.Month(month), day, hour, minute, second, nanos, time.UTC), zone)
 	return t, int(realMonth) == month && realDay == day && hour < 24 && minute < 60 && second < 60 && atoi(m[8]) < 24
+}
+
+// inZone returns when a zone's clocks show the date and time of shown, which is in UTC. A date keeps its beginning
+// where a change of clocks skips or repeats midnight.
+func inZone(shown time.Time, zone *time.Location) time.Time {
+	year, month, day := shown.Date()
+	hour, minute, second := shown.Clock()
+	t := time.Date(year, month, day, hour, minute, second, shown.Nanosecond(), zone)
+	if hour > 0 {
+		return t.UTC()
+	}
+	first := calendar.FirstMoment(shown, zone)
+	if t.Before(first) || calendar.BeginsDay(shown) {
+		return first.UTC()
+	}
+	return t.UTC()
 }
 
 // fromNumber tells the kinds apart by size: their plausible ranges do not overlap.
@@ -122,9 +139,7 @@ func (d Dates) fromNumber(n float64) (time.Time, bool) {
 	switch {
 	case n >= 20000 && n < 100000:
 		t, err := excelize.ExcelDateToTime(n, false)
-		t = t.Round(time.Second)
-		t = time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), 0, cmp.Or(d.Zone, time.UTC))
-		return t.UTC(), err == nil
+		return inZone(t.Round(time.Second), cmp.Or(d.Zone, time.UTC)), err == nil
 	case n >= 19700101 && n < 30000000 && n == math.Trunc(n):
 		return d.at(int(n)/10000, int(n)/100%100, int(n)%100, "")
 	case n >= 1e8 && n < 1e10:

@@ -5,6 +5,7 @@ import (
 	"math"
 	"time"
 
+	"pipit/control/internal/analytics/calendar"
 	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/reports"
 )
@@ -17,7 +18,7 @@ type period struct {
 
 // choosePeriod reads the range that the page's address names, in whole days of the viewer's zone.
 func choosePeriod(name, from, to string, now time.Time) (p period, err error) {
-	today := time.Date(now.Year(), now.Month(), now.Day(), 0, 0, 0, 0, now.Location())
+	today := calendar.FirstMoment(now, now.Location())
 	name = cmp.Or(name, "30d")
 	switch name {
 	case "all":
@@ -26,16 +27,17 @@ func choosePeriod(name, from, to string, now time.Time) (p period, err error) {
 		start := now.Add(-23*time.Hour - time.Duration(now.Minute())*time.Minute)
 		return period{from: start.Truncate(time.Minute), days: 1}, nil
 	case "custom":
-		from = cmp.Or(from, today.AddDate(0, 0, -29).Format(time.DateOnly))
-		p.from, err = time.ParseInLocation(time.DateOnly, from, now.Location())
+		from = cmp.Or(from, calendar.AddDays(today, -29).Format(time.DateOnly))
+		first, err := time.Parse(time.DateOnly, from)
 		if err != nil {
 			return p, problem.Invalid("from", "must be a date")
 		}
-		last, err := time.ParseInLocation(time.DateOnly, cmp.Or(to, today.Format(time.DateOnly)), now.Location())
-		if err != nil || last.Before(p.from) {
+		last, err := time.Parse(time.DateOnly, cmp.Or(to, today.Format(time.DateOnly)))
+		if err != nil || last.Before(first) {
 			return p, problem.Invalid("to", "must be a date, and not before the first")
 		}
-		p.to = last.AddDate(0, 0, 1)
+		p.from = calendar.FirstMoment(first, now.Location())
+		p.to = calendar.FirstMoment(last.AddDate(0, 0, 1), now.Location())
 		p.days = int(math.Round(p.to.Sub(p.from).Hours() / 24))
 		return p, nil
 	}
@@ -43,7 +45,7 @@ func choosePeriod(name, from, to string, now time.Time) (p period, err error) {
 	if p.days == 0 {
 		return p, problem.Invalid("period", "is not one of the periods")
 	}
-	p.from = today.AddDate(0, 0, 1-p.days)
+	p.from = calendar.AddDays(today, 1-p.days)
 	return p, nil
 }
 
@@ -53,7 +55,7 @@ func (p period) before(now time.Time) period {
 	if !p.to.IsZero() && p.to.Before(end) {
 		end = p.to
 	}
-	return period{p.from.AddDate(0, 0, -p.days), end.AddDate(0, 0, -p.days), p.days}
+	return period{calendar.AddDays(p.from, -p.days), calendar.AddDays(end, -p.days), p.days}
 }
 
 // of narrows a question to the period.

@@ -28,3 +28,19 @@ func TestPeriodsAreWholeDaysOfTheViewersZone(t *testing.T) {
 		}
 	}
 }
+
+// In Santiago, 8 September 2024 began at 01:00.
+func TestAPeriodBeginsWithItsDateWhereThatHasNoMidnight(t *testing.T) {
+	santiago, err := zone.Load("America/Santiago")
+	if err != nil {
+		t.Fatal(err)
+	}
+	now := time.Date(2024, 9, 8, 12, 0, 0, 0, santiago)
+	for _, name := range []string{"today", "custom"} {
+		p, err := choosePeriod(name, "2024-09-08", "2024-09-08", now)
+		got := p.from.Format(time.DateTime) + ", " + p.before(now).from.Format(time.DateTime)
+		if err != nil || got != "2024-09-08 01:00:00, 2024-09-07 00:00:00" {
+			t.Errorf("%s and the period before it begin at %s (%v)", name, got, err)
+		}
+	}
+}
