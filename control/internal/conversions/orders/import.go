@@ -82,8 +82,13 @@ type job struct {
 	Import
 	reader  reader
 	summary Summary
-	pending []order
 	rows    int64
+	stages  [numStages]bool // those that the file has
+	pending []order
+
+	postponed map[int]bool      // the lines whose click or recipient finds no link, which leaves their customer
+	cancelled []order           // unpaid orders with a refund, which an earlier import may have recorded
+	owed      map[string]*order // by ID, the sales of which the shop has refunded more than was recorded
 }
 
 // Do returns what has been done so far, also with an error.
@@ -93,7 +98,7 @@ func (i Import) Do(ctx context.Context) (Summary, error) {
 	}
 	j := &job{Import: i, reader: reader{Options: i.Options, marks: map[string]money.Mark{}}}
 	j.summary = Summary{DryRun: i.DryRun, Columns: map[string]string{}}
-	var stages [numStages]bool
+	j.postponed, j.owed = map[int]bool{}, map[string]*order{}
 	err := j.eachRow(ctx, func(row table.Row) error {
 		j.reader.survey(row)
 		j.rows++
@@ -101,9 +106,12 @@ func (i Import) Do(ctx context.Context) (Summary, error) {
 		return nil
 	})
 	for s := ownOrigin; s < numStages && err == nil; s++ {
-		if s == ownOrigin || stages[s] {
-			err = j.pass(ctx, s, &stages)
+		if s == ownOrigin || j.stages[s] {
+			err = j.pass(ctx, s)
 		}
+	}
+	if err == nil {
+		err = j.settle(ctx)
 	}
 	for _, findings := range []transfer.Findings{j.summary.Unattributed, j.summary.Refused} {
 		slices.SortStableFunc(findings.First, func(a, b transfer.Finding) int { return a.Line - b.Line })
@@ -152,7 +160,7 @@ func (j *job) eachRow(ctx context.Context, visit func(table.Row) error) error {
 
 // pass sends the orders of a stage, and notes which stages the file has. The first also counts the rows that are not
 // sent at all.
-func (j *job) pass(ctx context.Context, s stage, stages *[numStages]bool) error {
+func (j *job) pass(ctx context.Context, s stage) error {
 	var done int64
 	err := j.eachRow(ctx, func(row table.Row) error {
 		done++
@@ -160,11 +168,10 @@ func (j *job) pass(ctx context.Context, s stage, stages *[numStages]bool) error 
 		o, err := j.reader.read(row)
 		switch unpaid := row.Fault == nil && j.reader.isUnpaid(row); {
 		case !unpaid && err == nil && row.Fault == nil:
-			stages[o.stage()] = true
-			if o.stage() == s {
-				j.pending = append(j.pending, o)
-			}
+			j.queue(o, s)
 		case s != ownOrigin:
+		case unpaid && err == nil && o.refunded > 0:
+			j.cancelled = append(j.cancelled, o)
 		case unpaid:
 			j.summary.Unpaid++
 		default:
@@ -173,16 +180,64 @@ func (j *job) pass(ctx context.Context, s stage, stages *[numStages]bool) error 
 		if len(j.pending) < conversions.MaxBatch {
 			return nil
 		}
+		if err := j.postpone(ctx, s); err != nil {
+			return err
+		}
 		return j.flush(ctx)
 	})
 	if err != nil {
 		return err
 	}
+	if err := j.postpone(ctx, s); err != nil {
+		return err
+	}
+	if err := j.lookUpCancelled(ctx); err != nil {
+		return err
+	}
 	// A dry run stores nothing, so its stages must share a batch to see each other.
-	if j.DryRun && slices.Contains(stages[s+1:], true) {
+	if j.DryRun && slices.Contains(j.stages[s+1:], true) {
 		return nil
 	}
 	return j.flush(ctx)
+}
+
+// queue notes an order's stage, and adds the order to the pending ones if that is the current stage.
+func (j *job) queue(o order, current stage) {
+	s := o.stage()
+	if j.postponed[o.line] {
+		s = byCustomer
+	}
+	j.stages[s] = true
+	if s == current {
+		j.pending = append(j.pending, o)
+	}
+}
+
+// postpone leaves to the customers' stage the pending orders that only their customer can credit. A dry run without
+// the customers shows which those are.
+func (j *job) postpone(ctx context.Context, current stage) error {
+	if current != ownOrigin {
+		return nil
+	}
+	var asked []order
+	for _, o := range j.pending {
+		if o.CustomerID != "" {
+			o.CustomerID = ""
+			asked = append(asked, o)
+		}
+	}
+	answers, err := j.send(ctx, asked, true)
+	if err != nil {
+		return err
+	}
+	for i, o := range asked {
+		if answers[i].Unattributed {
+			j.postponed[o.line] = true
+			j.stages[byCustomer] = true
+		}
+	}
+	j.pending = slices.DeleteFunc(j.pending, func(o order) bool { return j.postponed[o.line] })
+	return nil
 }
 
 func (j *job) refuse(line int, err error) {
@@ -193,44 +248,25 @@ func (j *job) refuse(line int, err error) {
 	j.summary.Refused.Add(line, reason)
 }
 
-// flush sends the pending orders, and then what the shop has refunded beyond what is recorded.
+// flush sends the pending orders.
 func (j *job) flush(ctx context.Context) error {
-	answers, err := j.send(ctx, j.pending)
+	answers, err := j.send(ctx, j.pending, j.DryRun)
 	if err != nil {
 		return err
 	}
-	var owed []order
-	seen := map[string]bool{} // some shops repeat an order's figures on each of its lines
 	for i, o := range j.pending {
 		j.count(o, answers[i])
-		if more := o.refunded - answers[i].Refunded; more > 0 && answers[i].Error == "" && !seen[o.ID] {
-			// Named by the new total, so that two imports at once make one refund.
-			owed = append(owed, order{line: o.line, Draft: conversions.Draft{
-				ID: fmt.Sprintf("%s/refunded-%d", o.ID, o.refunded), Type: conversions.Refund, RefundOf: o.ID,
-				Amount: &more, Currency: o.Currency, At: o.At,
-			}})
-			seen[o.ID] = true
-		}
+		j.noteRefund(o, answers[i])
 	}
-	var sales []order
-	if j.DryRun { // which has not stored them
-		sales = j.pending
+	// Only now, since a sale's answer includes the refunds of its own batch.
+	for i, o := range j.pending {
+		j.noteOwed(o, answers[i])
 	}
 	j.pending = nil
-	if len(owed) == 0 {
-		return nil
-	}
-	answers, err = j.send(ctx, slices.Concat(sales, owed))
-	if err != nil {
-		return err
-	}
-	for i, o := range owed {
-		j.count(o, answers[len(sales)+i])
-	}
 	return nil
 }
 
-func (j *job) send(ctx context.Context, orders []order) ([]Answer, error) {
+func (j *job) send(ctx context.Context, orders []order, dryRun bool) ([]Answer, error) {
 	if len(orders) == 0 {
 		return nil, nil
 	}
@@ -238,7 +274,7 @@ func (j *job) send(ctx context.Context, orders []order) ([]Answer, error) {
 	for i := range orders {
 		drafts[i] = orders[i].Draft
 	}
-	return j.Send(ctx, drafts, j.DryRun)
+	return j.Send(ctx, drafts, dryRun)
 }
 
 func (j *job) count(o order, answer Answer) {

@@ -16,7 +16,10 @@ import (
 // read returns a line for each draft that a file gives and each row that is refused, or else the file's error.
 func read(t *testing.T, file string, options orders.Options) string {
 	var lines []string
-	send := func(_ context.Context, drafts []conversions.Draft, _ bool) ([]orders.Answer, error) {
+	send := func(_ context.Context, drafts []conversions.Draft, dryRun bool) ([]orders.Answer, error) {
+		if dryRun {
+			return make([]orders.Answer, len(drafts)), nil
+		}
 		for _, d := range drafts {
 			line := fmt.Sprintln(d.Type, d.ID, d.RefundOf, d.ClickID, d.ExternalID, d.Campaign, d.CustomerID, d.Currency)
 			if d.Amount != nil {

@@ -23,6 +23,7 @@ type order struct {
 	line int
 	conversions.Draft
 	refunded int64 // in all, as the shop has it now
+	settled  int64 // the part of that which is recorded
 }
 
 // reader turns rows into orders.
