@@ -35,7 +35,7 @@ type bulkCommand struct {
 	CodePrefix string     `placeholder:"TEXT" group:"The links" help:"Stands before each code: ACME gives ACME/code."`
 	Lifetime   string     `enum:",permanent,temporary,campaign" default:"" placeholder:"KIND" group:"The links" help:"permanent, temporary (24 hours) or campaign (7 days past its end)."`
 	ExpiresAt  *time.Time `placeholder:"TIME" group:"The links" help:"Such as 2030-01-31T18:00:00+01:00."`
-	MaxClicks  uint32     `placeholder:"N" group:"The links" help:"How many people may pass each."`
+	MaxClicks  *uint32    `placeholder:"N" group:"The links" help:"How many people may pass each."`
 	Track      bool       `name:"track-conversions" group:"The links" help:"Add a click ID, pipit_id, to each destination."`
 
 	messageFlags `group:"Messages"`
@@ -61,6 +61,9 @@ Examples:
 func (c *bulkCommand) Run(ctx context.Context) error {
 	if c.CountOnly && c.Message == "" {
 		return errors.New("--count-only: needs --message")
+	}
+	if c.MaxClicks != nil && *c.MaxClicks == 0 {
+		return errors.New("--max-clicks: must be 1 or more; leave it out for no limit")
 	}
 	api, err := c.Client()
 	if err != nil {
@@ -117,8 +120,11 @@ func (c *bulkCommand) Run(ctx context.Context) error {
 func (c *bulkCommand) link() (link links.Draft) {
 	link.Domain, _ = layout.DomainName(c.Domain) // CheckDomain has read it
 	link.Campaign, link.Tags, link.CodeStyle = c.Campaign, c.Tag, c.CodeStyle
-	link.Lifetime, link.ExpiresAt, link.MaxClicks = c.Lifetime, c.ExpiresAt, int64(c.MaxClicks)
+	link.Lifetime, link.ExpiresAt = c.Lifetime, c.ExpiresAt
 	link.CodePrefix, link.TrackConversions = c.CodePrefix, c.Track
+	if c.MaxClicks != nil {
+		link.MaxClicks = int64(*c.MaxClicks)
+	}
 	return link
 }
 

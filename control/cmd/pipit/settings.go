@@ -19,7 +19,7 @@ type linkSettings struct {
 	ConfirmPage     *bool    `json:"confirm_page,omitzero" negatable:"" help:"Ask for a button press first, which holds off mail scanners."`
 	ConfirmSuspects *bool    `json:"confirm_suspects,omitzero" negatable:"" help:"With --max-clicks: ask for it only where the request looks like a scanner's."`
 	Password        *string  `json:"password,omitzero" xor:"password" help:"Ask visitors for this. Other users of this machine can see arguments; prefer --password-file."`
-	PasswordFile    string   `json:"-" xor:"password" placeholder:"FILE" help:"Read the password from a file. - is standard input, or a prompt."`
+	PasswordFile    *string  `json:"-" xor:"password" placeholder:"FILE" help:"Read the password from a file. - is standard input, or a prompt."`
 	RedirectStatus  *int     `json:"redirect_status,omitzero" placeholder:"N" help:"301, 302, 307 or 308."`
 	ForwardQuery    *bool    `json:"forward_query,omitzero" negatable:"" help:"Add the visit's query to the destination."`
 	ForwardPath     *bool    `json:"forward_path,omitzero" negatable:"" help:"Add what follows the code to the destination's path."`
@@ -37,15 +37,18 @@ type previewFlags struct {
 	Image       *string `json:"image,omitzero" placeholder:"URL" help:"The card's picture."`
 }
 
-// takePassword refuses an empty password, which an unset shell variable would turn into an open link.
+// takePassword refuses an empty password or path, which an unset shell variable would turn into an open link.
 func (s *linkSettings) takePassword(ctx context.Context) error {
 	if s.Password != nil && *s.Password == "" {
 		return errors.New("--password: is empty")
 	}
-	if s.PasswordFile == "" {
+	if s.PasswordFile == nil {
 		return nil
 	}
-	password, err := readPassword(ctx, s.PasswordFile)
+	if *s.PasswordFile == "" {
+		return errors.New("--password-file: is empty")
+	}
+	password, err := readPassword(ctx, *s.PasswordFile)
 	if err != nil {
 		return fmt.Errorf("--password-file: %w", err)
 	}
