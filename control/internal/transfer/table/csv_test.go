@@ -188,3 +188,22 @@ func TestWrittenCellsComeBack(t *testing.T) {
 		}
 	})
 }
+
+func TestAWideRowIsNotTakenForTheHeader(t *testing.T) {
+	for content, line := range map[string]int{
+		"id,name\n1,Ann\n2,Bob\n3,Smith, Cy\n4,Di\n":         1,
+		"id,name\n1,Smith, Cy\n2,Bob\n":                      1,
+		"id,name,\n1,Ann,\n2,Bob,call back\n":                1,
+		"id\n1\n2,3\n4\n":                                    1,
+		"Spring\n\nid,name\n1,Ann\n2,Smith, Cy\n":            3,
+		"Spring,,\nBy Ann,,\nid,name,note\n1,Ann,\n2,Bob,\n": 3,
+		"Spring, 2030\nid,name,town\n1,Ann,Bonn\n":           2,
+		"Spring\nid,note\n1,\n2,\n3,\n":                      2,
+	} {
+		rows, err := readAll(fileOf(content), Options{Delimiter: ","})
+		must(t, err)
+		if rows[0].Line != line {
+			t.Errorf("%q has its header on line %d, want %d", content, rows[0].Line, line)
+		}
+	}
+}

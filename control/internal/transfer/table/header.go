@@ -122,6 +122,27 @@ func findHeader(top []Row, score Scorer) (at, points int) {
 	return at, 0
 }
 
+// tableTop tells a header under its titles from a row of data that is wider than its neighbours. It returns the first
+// row above the widest that is as wide as most rows are, and is no title, or else the widest.
+func tableTop(top []Row, widest int) int {
+	var widths []int
+	for _, row := range top {
+		if !row.Blank() {
+			widths = append(widths, row.Width())
+		}
+	}
+	slices.Sort(widths)
+	usual := widths[len(widths)/2]
+	for i, row := range top[:widest] {
+		// A lone cell is a title, unless it starts a list of lone cells.
+		startsList := row.Width() == 1 && top[i+1].Width() == 1
+		if row.Width() >= usual && (filled(row) > 1 || startsList) {
+			return i
+		}
+	}
+	return widest
+}
+
 func filled(row Row) (n int) {
 	for i := range row.Cells {
 		if row.Cell(i) != "" {

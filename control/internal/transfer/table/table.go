@@ -79,7 +79,7 @@ type Table struct {
 }
 
 // Open reads a file up to its header: the row near the top to which score gives
-// the most. If none scores, it is the row above the first URL.
+// the most. If none scores, it is the row above the first URL, or with no URL the first row after the titles.
 func Open(file File, options Options, score Scorer) (*Table, error) {
 	workbook, err := IsWorkbook(file)
 	if err != nil {
@@ -103,7 +103,10 @@ func Open(file File, options Options, score Scorer) (*Table, error) {
 		_ = t.Close()
 		return nil, err
 	}
-	at, _ := findHeader(top, score)
+	at, points := findHeader(top, score)
+	if points == 0 && len(urlColumns(top)) == 0 {
+		at = tableTop(top, at)
+	}
 	if at >= 0 {
 		t.Header, t.Above = top[at], top[:at]
 	}
