@@ -176,6 +176,7 @@ func (b Bulk) open() (*table.Table, *linkMaker, *messageMaker, error) {
 		_ = t.Close()
 		return nil, nil, nil, err
 	}
+	t.Defused = layout.ListsRefused(table.Keys(t.Header.Cells))
 	return t, maker, texts, nil
 }
 

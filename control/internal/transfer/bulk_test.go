@@ -99,3 +99,25 @@ func TestBulkChecksTheWholeFileFirst(t *testing.T) {
 		}
 	}
 }
+
+func TestBulkReadsItsOwnFileOfRefusedRows(t *testing.T) {
+	s := newServer()
+	var out, refused strings.Builder
+	job := Bulk{
+		File:    fileOf("phone,offer\n+1202,#CALC!\n"),
+		Columns: BulkColumns{Template: "https://example.com/{offer}?u={phone}", ID: "phone"},
+		Out:     io.Discard, Refused: &refused, Create: s.create,
+	}
+	if summary, err := job.Do(t.Context()); err != nil || summary.Refused.Count != 1 {
+		t.Fatalf("got %+v and %v", summary, err)
+	}
+	job.File, job.Out = fileOf(strings.ReplaceAll(refused.String(), "#CALC!", "spring")), &out
+	_, err := job.Do(t.Context())
+	link := s.links["/1"]
+	if err != nil || link.ExternalID != "+1202" || link.URL != "https://example.com/spring?u=%2B1202" {
+		t.Errorf("got %q, %s and %v", link.ExternalID, link.URL, err)
+	}
+	if !strings.Contains(out.String(), ",+1202,spring,/1") {
+		t.Errorf("the output is %q", &out)
+	}
+}

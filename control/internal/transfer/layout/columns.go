@@ -33,8 +33,7 @@ func matchColumns(header []string, chosen map[int][]choice, inJSON bool) (*colum
 	keys := table.Keys(header)
 	c := &columns{peer: recognise(keys, inJSON), header: header, flat: inJSON}
 	c.roles, c.openValues = make([]role, len(header)), map[int][]string{}
-	refused := !inJSON && len(keys) > 2 && slices.Equal(keys[:2], RefusedColumns)
-	c.defused = c.peer.name == pipitCSV || refused
+	c.defused = c.peer.name == pipitCSV || !inJSON && ListsRefused(keys)
 	for f := range c.at {
 		c.at[f] = -1
 	}
@@ -78,6 +77,9 @@ func matchColumns(header []string, chosen map[int][]choice, inJSON bool) (*colum
 // RefusedColumns start a file of refused rows. The rows' own columns follow, so
 // that the file can be corrected and imported.
 var RefusedColumns = []string{"line", "reason"}
+
+// ListsRefused reports whether a header, given as its keys, is that of a file of refused rows.
+func ListsRefused(keys []string) bool { return len(keys) > 2 && slices.Equal(keys[:2], RefusedColumns) }
 
 // maxUnnamed is how many columns of a file with no header are looked at.
 const maxUnnamed = 100

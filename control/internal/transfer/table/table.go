@@ -69,6 +69,8 @@ type Table struct {
 	Ragged bool
 	// OtherSheets is set for a workbook that has more sheets than this one.
 	OtherSheets bool
+	// Defused makes Next undo Defuse in every cell. The caller sets it, for a file that was written so.
+	Defused bool
 
 	file    File
 	dialect dialect // of a CSV file
@@ -133,6 +135,11 @@ func (t *Table) Next() (row Row, err error) {
 	}
 	if err != nil {
 		return Row{}, err
+	}
+	if t.Defused {
+		for i, cell := range row.Cells {
+			row.Cells[i] = Restore(cell)
+		}
 	}
 	// In CSV, spare cells mean that a value was split and the later ones moved.
 	if named := len(t.Header.Cells); row.Fault == nil && t.part == "" && named > 0 && row.Width() > named {

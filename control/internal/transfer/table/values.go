@@ -59,7 +59,8 @@ func Missing(text string) bool {
 // FailedFormula reports what a spreadsheet shows in place of a value that it could not work out.
 func FailedFormula(text string) bool {
 	switch text {
-	case "#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!", "#ERROR!":
+	case "#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!", "#ERROR!",
+		"#CALC!", "#FIELD!", "#BLOCKED!", "#CONNECT!", "#BUSY!", "#UNKNOWN!", "#PYTHON!", "#GETTING_DATA":
 		return true
 	}
 	return false
