@@ -17,12 +17,18 @@ var (
 	urlStart = regexp.MustCompile(`(?i:https?://)|` +
 		`((?:[A-Za-z0-9][A-Za-z0-9-]*\.)+[A-Za-z][A-Za-z0-9-]+)((?::\d+)?[/?]\S|)`)
 	// nextURL finds a second URL that follows the first with no space.
-	nextURL = regexp.MustCompile(`(?i)[,;|]https?://`)
+	nextURL = regexp.MustCompile(`(?i)[,;|・]https?://`)
 	openers = map[rune]rune{')': '(', ']': '[', '}': '{'}
 )
 
-// closing is what ends a sentence or an emphasis more often than a URL. IDs often end in '-' and '_', so those stay.
-const closing = `.,;:!?'*~|([{’–·`
+const (
+	// joiners are part of the spelling of Persian and Indic words.
+	joiners = "\u200c\u200d"
+	// wordSigns stand within the words and names of Japanese, Hebrew, Tibetan and other scripts.
+	wordSigns = "・＝゠〜־׳״་" + joiners
+	// closing is what ends a sentence or an emphasis more often than a URL. IDs often end in '-' and '_', so those stay.
+	closing = `.,;:!?'*~|([{’–·・〜` + joiners
+)
 
 // findURLs finds what starts with http://, https:// or www., and host names that have a path.
 // A host name alone is as often a brand, or two sentences with no space between them.
@@ -54,7 +60,7 @@ func findURLs(text string) (found []span) {
 // isAddress tells a host name that stands for a URL from a file's name, and from part of an e-mail address or a path.
 func isAddress(before, host, after string, hasPath bool) bool {
 	last, _ := utf8.DecodeLastRuneInString(before)
-	inWord := strings.ContainsRune(`@/\_=`, last) || unicode.IsLetter(last) && !unspaced(last)
+	inWord := strings.ContainsRune(`@/\_=`, last) || endsInLabel(before) && !unspaced(last)
 	if inWord || strings.HasPrefix(after, "@") {
 		return false
 	}
@@ -66,6 +72,12 @@ func isAddress(before, host, after string, hasPath bool) bool {
 	return strings.HasPrefix(strings.ToLower(host), "www.") || hasPath && top == strings.ToLower(top)
 }
 
+// endsInLabel reports a text that would be read as the start of a host name that follows it, as "café." would.
+func endsInLabel(text string) bool {
+	last, _ := utf8.DecodeLastRuneInString(strings.TrimRight(strings.TrimSuffix(text, "."), "-·"+joiners))
+	return unicode.In(last, unicode.L, unicode.M, unicode.N)
+}
+
 // urlLength says how much of a text is the URL that it starts with.
 func urlLength(text string) int {
 	open, previous := map[rune]int{}, rune(0)
@@ -75,6 +87,9 @@ func urlLength(text string) int {
 		open[r]++
 		if opener, closes := openers[r]; closes {
 			return open[r] > open[opener]
+		}
+		if strings.ContainsRune(wordSigns, r) {
+			return afterASCII
 		}
 		return !inURL(r) || afterASCII && unspaced(r)
 	})
@@ -92,8 +107,8 @@ func inURL(r rune) bool {
 	if r < utf8.RuneSelf {
 		return r > ' ' && r != 0x7f && !strings.ContainsRune("<>\"`", r)
 	}
-	// Titles of articles have the three signs.
-	return unicode.In(r, unicode.L, unicode.M, unicode.N) || strings.ContainsRune("’–·", r)
+	// Titles of articles and values in queries have these signs, and those of currencies.
+	return unicode.In(r, unicode.L, unicode.M, unicode.N, unicode.Sc) || strings.ContainsRune("’–·°×", r)
 }
 
 // unspaced reports the scripts in which a word may follow a URL with no space.

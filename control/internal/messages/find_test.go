@@ -22,6 +22,10 @@ func TestURLsAreFoundWithoutWhatSurroundsThem(t *testing.T) {
 		"⟦www.example.com⟧.", "⟦WWW.EXAMPLE.COM/SALE⟧", "at ⟦shop.example.co.uk/sale⟧!", "⟦example.com:8443/a⟧", "⟦example.com?id=1⟧",
 		"Amazon.com has it.Go now", "ann@example.com/x", "www.ann@example.com", "Node.js/React, ASP.NET/C#, 3.50/kg", "Seen example.com? Yes",
 		"https:// alone, and https://.", "ftp://example.com/a", "tel:+12025550100", "müller.de/a", "",
+		"www.café-example.com/menu", "café.example.com/menu", "cafe\u0301s.com/a", "例え.example.com/a", "col·legi.cat/a",
+		"Voilà...⟦example.com/a⟧", "Café -⟦example.com/a⟧", "⟦https://example.com/wiki/レオナルド・ダ・ヴィンチ⟧・",
+		"⟦https://example.com/wiki/کتاب\u200cها⟧", "⟦https://example.com/?max=50€&u=81⟧", "⟦https://example.com/a⟧・詳細",
+		"⟦https://example.com/東京⟧・⟦https://example.com/b⟧",
 	} {
 		text := strings.NewReplacer("⟦", "", "⟧", "").Replace(marked)
 		got := text
