@@ -22,6 +22,8 @@ var (
 )
 
 const (
+	// addressSigns make a host name that follows them part of an e-mail address, a path or a parameter.
+	addressSigns = `@/\_=`
 	// joiners are part of the spelling of Persian and Indic words.
 	joiners = "\u200c\u200d"
 	// wordSigns stand within the words and names of Japanese, Hebrew, Tibetan and other scripts.
@@ -60,7 +62,7 @@ func findURLs(text string) (found []span) {
 // isAddress tells a host name that stands for a URL from a file's name, and from part of an e-mail address or a path.
 func isAddress(before, host, after string, hasPath bool) bool {
 	last, _ := utf8.DecodeLastRuneInString(before)
-	inWord := strings.ContainsRune(`@/\_=`, last) || endsInLabel(before) && !unspaced(last)
+	inWord := strings.ContainsRune(addressSigns, last) || endsInLabel(before) && !unspaced(last)
 	if inWord || strings.HasPrefix(after, "@") {
 		return false
 	}

@@ -37,3 +37,15 @@ func TestURLsAreFoundWithoutWhatSurroundsThem(t *testing.T) {
 		}
 	}
 }
+
+func TestALinkKeepsItsSchemeWhereItWouldJoinAWord(t *testing.T) {
+	const short = "https://go.example.org/a"
+	for before, kept := range map[string]bool{
+		"Order now.": true, "now": true, "24-": true, "详情": true, "us@": true,
+		"": false, "now. ": false, "Go:": false, "(": false, "Well...": false, "详情：": false,
+	} {
+		if got := OmitScheme(before, short); (got == short) != kept {
+			t.Errorf("after %q it is %s", before, got)
+		}
+	}
+}

@@ -78,12 +78,20 @@ func (s *Service) Shorten(ctx context.Context, actor access.Actor, d Draft, idem
 	for _, at := range slices.Backward(spans) {
 		short := m.Links[slices.Index(urls, d.Text[at.from:at.to])].ShortURL
 		if d.OmitScheme {
-			short = domains.WithoutScheme(short)
+			short = OmitScheme(d.Text[:at.from], short)
 		}
 		m.Text = m.Text[:at.from] + short + m.Text[at.to:]
 	}
 	m.Count = sms.Measure(m.Text)
 	return m, nil
+}
+
+// OmitScheme returns a short URL without its scheme, unless the text before it would then run into its host name.
+func OmitScheme(before, shortURL string) string {
+	if last, _ := utf8.DecodeLastRuneInString(before); endsInLabel(before) || strings.ContainsRune(addressSigns, last) {
+		return shortURL
+	}
+	return domains.WithoutScheme(shortURL)
 }
 
 func (d *Draft) check() error {

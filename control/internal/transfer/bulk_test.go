@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"pipit/control/internal/plumbing/problem"
+	"pipit/control/internal/transfer/table"
 )
 
 func TestBulkKeepsEveryRowInItsPlace(t *testing.T) {
@@ -119,5 +120,17 @@ func TestBulkReadsItsOwnFileOfRefusedRows(t *testing.T) {
 	}
 	if !strings.Contains(out.String(), ",+1202,spring,/1") {
 		t.Errorf("the output is %q", &out)
+	}
+}
+
+func TestAMessagesLinkJoinsNoWord(t *testing.T) {
+	m, err := newMessageMaker(Message{Template: "Hi {1}.{2}{link} or {link}", OmitScheme: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	m.columns, m.check = []int{0, 1, linkGap, linkGap}, func(string) error { return nil }
+	got, _, _ := m.fill(table.Row{Cells: []string{"Ann", ""}}, "https://go.example/a")
+	if want := "Hi Ann.https://go.example/a or go.example/a"; got != want {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"pipit/control/internal/domains"
 	"pipit/control/internal/messages"
 	"pipit/control/internal/plumbing/gaps"
 	"pipit/control/internal/transfer/option"
@@ -98,17 +97,18 @@ func (m *messageMaker) bind(t *table.Table, format table.Format) (err error) {
 
 // fill returns a row's message, and the name of a column that it needs and that is empty, if one is.
 func (m *messageMaker) fill(row table.Row, shortURL string) (text, blank string, fault error) {
-	if m.OmitScheme {
-		shortURL = domains.WithoutScheme(shortURL)
-	}
+	var written strings.Builder
 	size := 0
-	text = m.text.Fill(func(gap int) string {
-		value, name := shortURL, m.text.Names[gap]
+	for gap, name := range m.text.Names {
+		written.WriteString(m.text.Literals[gap])
 		if fault != nil {
-			return ""
+			continue
 		}
+		value := shortURL
 		if m.columns[gap] != linkGap {
 			value = plainCell(row, m.columns[gap])
+		} else if m.OmitScheme {
+			value = messages.OmitScheme(written.String(), shortURL)
 		}
 		size += utf8.RuneCountInString(value)
 		if size > messages.MaxText { // a template can name one column many times
@@ -118,8 +118,10 @@ func (m *messageMaker) fill(row table.Row, shortURL string) (text, blank string,
 			blank = cmp.Or(blank, name)
 		}
 		fault = cmp.Or(fault, checkValue(name, value))
-		return value
-	})
+		written.WriteString(value)
+	}
+	written.WriteString(m.text.Literals[len(m.text.Names)])
+	text = written.String()
 	if err := m.check(text); fault == nil && err != nil {
 		fault = fmt.Errorf("the message %w", err)
 	}
