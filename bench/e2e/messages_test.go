@@ -74,6 +74,8 @@ func refusedTextsMakeNothing(t *testing.T, s *stack.Stack) {
 		field, words string
 	}{
 		{st.Object{"text": two + "https://bad.example/x"}, "text", "https://bad.example/x"},
+		{st.Object{"text": two + "example.com/c?utm_source=web", "utm": st.Object{"source": "sms"}}, "utm.source", "/c?utm_source=web"},
+		{st.Object{"text": two + "example.com/c?pipit_id=1", "track_conversions": true}, "text", "/c?pipit_id=1"},
 		{st.Object{"text": two, "code": "one"}, "code", "2 URLs"},
 		{st.Object{"text": two, "code_prefix": "a b"}, "code_prefix", "ASCII"},
 		{st.Object{"text": " "}, "text", "required"},

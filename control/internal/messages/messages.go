@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -61,6 +62,9 @@ func (s *Service) Shorten(ctx context.Context, actor access.Actor, d Draft, idem
 	}
 	if d.Code != "" && len(urls) > 1 {
 		return Message{}, problem.Invalid("code", "works for one link, and the text has %d URLs", len(urls))
+	}
+	if err := s.rehearse(ctx, actor, d.Draft, urls); err != nil {
+		return Message{}, err
 	}
 	m := Message{Links: make([]links.View, len(urls)), SegmentsBefore: sms.Measure(d.Text).Segments}
 	for i, url := range urls {
@@ -139,9 +143,41 @@ func (s *Service) destinations(
 	return spans, urls, err
 }
 
+// rehearse makes the links in a dry run, since the settings can refuse a later URL that is sound by itself.
+func (s *Service) rehearse(ctx context.Context, actor access.Actor, shared links.Draft, urls []string) error {
+	if len(urls) < 2 {
+		return nil
+	}
+	// Neither depends on the URL. A password is slow to hash, and an ID means more to a bulk job than to a create.
+	shared.Password, shared.ExternalID = "", ""
+	line := 0
+	next := func() (links.Row, error) {
+		if line == len(urls) {
+			return links.Row{}, io.EOF
+		}
+		link := shared.Detached()
+		link.URL = urls[line]
+		line++
+		return links.Row{Line: line, Draft: link}, nil
+	}
+	var refusal error
+	emit := func(results []links.Result) error {
+		for _, result := range results {
+			refusal = cmp.Or(refusal, aboutText(urls[result.Line-1], result.Err))
+		}
+		return nil
+	}
+	err := s.Links.Bulk(ctx, actor, links.BulkOptions{DryRun: true}, links.BulkStream{Next: next, Emit: emit})
+	return cmp.Or(refusal, err)
+}
+
 // aboutText turns an error about a link's url into one about the text, which is what the caller can change.
+// An error about a UTM parameter keeps its field, and names the URL.
 func aboutText(url string, err error) error {
 	wrong, ok := errors.AsType[*problem.Error](err)
+	if ok && strings.HasPrefix(wrong.Field, "utm.") {
+		return problem.Invalid(wrong.Field, "%s: %.200q", wrong.Message, url)
+	}
 	if !ok || wrong.Field != "url" {
 		return err
 	}
