@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"strings"
 	"testing"
 
 	"pipit/bench/stack"
@@ -11,7 +12,8 @@ func TestMistakesInFlagsTextsAndLists(t *testing.T) {
 	t.Parallel()
 	s := st.Start(t, stack.Options{Edges: -1})
 	for name, run := range map[string]func(*testing.T, console){
-		"an empty guard makes no open link": emptyGuardsMakeNoOpenLink,
+		"an empty guard makes no open link":     emptyGuardsMakeNoOpenLink,
+		"refused rows never replace the output": refusedRowsSpareTheOutput,
 	} {
 		t.Run(name, func(t *testing.T) { run(t, newConsole(t, s)) })
 	}
@@ -22,4 +24,18 @@ func emptyGuardsMakeNoOpenLink(t *testing.T, c console) {
 	wantFailure(t, c.command("shorten https://example.com/secret --password-file", ""), "--password-file")
 	wantFailure(t, c.command("bulk pages.csv --domain localhost --max-clicks 0"), "1 or more")
 	wantListed(t, c.Client, "")
+}
+
+func refusedRowsSpareTheOutput(t *testing.T, c console) {
+	c.write("pages.csv", "url\nhttps://example.com/a\n#N/A\n")
+	for _, flags := range []string{
+		"-o out.csv --refused ./out.csv", "--refused pages.short.csv", "-o pages.refused.csv", "-o /dev/stdout --refused -",
+	} {
+		wantFailure(t, c.command("bulk pages.csv --domain localhost "+flags), "same file")
+	}
+	wantListed(t, c.Client, "")
+	c.write("one.csv", "url\nhttps://example.com/a\n")
+	if got := c.run("bulk one.csv --domain localhost -o /dev/stdout"); strings.Count(got, "\n") != 2 {
+		t.Errorf("standard output has %q, want the header and one row", got)
+	}
 }

@@ -84,6 +84,9 @@ func (c *bulkCommand) Run(ctx context.Context) error {
 		return err
 	}
 	defer refused.Discard()
+	if out.Is(refused.Path) {
+		return fmt.Errorf("--output and --refused name the same file, %s", outputName(out))
+	}
 	// A wrong address, key or domain fails here, not once for each row.
 	if err := transfer.CheckDomain(ctx, api.Registry(), c.Domain); err != nil {
 		return err
@@ -141,8 +144,6 @@ func (c *bulkCommand) output(input *disk.Input) (*disk.Output, table.Format, err
 		}
 	case input.Is(c.Output):
 		return nil, "", errors.New("--output: is the file being read")
-	case c.Output == c.Refused:
-		return nil, "", errors.New("--output and --refused name the same file")
 	}
 	// The output can also keep the input's own form. Text of no named form may have tabs.
 	offered := []string{"csv", "xlsx"}

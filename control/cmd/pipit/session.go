@@ -140,7 +140,7 @@ func exchange(ctx context.Context, s *session, r request, file io.Reader, path s
 	if err != nil {
 		return fmt.Errorf("the download broke off: %w", err)
 	}
-	if err := out.Keep(); err != nil || path == "-" {
+	if err := out.Keep(); err != nil || out.Is("-") {
 		return err
 	}
 	type saved struct {

@@ -108,7 +108,7 @@ func printFindings(out io.Writer, findings transfer.Findings) {
 // summaryOut is standard output, unless the command's data goes there.
 func summaryOut(outputs ...*disk.Output) io.Writer {
 	for _, out := range outputs {
-		if out.Path == "-" {
+		if out.Is("-") {
 			return os.Stderr
 		}
 	}

@@ -80,8 +80,9 @@ func (i *Input) Is(path string) bool {
 	return err1 == nil && err2 == nil && os.SameFile(ours, theirs)
 }
 
-// Output is written beside its path, from the first byte on, and renamed by Keep.
-// Only its owner may read it, as it can hold phone numbers and password hashes.
+// Output is written beside its path, from the first byte on, and renamed by Keep. A symbolic link stays, and
+// the file that it leads to is replaced. Only its owner may read it, as it can hold phone numbers and
+// password hashes.
 type Output struct {
 	Path    string // "-" is standard output
 	file    *os.File
@@ -97,16 +98,55 @@ func (o *Output) Open() (err error) {
 		o.file = os.Stdout
 		return nil
 	}
-	// A link such as /dev/stdout is written through, never replaced.
-	if info, statErr := os.Lstat(o.Path); statErr == nil && !info.Mode().IsRegular() {
-		o.file, err = os.OpenFile(o.Path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	// A device, a pipe or an open file such as /dev/stdout is written through, never replaced or emptied.
+	path := target(o.Path)
+	if info, statErr := os.Lstat(path); isDescriptor(path) || statErr == nil && !info.Mode().IsRegular() {
+		o.file, err = os.OpenFile(o.Path, os.O_WRONLY|os.O_APPEND, 0)
 		return err
 	}
-	o.pending, err = atomicfile.Create(o.Path)
+	o.pending, err = atomicfile.Create(path)
 	if err == nil {
 		o.file = o.pending.File
 	}
 	return err
+}
+
+// Is reports whether path is another name of the output. Neither needs to exist.
+func (o *Output) Is(path string) bool { return target(o.Path) == target(path) }
+
+// maxLinks ends a loop of symbolic links.
+const maxLinks = 40
+
+// target follows symbolic links to a file, which need not exist, or to one of the process's descriptors.
+// It joins paths uncleaned, since ".." after a link is the parent of where that leads.
+func target(path string) string {
+	if path == "-" {
+		path = "/dev/stdout"
+	}
+	if dir, err := os.Getwd(); err == nil && !filepath.IsAbs(path) {
+		path = dir + "/" + path
+	}
+	for range maxLinks {
+		dir, name := filepath.Split(path)
+		dir, err := filepath.EvalSymlinks(dir)
+		if err != nil {
+			break
+		}
+		path = filepath.Join(dir, name)
+		next, err := os.Readlink(path)
+		if err != nil || isDescriptor(path) {
+			break
+		}
+		path = next
+		if !filepath.IsAbs(next) {
+			path = dir + "/" + next
+		}
+	}
+	return path
+}
+
+func isDescriptor(path string) bool {
+	return strings.HasPrefix(path, "/proc/") || strings.HasPrefix(path, "/dev/fd/")
 }
 
 func (o *Output) Write(p []byte) (int, error) {

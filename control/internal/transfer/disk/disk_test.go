@@ -1,8 +1,11 @@
 package disk
 
 import (
+	"errors"
+	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"testing"
 )
 
@@ -47,5 +50,50 @@ func TestASpooledInputHasNoNameToLeaveBehind(t *testing.T) {
 	files, _ := os.ReadDir(dir)
 	if string(content) != "url" || err != nil || len(files) > 0 {
 		t.Errorf("read %q and %v, and the folder has %v", content, err, files)
+	}
+}
+
+func must(t *testing.T, errs ...error) {
+	t.Helper()
+	if err := errors.Join(errs...); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestALinkedOutputIsReplacedOnlyWhenKept(t *testing.T) {
+	t.Chdir(t.TempDir())
+	must(t, os.Mkdir("sub", 0o700), os.Symlink("../sent.csv", "sub/latest.csv"))
+	for _, step := range []struct{ write, want string }{{"first", "first"}, {"half", "first"}, {"second", "second"}} {
+		out := &Output{Path: "sub/latest.csv"}
+		if !out.Is("./sent.csv") || out.Is("sub/sent.csv") {
+			t.Error("the link is not known for the file that it leads to")
+		}
+		_, err := io.WriteString(out, step.write)
+		must(t, err)
+		if step.write == step.want {
+			must(t, out.Keep())
+		}
+		out.Discard()
+		if got, _ := os.ReadFile("sent.csv"); string(got) != step.want {
+			t.Errorf("after %+v the file has %q", step, got)
+		}
+	}
+}
+
+func TestAnOpenFileOrAPipeIsWrittenThrough(t *testing.T) {
+	file, err1 := os.Create(filepath.Join(t.TempDir(), "log"))
+	reader, writer, err2 := os.Pipe()
+	must(t, err1, err2)
+	for _, open := range []*os.File{file, writer} {
+		_, err1 = open.WriteString("old ")
+		out := &Output{Path: fmt.Sprint("/dev/fd/", open.Fd())}
+		_, err2 = io.WriteString(out, "new")
+		must(t, err1, err2, out.Keep(), open.Close())
+	}
+	saved, err1 := os.ReadFile(file.Name())
+	piped, err2 := io.ReadAll(reader)
+	must(t, err1, err2, reader.Close())
+	if string(saved) != "old new" || string(piped) != "old new" {
+		t.Errorf("the file has %q, and the pipe %q", saved, piped)
 	}
 }
