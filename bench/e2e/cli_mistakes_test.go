@@ -14,6 +14,7 @@ func TestMistakesInFlagsTextsAndLists(t *testing.T) {
 	for name, run := range map[string]func(*testing.T, console){
 		"an empty guard makes no open link":     emptyGuardsMakeNoOpenLink,
 		"refused rows never replace the output": refusedRowsSpareTheOutput,
+		"a short URL stands for its recipient":  shortURLsStandForRecipients,
 	} {
 		t.Run(name, func(t *testing.T) { run(t, newConsole(t, s)) })
 	}
@@ -37,5 +38,19 @@ func refusedRowsSpareTheOutput(t *testing.T, c console) {
 	c.write("one.csv", "url\nhttps://example.com/a\n")
 	if got := c.run("bulk one.csv --domain localhost -o /dev/stdout"); strings.Count(got, "\n") != 2 {
 		t.Errorf("standard output has %q, want the header and one row", got)
+	}
+}
+
+func shortURLsStandForRecipients(t *testing.T, c console) {
+	link := func(id string, clicks int) string {
+		draft := st.Object{"url": "https://example.com/", "campaign": "spring", "external_id": id, "clicks": clicks}
+		return st.Create(t, c.Client, draft).ShortURL + "\n"
+	}
+	ann, others := link("ann", 0), link("bob", 0)+link("", 0)
+	link("ann", 1)
+	link("", 1)
+	got := st.Do(t, c.Client, "POST", "/v1/campaigns/spring/unclicked", "short_url\n"+ann+others)
+	if want := "short_url\n" + others; string(got.Body) != want {
+		t.Errorf("got %q, want %q", got.Body, want)
 	}
 }

@@ -18,7 +18,7 @@ import (
 	"pipit/control/internal/transfer/table"
 )
 
-// The limits of a spreadsheet. Each row takes about 30 bytes of memory.
+// The limits of a spreadsheet. Each row takes up to 50 bytes of memory, and each clicked link 8.
 const (
 	MaxFileBytes = 200 << 20
 	maxFileRows  = 5_000_000
@@ -104,18 +104,43 @@ func (u *Unclicked) lookUp(ctx context.Context, r *reader) (err error) {
 	if err != nil {
 		return cmp.Or(ctx.Err(), explain(err))
 	}
+	if err := u.noteLinks(ctx, r); err != nil {
+		return err
+	}
+	u.Workbook, err = table.IsWorkbook(u.file)
+	return cmp.Or(err, u.checkKnown(ctx))
+}
+
+// noteLinks goes through the campaign. A short URL stands for its recipient, whose click may be on another link.
+func (u *Unclicked) noteLinks(ctx context.Context, r *reader) error {
+	type owned struct{ shortURL, id uint64 }
+	var waiting []owned
+	var clickers []uint64
 	for !r.ended {
 		batch, err := r.next(ctx, batchLinks)
 		if err != nil {
 			return err
 		}
 		for i := range batch {
-			u.note(batch[i].ExternalID, batch[i].Clicks)
-			u.note(batch[i].ShortURL, batch[i].Clicks)
+			link := &batch[i]
+			u.note(link.ExternalID, link.Clicks)
+			u.note(link.ShortURL, link.Clicks)
+			switch {
+			case link.ExternalID == "":
+			case link.Clicks > 0:
+				clickers = append(clickers, idOf(link.ExternalID))
+			case u.standings[idOf(link.ShortURL)] == unclicked:
+				waiting = append(waiting, owned{idOf(link.ShortURL), idOf(link.ExternalID)})
+			}
 		}
 	}
-	u.Workbook, err = table.IsWorkbook(u.file)
-	return cmp.Or(err, u.checkKnown(ctx))
+	slices.Sort(clickers)
+	for _, link := range waiting {
+		if _, found := slices.BinarySearch(clickers, link.id); found {
+			u.standings[link.shortURL] = clicked
+		}
+	}
+	return nil
 }
 
 func (u *Unclicked) note(id string, clicks int64) {
