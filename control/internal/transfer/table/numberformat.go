@@ -18,12 +18,17 @@ type numberFormat struct {
 	clock   bool // hours and minutes
 	elapsed bool // hours that go on past 24
 	digits  int  // to pad to with zeros, as for postcodes
+	percent bool
+	places  int // the decimals of a percentage
 }
 
 // literalPattern matches the parts of a format that are not placeholders.
 var literalPattern = regexp.MustCompile(`"[^"]*"|\[[^\]]*\]|[\\_*].|(?i:general)`)
 
 var elapsedPattern = regexp.MustCompile(`(?i)\[(h+|m+|s+)\]`)
+
+// percentPattern finds a format's first section if that is a percentage, and its decimals.
+var percentPattern = regexp.MustCompile(`^[^;.]*(?:\.([0#?]{0,30}))?[^;]*%`)
 
 func loadFormats(book *workbook, part string) ([]numberFormat, error) {
 	type format struct {
@@ -37,12 +42,16 @@ func loadFormats(book *workbook, part string) ([]numberFormat, error) {
 	if err := book.decode(part, &styles); err != nil {
 		return nil, err
 	}
-	custom := map[int]numberFormat{}
+	custom := map[int]numberFormat{9: {percent: true}, 10: {percent: true, places: 2}} // those two are built in
 	for _, f := range styles.Custom {
 		if strings.Trim(f.Code, "0") == "" {
 			custom[f.ID] = numberFormat{digits: min(len(f.Code), 30)}
 		} else {
 			placeholders := literalPattern.ReplaceAllString(f.Code, "")
+			if percent := percentPattern.FindStringSubmatch(placeholders); percent != nil {
+				custom[f.ID] = numberFormat{percent: true, places: len(percent[1])}
+				continue
+			}
 			custom[f.ID] = numberFormat{
 				date: strings.ContainsAny(placeholders, "ydYD"), clock: strings.ContainsAny(placeholders, "hsHS"),
 				elapsed: elapsedPattern.MatchString(f.Code),
@@ -61,7 +70,7 @@ func loadFormats(book *workbook, part string) ([]numberFormat, error) {
 	return formats, nil
 }
 
-// number spells a numeric cell: dates and times in ISO 8601, and the rest in full, so
+// number spells a numeric cell: dates and times in ISO 8601, percentages as shown, and the rest in full, so
 // that a phone number never becomes 1.2E+10.
 func (w *workbook) number(stored, style string) string {
 	value, err := strconv.ParseFloat(stored, 64)
@@ -71,6 +80,10 @@ func (w *workbook) number(stored, style string) string {
 	var format numberFormat
 	if i, err := strconv.Atoi(cmp.Or(style, "0")); err == nil && i >= 0 && i < len(w.formats) {
 		format = w.formats[i]
+	}
+	if format.percent {
+		scale := math.Pow10(format.places)
+		return strconv.FormatFloat(math.Round(shown(value*100*scale))/scale, 'f', format.places, 64) + "%"
 	}
 	onlyTime := format.elapsed || format.clock && !format.date && value < 1
 	if onlyTime && value >= 0 && value < maxSerial {
@@ -86,9 +99,16 @@ func (w *workbook) number(stored, style string) string {
 		}
 	}
 	if strings.Trim(stored, "0123456789") != "" {
-		// Excel shows 15 digits; the rest is binary noise.
-		value, _ = strconv.ParseFloat(strconv.FormatFloat(value, 'e', 14, 64), 64)
-		return strconv.FormatFloat(value, 'f', -1, 64)
+		return strconv.FormatFloat(shown(value), 'f', -1, 64)
 	}
 	return strings.Repeat("0", max(0, format.digits-len(stored))) + stored
+}
+
+// keptDigits is how many digits of a number Excel keeps.
+const keptDigits = 15
+
+// shown drops the binary noise after those digits.
+func shown(value float64) float64 {
+	value, _ = strconv.ParseFloat(strconv.FormatFloat(value, 'e', keptDigits-1, 64), 64)
+	return value
 }

@@ -6,7 +6,7 @@ import (
 	"github.com/xuri/excelize/v2"
 )
 
-func TestATimeReadsAsATime(t *testing.T) {
+func TestTimesAndPercentagesReadAsShown(t *testing.T) {
 	f := excelize.NewFile()
 	must(t, f.SetSheetRow("Sheet1", "A1", &[]string{"url", "time"}))
 	want := [][]string{{"url", "time"}}
@@ -22,6 +22,11 @@ func TestATimeReadsAsATime(t *testing.T) {
 		{excelize.Style{NumFmt: 20}, 45353.5, "2024-03-02 12:00:00"},
 		{excelize.Style{CustomNumFmt: new(`[$-F400]h:mm:ss\ AM/PM`)}, 0.75, "18:00"},
 		{excelize.Style{CustomNumFmt: new(`0.0 "hours"`)}, 0.5, "0.5"},
+		{excelize.Style{NumFmt: 9}, 0.2, "20%"},
+		{excelize.Style{NumFmt: 9}, 0.145, "15%"},
+		{excelize.Style{NumFmt: 10}, 0.07, "7.00%"},
+		{excelize.Style{CustomNumFmt: new(`0.0\ %;[Red]\-0.0\ %`)}, -0.125, "-12.5%"},
+		{excelize.Style{CustomNumFmt: new(`0"%"`)}, 20, "20"},
 	} {
 		cell, _ := excelize.CoordinatesToCellName(2, i+2)
 		style, err := f.NewStyle(&c.style)
