@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/xuri/excelize/v2"
+
 	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/transfer/table"
 )
@@ -132,5 +134,22 @@ func TestAMessagesLinkJoinsNoWord(t *testing.T) {
 	got, _, _ := m.fill(table.Row{Cells: []string{"Ann", ""}}, "https://go.example/a")
 	if want := "Hi Ann.https://go.example/a or go.example/a"; got != want {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestBulkRefusesTheNumbersThatAWorkbookHasRounded(t *testing.T) {
+	book := excelize.NewFile()
+	ids := []any{"id", 1234567890123450, 1.23456789012345e18, "1234567890123450", 1234567890123456, 123456789012340}
+	err := book.SetSheetCol("Sheet1", "A1", &ids)
+	content, err2 := book.WriteToBuffer()
+	if err := errors.Join(err, err2); err != nil {
+		t.Fatal(err)
+	}
+	summary, err := Bulk{
+		File: fileOf(content.String()), Columns: BulkColumns{Template: "https://example.com/{id}"},
+		Out: io.Discard, Create: newServer().create,
+	}.Do(t.Context())
+	if err != nil || summary.Links != 3 || summary.Refused.Count != 2 || summary.Refused.First[1].Line != 3 {
+		t.Errorf("got %+v and %v", summary, err)
 	}
 }

@@ -110,8 +110,7 @@ func (m *linkMaker) link(row table.Row, shared links.Draft) (*links.Draft, error
 	link := &shared
 	link.URL, link.Code, link.ExternalID = row.Cell(m.url), row.Cell(m.code), row.Cell(m.id)
 	link.Title = cmp.Or(row.Cell(m.title), link.Title)
-	fault := cmp.Or(checkValue("url", link.URL), checkValue("code", link.Code),
-		checkValue("external_id", link.ExternalID))
+	fault := cmp.Or(checkCell("url", row, m.url), checkCell("code", row, m.code), checkCell("external_id", row, m.id))
 	if m.template != nil {
 		values := make([]string, len(m.gaps))
 		size := 0
@@ -121,7 +120,7 @@ func (m *linkMaker) link(row table.Row, shared links.Draft) (*links.Draft, error
 				return nil, table.ErrRowTooLong
 			}
 			values[i] = plainCell(row, column)
-			fault = cmp.Or(fault, checkValue(m.gapNames[i], values[i]))
+			fault = cmp.Or(fault, checkCell(m.gapNames[i], row, column))
 		}
 		var err error
 		link.URL, err = m.template.Expand(values)
@@ -138,8 +137,13 @@ func plainCell(row table.Row, column int) string {
 	return norm.NFC.String(strings.ReplaceAll(row.Cell(column), "\u00a0", " "))
 }
 
-// checkValue refuses what a spreadsheet has spoilt, which would give many people one link.
-func checkValue(name, value string) error {
+// checkCell refuses what a spreadsheet has spoilt, which would give many people one link.
+func checkCell(name string, row table.Row, column int) error {
+	value := row.Cell(column)
+	if slices.Contains(row.Rounded, column) {
+		return fmt.Errorf("%s: %s is a number that a spreadsheet has rounded to 15 digits; "+
+			"format the column as text, and fill it again", name, value)
+	}
 	if table.FailedFormula(value) {
 		return fmt.Errorf("%s: is the spreadsheet error %s", name, value)
 	}

@@ -117,7 +117,7 @@ func (m *messageMaker) fill(row table.Row, shortURL string) (text, blank string,
 		if value == "" {
 			blank = cmp.Or(blank, name)
 		}
-		fault = cmp.Or(fault, checkValue(name, value))
+		fault = cmp.Or(fault, checkCell(name, row, m.columns[gap]))
 		written.WriteString(value)
 	}
 	written.WriteString(m.text.Literals[len(m.text.Names)])

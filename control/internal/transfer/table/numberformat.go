@@ -112,3 +112,9 @@ func shown(value float64) float64 {
 	value, _ = strconv.ParseFloat(strconv.FormatFloat(value, 'e', keptDigits-1, 64), 64)
 	return value
 }
+
+// lostDigits reports a whole number that has only zeros after the digits that Excel keeps.
+func lostDigits(number string) bool {
+	digits := strings.TrimLeft(number, "-0")
+	return len(digits) > keptDigits && !strings.Contains(digits, ".") && strings.Trim(digits[keptDigits:], "0") == ""
+}

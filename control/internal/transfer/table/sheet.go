@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"encoding/xml"
 	"errors"
 	"fmt"
@@ -129,6 +130,9 @@ func (s *sheetRows) next() (Row, error) {
 					text, err = s.cell(element)
 				}
 				size += len(text)
+				if lostDigits(text) && cmp.Or(attribute(element, "t"), "n") == "n" {
+					row.Rounded = append(row.Rounded, column-1)
+				}
 				if text != "" {
 					row.Cells = append(append(row.Cells, make([]string, column-1-len(row.Cells))...), text)
 				}
