@@ -28,7 +28,7 @@ const (
 	joiners = "\u200c\u200d"
 	// wordSigns stand within the words and names of Japanese, Hebrew, Tibetan and other scripts.
 	wordSigns = "・＝゠〜־׳״་" + joiners
-	// closing is what ends a sentence or an emphasis more often than a URL. IDs often end in '-' and '_', so those stay.
+	// closing is what ends a sentence or an emphasis more often than a URL. IDs often end in '-' and '_', which stay.
 	closing = `.,;:!?'*~|([{’–·・〜` + joiners
 )
 
