@@ -7,11 +7,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-
 	"pipit/control/internal/analytics"
 	"pipit/control/internal/links"
 	"pipit/control/internal/plumbing/problem"
+	"pipit/control/internal/postgres"
 	"pipit/shared/clickid"
 	"pipit/shared/linkkey"
 )
@@ -104,7 +103,6 @@ func (j *job) attributeByClick(ctx context.Context) error {
 	return nil
 }
 
-// attributeByRecipient also prepares for the items that are left to offerCustomer.
 func (j *job) attributeByRecipient(ctx context.Context) error {
 	byCampaign := map[string][]*item{}
 	for _, it := range j.items {
@@ -126,7 +124,7 @@ func (j *job) attributeByRecipient(ctx context.Context) error {
 			}
 		}
 	}
-	return j.loadCustomersLinks(ctx)
+	return nil
 }
 
 // recipients returns the links that the items' recipients have in a campaign, newest first.
@@ -200,13 +198,9 @@ func (j *job) loadCustomersLinks(ctx context.Context) error {
 	if len(customers) == 0 {
 		return nil
 	}
-	rows, _ := j.db.Query(ctx, `SELECT DISTINCT code, domain_id FROM conversions
+	keys, err := postgres.Rows[linkkey.Key](ctx, j.db, `SELECT DISTINCT domain_id, code FROM conversions
 		WHERE customer_id = ANY($1) AND workspace_id = $2 AND attributed_by = ANY($3)`,
 		customers, j.actor.Workspace, []string{byClick, byRecipient})
-	keys, err := pgx.CollectRows(rows, func(from pgx.CollectableRow) (key linkkey.Key, err error) {
-		err = from.Scan(&key.Code, &key.Domain)
-		return key, err
-	})
 	if err != nil {
 		return err
 	}

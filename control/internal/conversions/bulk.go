@@ -58,7 +58,7 @@ func (s *Service) Bulk(ctx context.Context, actor access.Actor, dryRun bool, str
 	return readErr
 }
 
-// maxDryBatch holds a batch of sales with a refund for each.
+// maxDryBatch is larger, since a line of a dry run sees only the others of its batch.
 const maxDryBatch = 2 * MaxBatch
 
 func readLines(ctx context.Context, next func() (Line, error), queue chan<- Line) error {

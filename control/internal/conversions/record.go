@@ -71,6 +71,9 @@ func (s *Service) RecordAll(ctx context.Context, actor access.Actor, drafts []Dr
 	if err := j.attributeByRecipient(ctx); err != nil {
 		return nil, err
 	}
+	if err := j.loadCustomersLinks(ctx); err != nil {
+		return nil, err
+	}
 	err = s.db.Tx(ctx, func(tx pgx.Tx) error { return j.commit(ctx, tx, dryRun) })
 	if postgres.Code(err) == postgres.UniqueViolation { // Citus was still finishing the commit of a repeat
 		err = problem.Unavailable(err, "the same conversion is being recorded; try again")

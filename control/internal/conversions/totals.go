@@ -68,11 +68,6 @@ func (s *Service) Extent(ctx context.Context, q analytics.Query) (period.Range, 
 	return period.Range{From: first * period.Quarter, To: after * period.Quarter}, err
 }
 
-// OfLinks returns all that each link has earned, in the order of the keys.
-func (s *Service) OfLinks(ctx context.Context, workspace int32, keys []linkkey.Key) ([]Total, error) {
-	return s.OfLinksIn(ctx, analytics.Query{Scope: analytics.Scope{Workspace: workspace}}, keys)
-}
-
 // OfLinksIn returns each link's part of a query's conversions.
 func (s *Service) OfLinksIn(ctx context.Context, q analytics.Query, keys []linkkey.Key) ([]Total, error) {
 	totals := make([]Total, len(keys))

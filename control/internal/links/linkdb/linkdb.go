@@ -23,11 +23,11 @@ func AnyOnDomain(ctx context.Context, db postgres.Querier, domain uint32) (bool,
 		`SELECT EXISTS (SELECT 1 FROM links WHERE domain_id = $1 AND NOT deleted)`, domain)
 }
 
-// FallbacksOnDomain returns some of a domain's deleted links that keep a fallback.
+// FallbacksOnDomain returns as many of a domain's deleted links with a fallback as one change can take.
 // A blocked one counts, since it can be released.
 func FallbacksOnDomain(ctx context.Context, db postgres.Querier, domain uint32) ([]linkkey.Key, error) {
 	return postgres.Rows[linkkey.Key](ctx, db, `SELECT domain_id, code FROM links
-		WHERE domain_id = $1 AND deleted AND options->>'fallback_url' IS NOT NULL LIMIT 5000`, domain)
+		WHERE domain_id = $1 AND deleted AND options->>'fallback_url' IS NOT NULL LIMIT $2`, domain, wire.MaxChanges)
 }
 
 // AnyInCampaign reports whether a campaign has a link.

@@ -191,6 +191,6 @@ func (r *reader) money(name string) *money.Amount {
 func (v *visit) showDates(p period) {
 	if !p.to.IsZero() {
 		v.Form.Set("from", p.from.Format(time.DateOnly))
-		v.Form.Set("to", p.to.AddDate(0, 0, -1).Format(time.DateOnly))
+		v.Form.Set("to", calendar.AddDays(p.to, -1).Format(time.DateOnly))
 	}
 }
