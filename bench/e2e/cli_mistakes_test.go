@@ -50,7 +50,7 @@ func shortURLsStandForRecipients(t *testing.T, c console) {
 	link("ann", 1)
 	link("", 1)
 	got := st.Do(t, c.Client, "POST", "/v1/campaigns/spring/unclicked", "short_url\n"+ann+others)
-	if want := "short_url\n" + others; string(got.Body) != want {
+	if want := "short_url\n" + others; got.Body != want {
 		t.Errorf("got %q, want %q", got.Body, want)
 	}
 }

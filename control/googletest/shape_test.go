@@ -22,7 +22,7 @@ func TestOnlyThePublishedShapeIsAccepted(t *testing.T) {
 		{search + "&key=other", 400},
 		{search + "&key=k&uri=http://b.example/", 400},
 	} {
-		request, _ := http.NewRequestWithContext(t.Context(), "GET", server.URL+test.path, nil)
+		request, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, server.URL+test.path, nil)
 		response, err := http.DefaultClient.Do(request)
 		if err != nil {
 			t.Fatal(err)
