@@ -15,8 +15,7 @@ built=$(echo "$all" | grep -E "$of_programs" || true)
 # Debug information and frequent garbage collections would double the time of a first build, and slow the tests.
 race='-race -gcflags=all=-dwarf=false -ldflags=-w'
 # These work on memory of their own, and would take ten times as long under the detector.
-for unwatched in golang.org/x/crypto/argon2 regexp/... compress/flate math/big github.com/alecthomas/kong \
-	github.com/cockroachdb/apd/... github.com/piglig/go-qr/... github.com/disintegration/imaging; do
+for unwatched in golang.org/x/crypto/argon2 regexp regexp/syntax; do
 	race="$race -gcflags=$unwatched=-race=false"
 done
 export CGO_ENABLED=1 GOGC=400 GORACE=atexit_sleep_ms=0
