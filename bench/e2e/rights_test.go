@@ -14,7 +14,7 @@ import (
 
 func TestRightsHaveBounds(t *testing.T) {
 	t.Parallel()
-	s := st.Start(t, stack.Options{Edges: -1})
+	s := st.Start(t, stack.Options{})
 	for name, test := range map[string]func(*testing.T, *stack.Stack){
 		"a row beyond a key's limits fails alone":       rowBeyondKeyLimitsFailsAlone,
 		"a bulk stream ends with its key":               bulkStreamEndsWithItsKey,
