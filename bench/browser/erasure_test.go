@@ -63,3 +63,24 @@ func TestAnAdminErasesRetagsAndLimitsAKey(t *testing.T) {
 	b.awaitText("#r-erase_after_days", "needs the campaign to have an end")
 	b.inspect("campaign-shedding", axe)
 }
+
+func TestOnlyAnAdminSetsWhenACampaignErases(t *testing.T) {
+	t.Parallel()
+	s := st.Start(t, stack.Options{Edges: -1})
+	editor := stack.Client{URL: s.API.URL, Key: st.Call[struct{ Key string }](t, s.API, "POST", "/v1/keys", st.Object{"name": "e", "role": "editor"}).Key}
+	draft := st.Object{"name": "spring", "ends_at": "2999-01-01T00:00:00Z", "erase_after_days": 0}
+	want(t, st.Do(t, editor, "POST", "/v1/campaigns", draft), 403, "only an admin")
+	st.Call[st.Object](t, s.API, "POST", "/v1/campaigns", draft)
+	for _, days := range []any{30, nil} {
+		want(t, st.Do(t, editor, "PATCH", "/v1/campaigns/spring", st.Object{"erase_after_days": days}), 403, "only an admin")
+	}
+	b := openTab(t, s.API.URL)
+	b.open(invite(t, s.API, st.Object{"role": "editor"}))
+	b.signIn()
+	b.open("/campaigns/view?name=spring")
+	b.awaitText(`form[action^="/campaigns/end"]`, "are erased: 0")
+	b.follow(`form[action^="/campaigns/end"] button`)
+	b.awaitText("body", "Saved.")
+	b.inspect("campaign-shedding-editor", readAxe(t))
+	want(t, st.Do(t, editor, "GET", "/v1/campaigns/spring", nil), 200, `"erase_after_days":0`)
+}

@@ -58,6 +58,14 @@ func (s *Schedule) check() error {
 	return err
 }
 
+// needEraser refuses a change of erase_after_days by someone who may not erase.
+func needEraser(actor access.Actor, old, wanted *int64) error {
+	if reflect.DeepEqual(old, wanted) || actor.Has(access.Admin) {
+		return nil
+	}
+	return problem.Forbidden("only an admin may change erase_after_days")
+}
+
 // Campaign is a campaign as the API shows it.
 type Campaign struct {
 	Name             string        `json:"name"`
@@ -102,7 +110,7 @@ func (d Draft) Check() error { return cmp.Or(problem.CheckName("name", d.Name), 
 // Create makes a campaign.
 func (s *Service) Create(ctx context.Context, actor access.Actor, draft Draft) (c Campaign, err error) {
 	err = cmp.Or(actor.Need(access.Editor), actor.NeedAllDomains(), draft.Check(),
-		actor.NeedLinksOf(strings.TrimSpace(draft.Name)))
+		actor.NeedLinksOf(strings.TrimSpace(draft.Name)), needEraser(actor, nil, draft.EraseAfterDays))
 	if err != nil {
 		return c, err
 	}
@@ -153,7 +161,8 @@ func (s *Service) Update(
 			return err
 		}
 		schedule := c.Schedule()
-		if err := cmp.Or(edit(&schedule), schedule.check()); err != nil {
+		err := cmp.Or(edit(&schedule), needEraser(actor, c.EraseAfterDays, schedule.EraseAfterDays), schedule.check())
+		if err != nil {
 			return err
 		}
 		if schedule.TrackConversions != c.TrackConversions {
