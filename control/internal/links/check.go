@@ -40,20 +40,10 @@ func (l *Link) check() (uses []safety.Use, err error) {
 			err = problem.Invalid(field, "%v", parseErr)
 		case l.ForwardPath && !strings.HasSuffix(field, "fallback_url") && u.Host == "":
 			err = problem.Invalid("forward_path", "needs a destination with a host, and %s has none", field)
-		case l.TrackConversions && field != "fallback_url" && hasClickID(u.Location):
-			err = problem.Invalid(field, "has a %s already, which would hide each click's own; remove it",
-				behaviour.ClickIDParameter)
 		}
 		*url, uses = u.Location, append(uses, safety.Use{Field: field, URL: u})
 	})
-	return uses, cmp.Or(err, l.checkSize(), l.checkFallbacks(), l.checkTogether())
-}
-
-func hasClickID(location string) bool {
-	head, _, _ := strings.Cut(location, "#")
-	_, query, _ := strings.Cut(head, "?")
-	_, has := behaviour.Parameter([]byte(query), behaviour.ClickIDParameter)
-	return has
+	return uses, cmp.Or(err, l.CheckTracking(), l.checkSize(), l.checkFallbacks(), l.checkTogether())
 }
 
 func (l *Link) checkSize() error {
