@@ -159,3 +159,22 @@ func TestAKeyThatOnlyCreatesReadsNoLinkThroughACustomBitlink(t *testing.T) {
 	both := w.limited(t, st.Object{"actions": []string{"create_links", "read_links"}})
 	wantStatus(t, st.Do(t, both, "POST", "/v4/custom_bitlinks", add), 200)
 }
+
+func TestAKeyThatOnlyCreatesLearnsNothingMoreOfALinkThatItMatches(t *testing.T) {
+	t.Parallel()
+	s := st.Start(t, stack.Options{Edges: -1})
+	w := newTenant(t, s)
+	st.Create(t, w.Client, st.Object{
+		"code": "known", "url": "https://example.com/", "title": "secret", "tags": []string{"secret"},
+		"campaign": "secret", "external_id": "secret",
+	})
+	const row = `{"code": "known", "url": "https://example.com/"}`
+	creating := w.limited(t, st.Object{"actions": []string{"create_links"}})
+	got := st.Do(t, creating, "POST", "/v1/links/bulk", row).Body
+	wantWords(t, got, `"reused":true`, `"clicks":null`, `"created_by":""`)
+	if strings.Contains(got, "secret") {
+		t.Errorf("got %s", got)
+	}
+	both := w.limited(t, st.Object{"actions": []string{"create_links", "read_links"}})
+	wantWords(t, st.Do(t, both, "POST", "/v1/links/bulk", row).Body, `"title":"secret"`, `"clicks":0`)
+}

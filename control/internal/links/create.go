@@ -171,6 +171,9 @@ func (s *Service) describe(ctx context.Context, all []*creation, results []Resul
 	views, err := s.Views(ctx, old)
 	for i, view := range views {
 		view.Reused, view.Differs = all[at[i]].reused, results[at[i]].Differs
+		if view.Reused && all[at[i]].actor.May(access.ReadLinks.Narrowed()) != nil {
+			view.conceal()
+		}
 		results[at[i]].View = view
 	}
 	return err

@@ -54,6 +54,12 @@ type View struct {
 	behaviour.Options
 }
 
+// conceal drops what a create cannot have told its caller: the link's labels, its maker and its visits.
+func (v *View) conceal() {
+	v.Title, v.Tags, v.Campaign, v.ExternalID, v.CreatedBy = "", []string{}, "", "", ""
+	v.Clicks, v.Bots, v.Gone, v.Spent, v.Health = nil, nil, 0, 0, nil
+}
+
 // ETag changes with each edit, and not with clicks.
 func (v View) ETag() string { return versionTag(v.Version) }
 
