@@ -20,6 +20,8 @@ func TestAPostGoesOnUnlessItAnswersOneOfTheEdgesForms(t *testing.T) {
 	}{
 		{"a password for a link that has lost its own", "/keeps", "password=secret", "same-origin", http.StatusSeeOther},
 		{"the same for a 302", "/plain", "password=secret", "same-origin", http.StatusSeeOther},
+		{"a confirmation for a link that no longer asks", "/plain", "", "same-origin", http.StatusSeeOther},
+		{"the same with an attempt", "/keeps", "attempt=A", "same-origin", http.StatusSeeOther},
 		{"another site's sign-in form", "/keeps", "password=secret", "cross-site", http.StatusTemporaryRedirect},
 		{"a program's password", "/keeps", "password=secret", "", http.StatusTemporaryRedirect},
 		{"a program's own challenge", "/keeps", "challenge=ping", "", http.StatusTemporaryRedirect},

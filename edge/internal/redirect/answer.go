@@ -56,7 +56,7 @@ func (h *Handler) behave(v *visit, e *resolve.Entry, rest string) bool {
 		return true
 	}
 	b := cmp.Or(e.Behaviour, &plainBehaviour)
-	asksFirst := b.TakesForm() || v.sendsPassword()
+	asksFirst := b.TakesForm() || v.sendsOwnForm()
 	keepsMethod := b.Status() == fasthttp.StatusTemporaryRedirect || b.Status() == fasthttp.StatusPermanentRedirect
 	switch {
 	case e.State == wire.Blocked:
@@ -106,7 +106,7 @@ func (h *Handler) route(v *visit, e *resolve.Entry, b *behaviour.Behaviour, rest
 	if guarded && !h.askFirst(v, e, a) {
 		return true
 	}
-	if guarded && v.IsPost() && b.TakesForm() || v.sendsPassword() {
+	if guarded && v.IsPost() && b.TakesForm() || v.sendsOwnForm() {
 		status = fasthttp.StatusSeeOther // a 307 would send the password on to the destination
 	}
 	// The rate limit comes first, so that no click is spent on a visitor whom it refuses.

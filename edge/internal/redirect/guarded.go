@@ -29,9 +29,10 @@ func (h *Handler) askFirst(v *visit, e *resolve.Entry, a attempt) bool {
 	return false
 }
 
-// sendsPassword reports a POST from the edge's own form, which can stay open while its link loses the password.
-func (v *visit) sendsPassword() bool {
-	return v.IsPost() && string(v.header.Peek("Sec-Fetch-Site")) == "same-origin" && v.PostArgs().Has("password")
+// sendsOwnForm reports a POST from the page for a password or a confirmation, which can outlast that setting.
+func (v *visit) sendsOwnForm() bool {
+	return v.IsPost() && string(v.header.Peek("Sec-Fetch-Site")) == "same-origin" &&
+		(len(v.PostBody()) == 0 || v.PostArgs().Has("password") || v.PostArgs().Has("attempt"))
 }
 
 // askControl has a password checked and a click spent. Unless the result is
