@@ -117,6 +117,7 @@ func TestEverySettingSurvives(t *testing.T) {
 	st.Call[st.Object](t, api, "PATCH", path, st.Object{"disabled": false})
 	asEdge := stack.Client{URL: old.s.Controls[0].Ops, Key: old.s.EdgeToken}
 	keys := wire.AppendKeys(nil, []linkkey.Key{{Domain: 1, Code: "full"}})
+	wantStatus(t, st.Do(t, asEdge, "POST", wire.PathLookup, strings.Repeat("k", 1<<20+1)), http.StatusRequestEntityTooLarge)
 	answer := st.Do(t, asEdge, "POST", wire.PathLookup, string(keys))
 	wantStatus(t, answer, http.StatusOK)
 	sent, err := wire.DecodeLinks([]byte(answer.Body))

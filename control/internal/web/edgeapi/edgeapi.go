@@ -97,6 +97,8 @@ func (s *Server) guard(share postgres.Share, timeout time.Duration, serve handle
 		case err == nil:
 		case errors.Is(err, ops.ErrSlowBody):
 			http.Error(w, "the body "+err.Error(), http.StatusRequestTimeout)
+		case errors.As(err, new(*http.MaxBytesError)):
+			http.Error(w, "the body is larger than 1 MiB", http.StatusRequestEntityTooLarge)
 		case errors.Is(err, wire.ErrDamaged):
 			http.Error(w, err.Error(), http.StatusUnprocessableEntity)
 		case postgres.IsOutage(err): // the hub logs an outage, once
