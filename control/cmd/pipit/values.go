@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"pipit/control/internal/analytics/calendar"
 	"pipit/shared/behaviour"
 )
 
@@ -18,18 +19,24 @@ import (
 type moment struct{ time.Time }
 
 func (m *moment) UnmarshalText(text []byte) (err error) {
-	for _, layout := range []string{time.RFC3339, time.DateOnly, "2006-01-02T15:04", "2006-01-02 15:04", time.DateTime} {
-		m.Time, err = time.ParseInLocation(layout, string(text), time.Local)
-		if err == nil {
-			return nil
+	m.Time, err = parseMoment(string(text), time.Local)
+	return err
+}
+
+func parseMoment(text string, zone *time.Location) (time.Time, error) {
+	if date, err := time.Parse(time.DateOnly, text); err == nil {
+		return calendar.FirstMoment(date, zone), nil
+	}
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04", "2006-01-02 15:04", time.DateTime} {
+		if t, err := time.ParseInLocation(layout, text, zone); err == nil {
+			return t, nil
 		}
 	}
-	span, err := parseSpan(string(text))
+	span, err := parseSpan(text)
 	if err != nil {
-		return fmt.Errorf("%q is not a time such as 2030-01-31, 2030-01-31T18:00:00+01:00, 36h or 30d", text)
+		return time.Time{}, fmt.Errorf("%q is not a time such as 2030-01-31, 2030-01-31T18:00:00+01:00, 36h or 30d", text)
 	}
-	m.Time = time.Now().Add(span).Truncate(time.Second)
-	return nil
+	return time.Now().Add(span).Truncate(time.Second), nil
 }
 
 // orNil returns nil for a flag that was not given.

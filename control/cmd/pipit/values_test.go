@@ -3,6 +3,8 @@ package main
 import (
 	"testing"
 	"time"
+
+	"pipit/shared/zone"
 )
 
 func TestSpans(t *testing.T) {
@@ -33,5 +35,16 @@ func TestANameStaysOneSegmentOfItsRoute(t *testing.T) {
 		if got := at("campaigns", name).path; got != "/v1/campaigns/"+want {
 			t.Errorf("%q leads to %s", name, got)
 		}
+	}
+}
+
+func TestADateBeginsWhereMidnightIsSkipped(t *testing.T) {
+	santiago, err := zone.Load("America/Santiago")
+	if err != nil {
+		t.Fatal(err)
+	}
+	got, err := parseMoment("2024-09-08", santiago)
+	if want := time.Date(2024, 9, 8, 4, 0, 0, 0, time.UTC); err != nil || !got.Equal(want) {
+		t.Errorf("got %v and %v, want %v", got, err, want)
 	}
 }
