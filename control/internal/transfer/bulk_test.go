@@ -153,3 +153,12 @@ func TestBulkRefusesTheNumbersThatAWorkbookHasRounded(t *testing.T) {
 		t.Errorf("got %+v and %v", summary, err)
 	}
 }
+
+func TestAPanicInReadingReachesTheCaller(t *testing.T) {
+	defer func() {
+		if cause := recover(); cause != "tripped" {
+			t.Errorf("got %v", cause)
+		}
+	}()
+	_ = (&sender{next: func() (item, error) { panic("tripped") }}).run(t.Context())
+}

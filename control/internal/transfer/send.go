@@ -2,6 +2,7 @@ package transfer
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -60,23 +61,10 @@ type sender struct {
 	done func(item, Result) error
 }
 
-func (s *sender) run(ctx context.Context) error {
+// run reads on the caller's goroutine, where the caller can recover from a file that trips a parser.
+func (s *sender) run(ctx context.Context) (err error) {
 	group, ctx := errgroup.WithContext(ctx)
 	batches := make(chan batch)
-	group.Go(func() error {
-		defer close(batches)
-		for number := 0; ; number++ {
-			b, err := s.fill(number)
-			if err != nil || len(b.items) == 0 {
-				return err
-			}
-			select {
-			case batches <- b:
-			case <-ctx.Done():
-				return context.Cause(ctx)
-			}
-		}
-	})
 	group.Go(func() error {
 		for b := range batches {
 			if err := s.deliver(ctx, b); err != nil {
@@ -85,7 +73,21 @@ func (s *sender) run(ctx context.Context) error {
 		}
 		return nil
 	})
-	return group.Wait()
+	defer func() {
+		close(batches)
+		err = cmp.Or(group.Wait(), err)
+	}()
+	for number := 0; ; number++ {
+		b, err := s.fill(number)
+		if err != nil || len(b.items) == 0 {
+			return err
+		}
+		select {
+		case batches <- b:
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
 }
 
 func (s *sender) fill(number int) (batch, error) {
