@@ -1,8 +1,13 @@
 package transfer
 
 import (
+	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/xuri/excelize/v2"
+
+	"pipit/control/internal/transfer/layout"
 )
 
 func runImport(t *testing.T, s *server, job Import, content string) (ImportSummary, string) {
@@ -90,4 +95,36 @@ func TestARowTooLongForTheServerFailsAlone(t *testing.T) {
 func TestAFileWithoutLinksIsAnError(t *testing.T) {
 	_, err := Import{Source: Source{File: fileOf("code,url\n")}}.Do(t.Context())
 	wantError(t, err, "no links")
+}
+
+func TestAnImportRefusesTheCodesAndIDsThatASpreadsheetHasSpoilt(t *testing.T) {
+	book := excelize.NewFile()
+	for i, row := range [][]any{
+		{"url", "code", "external_id"},
+		{"https://example.com/", 1234567890123450, "a"},
+		{"https://example.com/", "b", 1234567890123450},
+		{"https://example.com/", "c", "#N/A"},
+		{"https://example.com/", "d", "1.2E+15"},
+		{"https://example.com/", "1234567890123450", 1234567890123456},
+	} {
+		if err := book.SetSheetRow("Sheet1", fmt.Sprint("A", i+1), &row); err != nil {
+			t.Fatal(err)
+		}
+	}
+	content, err := book.WriteToBuffer()
+	if err != nil {
+		t.Fatal(err)
+	}
+	summary, refused := runImport(t, newServer(), Import{}, content.String())
+	if summary.Created != 1 || strings.Count(refused, "spreadsheet") != 4 {
+		t.Errorf("got %+v, and refused %s", summary, refused)
+	}
+	for file, notes := range map[string]int64{
+		`{"url": "https://example.com/", "code": "a", "external_id": "#N/A"}`:                         0,
+		strings.Join(layout.CSVHeader, ",") + "\nhttp://go.example/a,,a,https://example.com/,,,,#N/A": 1,
+	} {
+		if summary, _ := runImport(t, newServer(), Import{}, file); summary.Created != 1 || summary.Notes.Count != notes {
+			t.Errorf("%s gives %+v", file, summary)
+		}
+	}
 }

@@ -72,11 +72,7 @@ func (m *linkMaker) score(keys, elsewhere []string) int {
 	return points
 }
 
-var (
-	columnNumber = regexp.MustCompile(`^\d*$`)
-	// roundedNumber is how Excel saves a long number to CSV, with most of its digits gone.
-	roundedNumber = regexp.MustCompile(`^\d([.,]\d+)?E\+\d\d$`)
-)
+var columnNumber = regexp.MustCompile(`^\d*$`)
 
 // bind finds the columns in a table.
 func (m *linkMaker) bind(t *table.Table) (err error) {
@@ -139,17 +135,8 @@ func plainCell(row table.Row, column int) string {
 
 // checkCell refuses what a spreadsheet has spoilt, which would give many people one link.
 func checkCell(name string, row table.Row, column int) error {
-	value := row.Cell(column)
-	if slices.Contains(row.Rounded, column) {
-		return fmt.Errorf("%s: %s is a number that a spreadsheet has rounded to 15 digits; "+
-			"format the column as text, and fill it again", name, value)
-	}
-	if table.FailedFormula(value) {
-		return fmt.Errorf("%s: is the spreadsheet error %s", name, value)
-	}
-	if len(value) < 24 && roundedNumber.MatchString(value) {
-		return fmt.Errorf("%s: %s is a number that a spreadsheet has rounded; "+
-			"format the column as text, or use the xlsx file", name, value)
+	if err := row.Spoilt(column); err != nil {
+		return fmt.Errorf("%s: %w", name, err)
 	}
 	return nil
 }

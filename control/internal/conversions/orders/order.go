@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -72,14 +71,11 @@ func (r *reader) continues(row, above table.Row) bool {
 		r.columns.cell(row, "amount") == "" && r.columns.cell(row, "type") == ""
 }
 
-// rounded matches a long number as a spreadsheet shows it, with its last digits lost.
-var rounded = regexp.MustCompile(`^\d[.,]\d+E\+\d\d$`)
-
 func (r *reader) read(row table.Row) (o order, err error) {
 	cell := func(field string) string { return r.columns.cell(row, field) }
 	for _, field := range [...]string{"id", "refund_of", "external_id", "customer_id"} {
-		if text := cell(field); rounded.MatchString(text) || table.FailedFormula(text) {
-			return o, fmt.Errorf("%s: %q has been spoilt by a spreadsheet; export the file again", field, text)
+		if r.columns.has(field) && row.Spoilt(r.columns[field]) != nil {
+			return o, fmt.Errorf("%s: %q has been spoilt by a spreadsheet; export the file again", field, cell(field))
 		}
 	}
 	o = order{line: row.Line, Draft: conversions.Draft{

@@ -105,6 +105,7 @@ func (r *rowReader) link() *links.Draft {
 		r.check(fieldURL, errors.New("is empty"))
 	}
 	link.Domain, link.Code = r.name()
+	r.checkIntact(fieldExternalID)
 	link.Title, link.Campaign, link.ExternalID = r.prose(fieldTitle), r.prose(fieldCampaign), r.text(fieldExternalID)
 	link.Tags = splitTags(r.prose(fieldTags), r.peer.name)
 	link.CreatedAt, link.UpdatedAt = r.time(fieldCreatedAt), r.time(fieldUpdatedAt)
@@ -161,7 +162,9 @@ func (r *rowReader) name() (domain, code string) {
 		domain, err = DomainName(text)
 		r.check(fieldDomain, err)
 	}
-	if short := r.text(fieldShortURL); short != "" {
+	if short := r.text(fieldShortURL); short == "" {
+		r.checkIntact(fieldCode)
+	} else {
 		shortDomain, shortCode, err := splitShortURL(short)
 		if code == "" && shortCode == domain {
 			shortCode = "" // a root link with no scheme
@@ -179,6 +182,17 @@ func (r *rowReader) name() (domain, code string) {
 	}
 	r.root = code == "" && cmp.Or(r.text(fieldCode), r.text(fieldShortURL)) != ""
 	return domain, code
+}
+
+// checkIntact refuses a cell that a spreadsheet has spoilt. Pipit's export gets a note, since a link may be stored so.
+func (r *rowReader) checkIntact(f field) {
+	switch err := r.row.Spoilt(r.at[f]); {
+	case err == nil || r.flat:
+	case r.peer.name == pipitCSV:
+		r.note(fmt.Sprintf("%s: %v", r.columns.name(r.at[f]), err))
+	default:
+		r.check(f, err)
+	}
 }
 
 func (r *rowReader) note(text string) {

@@ -131,7 +131,7 @@ func (s *sheetRows) next() (Row, error) {
 				}
 				size += len(text)
 				if lostDigits(text) && cmp.Or(attribute(element, "t"), "n") == "n" {
-					row.Rounded = append(row.Rounded, column-1)
+					row.rounded = append(row.rounded, column-1)
 				}
 				if text != "" {
 					row.Cells = append(append(row.Cells, make([]string, column-1-len(row.Cells))...), text)

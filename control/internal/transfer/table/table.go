@@ -21,8 +21,8 @@ type Row struct {
 	Line  int // where it starts, from 1
 	Cells []string
 	Fault error // why this row cannot be trusted; those after it still can
-	// Rounded lists the columns in which a workbook has a number that seems to have lost its last digits.
-	Rounded []int
+	// rounded lists the columns in which a workbook has a number that seems to have lost its last digits.
+	rounded []int
 }
 
 // Cell returns a cell without the space around it. A missing cell is empty.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -56,12 +57,24 @@ func Missing(text string) bool {
 	return false
 }
 
-// FailedFormula reports what a spreadsheet shows in place of a value that it could not work out.
-func FailedFormula(text string) bool {
-	switch text {
+// roundedNumber is how Excel saves a long number to CSV, with most of its digits gone.
+var roundedNumber = regexp.MustCompile(`^\d([.,]\d+)?E\+\d\d$`)
+
+// Spoilt says how a spreadsheet has lost a cell's value, or returns nil.
+func (r Row) Spoilt(column int) error {
+	value := r.Cell(column)
+	switch value {
 	case "#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!", "#ERROR!",
 		"#CALC!", "#FIELD!", "#BLOCKED!", "#CONNECT!", "#BUSY!", "#UNKNOWN!", "#PYTHON!", "#GETTING_DATA":
-		return true
+		return fmt.Errorf("is the spreadsheet error %s", value)
 	}
-	return false
+	if slices.Contains(r.rounded, column) {
+		return fmt.Errorf("%s is a number that a spreadsheet has rounded to 15 digits; "+
+			"format the column as text, and fill it again", value)
+	}
+	if len(value) < 24 && roundedNumber.MatchString(value) {
+		return fmt.Errorf("%s is a number that a spreadsheet has rounded; "+
+			"format the column as text, or use the xlsx file", value)
+	}
+	return nil
 }
