@@ -19,6 +19,7 @@ linters:
     - durationcheck
     - errorlint
     - gocritic
+    - lll
     - misspell
     - nolintlint
     - revive
@@ -71,6 +72,9 @@ linters:
               desc: imports point from the edge to shared
             - pkg: github.com/jackc/pgx
               desc: the edge imports shared, and holds no database credentials
+    lll:
+      line-length: 120
+      tab-width: 4
     misspell:
       locale: UK
       # Comments only: names and strings follow HTTP, CSS and SQL, which spell the American way.
@@ -81,6 +85,11 @@ linters:
   exclusions:
     presets:
       - std-error-handling
+    rules:
+      # The limit is for the programs' source. A struct tag and the first line of a command's help cannot be broken.
+      - {linters: [lll], path: "^bench/|_test\\.go$"}
+      - {linters: [lll], source: "`[a-z]+:\""}
+      - {linters: [lll], path: ^control/cmd/, source: "^\\s*return `"}
 
 formatters:
   enable:

@@ -124,7 +124,8 @@ func (c *Config) check() error {
 		return errors.New("--encryption-key: must differ from --edge-token, or every edge would hold it")
 	}
 	return cmp.Or(cli.CheckSecret("--admin-key", c.AdminKey), cli.CheckSecret("--edge-token", c.EdgeToken),
-		cli.CheckSecret("--code-secret", c.CodeSecret), checkIfSet("--previous-edge-token", c.PreviousEdgeToken), c.Check())
+		cli.CheckSecret("--code-secret", c.CodeSecret), checkIfSet("--previous-edge-token", c.PreviousEdgeToken),
+		c.Check())
 }
 
 func checkIfSet(flag, secret string) error {

@@ -131,7 +131,8 @@ func assemble(ctx context.Context, config *Config) (p *parts, err error) {
 	p.wireErasure()
 	p.wireSending()
 	p.Offboarding = &offboarding.Service{
-		Access: p.Access, Links: p.Links, Search: p.Search, Campaigns: p.Campaigns, Domains: p.Domains, Webhooks: p.Webhooks,
+		Access: p.Access, Links: p.Links, Search: p.Search, Campaigns: p.Campaigns,
+		Domains: p.Domains, Webhooks: p.Webhooks,
 	}
 	return p, err
 }
@@ -155,7 +156,8 @@ func (p *parts) wireLinks(reserved *words.List) {
 		Clicks: p.Clicks, Conversions: p.Conversions,
 	}
 	p.Reports = &reports.Service{Links: p.Links, Clicks: p.Clicks, Domains: p.Domains, Conversions: p.Conversions}
-	p.Health = health.New(health.Parts{DB: p.DB, Links: p.Links, Search: p.Search, Domains: p.Domains, Clicks: p.Clicks},
+	p.Health = health.New(
+		health.Parts{DB: p.DB, Links: p.Links, Search: p.Search, Domains: p.Domains, Clicks: p.Clicks},
 		p.config.Health, p.registry)
 	p.Links.DescribeHealthBy(p.Health.Describe)
 	p.Review = &review.Service{DB: p.DB, Links: p.Links, Search: p.Search, Safety: p.Safety, Domains: p.Domains}

@@ -21,7 +21,8 @@ func (r Retention) validate() error {
 		return errors.New("--history-retention and --audit-retention: cannot be negative")
 	}
 	if r.ClickStreamRetention != 0 && r.ClickStreamRetention < 168*time.Hour {
-		return errors.New("--click-stream-retention: must be 168h or more, or an edge that comes back could count twice")
+		return errors.New("--click-stream-retention: must be 168h or more, " +
+			"or an edge that comes back could count twice")
 	}
 	return nil
 }
@@ -51,7 +52,8 @@ func (p *parts) retentionChores(chore func(string, time.Duration, chores.Step)) 
 		}))
 	}
 	if keep := p.config.Retention.HistoryRetention; keep > 0 {
-		chore("trimming links' history", within(keep, 24*time.Hour), func(ctx context.Context, at string) (string, error) {
+		every := within(keep, 24*time.Hour)
+		chore("trimming links' history", every, func(ctx context.Context, at string) (string, error) {
 			return p.Links.TrimHistory(ctx, keep, at)
 		})
 	}

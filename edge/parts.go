@@ -45,23 +45,27 @@ type parts struct {
 func assemble(config *Config) (p *parts, err error) {
 	p = &parts{config: config, registry: ops.NewRegistry()}
 	p.Proxies, p.CountryHeader, p.EdgeToken = config.TrustedProxies, config.CountryHeader, config.EdgeToken
-	if p.Control, err = uplink.New("control", config.ControlURL, config.EdgeToken); err != nil {
+	p.Control, err = uplink.New("control", config.ControlURL, config.EdgeToken)
+	if err != nil {
 		return nil, fmt.Errorf("--control-url: %w", err)
 	}
 	if len(config.IngestURL) == 0 {
 		config.IngestURL = config.ControlURL
 	}
 	// A client of its own, so that slow ingest does not open the breaker of the feed.
-	if p.shipper.Control, err = uplink.New("ingest", config.IngestURL, config.EdgeToken); err != nil {
+	p.shipper.Control, err = uplink.New("ingest", config.IngestURL, config.EdgeToken)
+	if err != nil {
 		return nil, fmt.Errorf("--ingest-url: %w", err)
 	}
 	if err := p.trustControl(); err != nil {
 		return nil, err
 	}
-	if p.redis, err = redisconn.New(config.RedisURL); err != nil {
+	p.redis, err = redisconn.New(config.RedisURL)
+	if err != nil {
 		return nil, fmt.Errorf("--redis-url: %w", err)
 	}
-	if p.Pages, err = pages.Load(config.PagesDir); err != nil {
+	p.Pages, err = pages.Load(config.PagesDir)
+	if err != nil {
 		return nil, fmt.Errorf("--pages-dir: %w", err)
 	}
 	p.Places, err = config.Countries.Open(config.GeoIPDB, filepath.Join(config.DataDir, "countries.mmdb"))
@@ -74,7 +78,8 @@ func assemble(config *Config) (p *parts, err error) {
 			return nil, fmt.Errorf("--asn-db: %w", err)
 		}
 	}
-	if p.shipper.Spool, err = spool.Open(filepath.Join(config.DataDir, "spool"), int64(config.SpoolSize)); err != nil {
+	p.shipper.Spool, err = spool.Open(filepath.Join(config.DataDir, "spool"), int64(config.SpoolSize))
+	if err != nil {
 		return nil, fmt.Errorf("--data-dir: %w", err)
 	}
 	p.Feed = follow.New(p.Control, config.DataDir, p.registry)

@@ -140,11 +140,12 @@ func (p *parts) watchNetworks(ctx context.Context) {
 func (p *parts) report(ctx context.Context) {
 	for rest := 100 * time.Millisecond; pace.Wait(ctx, rest); rest = time.Second {
 		_, _ = uplink.Post(ctx, p.Control, wire.PathStatus, &wire.EdgeStatus{
-			ID: p.Feed.ID(), Name: p.config.Name, Version: cli.Version(), Cursor: p.Feed.Cursor(), Ready: p.ready(ctx) == nil,
-			Redirects: p.handler.Redirects(), MemoryHits: p.Resolver.MemoryHits(),
-			SpoolBytes: p.shipper.Spool.Bytes.Load(), DroppedClicks: p.Clicks.Dropped(), CutOver: p.handler.TakeCutOver(),
-			Settings: wire.KnownSettings(), NoCountries: !p.Places.Loaded() && p.config.CountryHeader == "",
-			Unknown: p.handler.TakeUnknown(), UnlistedProxy: p.handler.UnlistedProxy(),
+			ID: p.Feed.ID(), Name: p.config.Name, Version: cli.Version(), Cursor: p.Feed.Cursor(),
+			Ready: p.ready(ctx) == nil, Redirects: p.handler.Redirects(), MemoryHits: p.Resolver.MemoryHits(),
+			SpoolBytes: p.shipper.Spool.Bytes.Load(), DroppedClicks: p.Clicks.Dropped(),
+			CutOver: p.handler.TakeCutOver(), Settings: wire.KnownSettings(),
+			NoCountries: !p.Places.Loaded() && p.config.CountryHeader == "",
+			Unknown:     p.handler.TakeUnknown(), UnlistedProxy: p.handler.UnlistedProxy(),
 		})
 	}
 }

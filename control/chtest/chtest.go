@@ -92,7 +92,8 @@ func (e *Engine) NewURL(t testing.TB) string {
 	}
 	if !e.Private() {
 		t.Cleanup(func() {
-			if err := client.Server().Exec(context.Background(), "DROP DATABASE IF EXISTS "+client.Database()); err != nil {
+			if err := client.Server().Exec(context.Background(),
+				"DROP DATABASE IF EXISTS "+client.Database()); err != nil {
 				t.Error(err)
 			}
 		})

@@ -37,7 +37,8 @@ func NewDatabase(ctx context.Context) (address string, drop func(), err error) {
 	}
 	drop = func() {
 		for _, n := range nodes {
-			_ = run(context.WithoutCancel(ctx), on(n, coordinator.Path), `DROP DATABASE IF EXISTS `+name+` WITH (FORCE)`)
+			_ = run(context.WithoutCancel(ctx), on(n, coordinator.Path),
+				`DROP DATABASE IF EXISTS `+name+` WITH (FORCE)`)
 		}
 	}
 	var conn *pgx.Conn
@@ -71,7 +72,8 @@ func listNodes(ctx context.Context, conn *pgx.Conn) ([]node, error) {
 	if _, err := conn.Exec(ctx, `SELECT pg_advisory_lock(hashtext('pipit tests'))`); err != nil {
 		return nil, err
 	}
-	rows, _ := conn.Query(ctx, `SELECT nodename, nodeport, groupid FROM pg_dist_node WHERE noderole = 'primary' ORDER BY groupid`)
+	rows, _ := conn.Query(ctx, `SELECT nodename, nodeport, groupid FROM pg_dist_node
+		WHERE noderole = 'primary' ORDER BY groupid`)
 	nodes, err := pgx.CollectRows(rows, pgx.RowToStructByPos[node])
 	if err == nil && (len(nodes) < 3 || nodes[0].Group != 0) {
 		return nil, fmt.Errorf("pg_dist_node has %d nodes, and needs the coordinator and two workers", len(nodes))

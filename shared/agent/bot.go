@@ -50,7 +50,8 @@ var (
 		"tablet", "phone", "tv", "web0s", "webos", "tizen", "playstation", "nintendo", "blackberry", "bb10",
 		"playbook", "symbian", "series", "meego", "bsd", "haiku", "fuchsia", "unknown", "wayland",
 	}
-	engines = []string{"applewebkit", "gecko", "trident/", "msie ", "netfront", "presto/", "playstation", "nintendo", "cobalt/"}
+	engines = []string{"applewebkit", "gecko", "trident/", "msie ", "netfront", "presto/", "playstation",
+		"nintendo", "cobalt/"}
 	// These browsers predate the convention of starting with "Mozilla".
 	featurePhones = []string{"midp", "netfront", "obigo", "up.browser", "maui", "dorado", "ucbrowser", "docomo/"}
 )

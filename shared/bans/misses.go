@@ -25,7 +25,8 @@ func (s *Store) AddMisses(ctx context.Context, misses []Misses) ([]int64, error)
 				Arg(strconv.Itoa(m.Count), strconv.FormatInt(m.Window.Milliseconds(), 10)).Build()
 		}
 		for i, reply := range client.DoMulti(ctx, commands...) {
-			if totals[i], err = reply.AsInt64(); err != nil {
+			totals[i], err = reply.AsInt64()
+			if err != nil {
 				return err
 			}
 		}

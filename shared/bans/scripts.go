@@ -25,7 +25,8 @@ func listKeys(prefix string) []string {
 const prelude = `
 local head, byNetwork, byEnd, byChange = unpack(KEYS)
 local size = tonumber(redis.call('HGET', head, 'size'))
-if size ~= redis.call('HLEN', byNetwork) or size ~= redis.call('ZCARD', byEnd) or size ~= redis.call('ZCARD', byChange) then
+if size ~= redis.call('HLEN', byNetwork) or size ~= redis.call('ZCARD', byEnd)
+    or size ~= redis.call('ZCARD', byChange) then
   redis.call('UNLINK', unpack(KEYS))
   redis.call('HSET', head, 'epoch', ARGV[1], 'position', 0, 'size', 0)
 end
@@ -82,7 +83,9 @@ return tonumber(string.match(old, '^%d+')) > tonumber(ARGV[3]) and 1 or 0`)
 // changesScript forgets bans that ended before ARGV[5], and gives up to ARGV[4] records changed
 // after position ARGV[3] of epoch ARGV[2]. The reply is epoch, position, lost, records.
 var changesScript = rueidis.NewLuaScript(prelude + `
-for _, record in ipairs(redis.call('ZRANGEBYLEX', byEnd, '-', '(' .. ARGV[5], 'LIMIT', 0, ARGV[4])) do remove(record) end
+for _, record in ipairs(redis.call('ZRANGEBYLEX', byEnd, '-', '(' .. ARGV[5], 'LIMIT', 0, ARGV[4])) do
+  remove(record)
+end
 local epoch, position = unpack(redis.call('HMGET', head, 'epoch', 'position'))
 local lost = epoch ~= ARGV[2] or tonumber(position) < tonumber(ARGV[3])
 local after = lost and '0' or ARGV[3]

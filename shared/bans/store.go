@@ -48,7 +48,8 @@ func (s *Store) List(ctx context.Context, cursor string, limit int) (list []Ban,
 		for _, record := range records {
 			if b, ok := parseRecord(record); ok && b.Active(now) {
 				if len(list) == limit {
-					return list, cursorVersion + base64.RawURLEncoding.EncodeToString([]byte(list[limit-1].record())), nil
+					last := list[limit-1].record()
+					return list, cursorVersion + base64.RawURLEncoding.EncodeToString([]byte(last)), nil
 				}
 				list = append(list, b)
 			}

@@ -69,7 +69,8 @@ func Compile(rules []Rule) (*Router, error) {
 		}
 		for _, outcome := range router.rules[i].outcomes {
 			if err == nil && labels[string(outcome.Label)] {
-				field, err = ".name", fmt.Errorf("%q is used twice, so the stats could not tell the two apart", outcome.Label)
+				field, err = ".name", fmt.Errorf("%q is used twice, so the stats could not tell the two apart",
+					outcome.Label)
 			}
 			labels[string(outcome.Label)] = true
 		}

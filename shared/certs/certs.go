@@ -98,7 +98,9 @@ func serving(choose func(*tls.ClientHelloInfo) *tls.Certificate) *tls.Config {
 
 // Serve puts TLS from dir on a listener, and keeps it current until ctx ends.
 // Without a folder it returns the listener as it is. name labels the metrics.
-func Serve(ctx context.Context, inner net.Listener, dir, name string, registry prometheus.Registerer) (net.Listener, error) {
+func Serve(
+	ctx context.Context, inner net.Listener, dir, name string, registry prometheus.Registerer,
+) (net.Listener, error) {
 	if dir == "" {
 		return inner, nil
 	}

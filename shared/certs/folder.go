@@ -68,7 +68,8 @@ func (p *pair) load(last pair) (err error) {
 			return err
 		}
 		was := last.read[i]
-		p.read[i], same = now, same && os.SameFile(was, now) && was.Size() == now.Size() && was.ModTime().Equal(now.ModTime())
+		p.read[i] = now
+		same = same && os.SameFile(was, now) && was.Size() == now.Size() && was.ModTime().Equal(now.ModTime())
 	}
 	if same {
 		p.certificate = last.certificate

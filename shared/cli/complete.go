@@ -32,7 +32,9 @@ func Complete(program *kong.Node, words []string) []string {
 			command = command.Children[i]
 		}
 	}
-	return slices.DeleteFunc(offers(command, awaiting, last), func(offer string) bool { return offer == "" || !strings.HasPrefix(offer, last) })
+	return slices.DeleteFunc(offers(command, awaiting, last), func(offer string) bool {
+		return offer == "" || !strings.HasPrefix(offer, last)
+	})
 }
 
 func offers(command *kong.Node, awaiting *kong.Flag, last string) (all []string) {

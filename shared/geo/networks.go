@@ -73,7 +73,9 @@ func (n *Networks) Kind(addr netip.Addr) NetworkKind {
 		return Ordinary
 	}
 	s := n.file.current.Load()
-	return lookup(s.reader, &s.kinds, addr, func(record maxminddb.Result) NetworkKind { return kinds[decodeASN(record)] })
+	return lookup(s.reader, &s.kinds, addr, func(record maxminddb.Result) NetworkKind {
+		return kinds[decodeASN(record)]
+	})
 }
 
 // Watch is as DB.Watch, but returns at once if there is no file.

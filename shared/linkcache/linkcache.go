@@ -105,7 +105,8 @@ func (c *Cache) Outdated(ctx context.Context, epoch int64, changes []wire.Change
 			if err != nil {
 				return err
 			}
-			if link, err := wire.DecodeLinkHeader(header); err != nil || link.Epoch != epoch || link.Version < changes[i].Version {
+			link, err := wire.DecodeLinkHeader(header)
+			if err != nil || link.Epoch != epoch || link.Version < changes[i].Version {
 				outdated = append(outdated, changes[i].Key)
 			}
 		}

@@ -89,7 +89,8 @@ func (w *writes) send(ctx context.Context, client rueidis.Client) error {
 		commands = append(commands, client.B().Set().Key(e.key).Value(e.value).Ex(templateTTL).Build())
 	}
 	for _, e := range w.inserts {
-		commands = append(commands, client.B().Set().Key(e.key).Value(e.value).Nx().ExSeconds(jitter(WrittenTTL)).Build())
+		insert := client.B().Set().Key(e.key).Value(e.value).Nx().ExSeconds(jitter(WrittenTTL)).Build()
+		commands = append(commands, insert)
 	}
 	for i, result := range client.DoMulti(ctx, commands...) {
 		if err := result.Error(); rueidis.IsRedisNil(err) {

@@ -20,7 +20,8 @@ func (c *Cache) repairKeys() (repaired, repairing string) {
 func (c *Cache) ClaimRepair(ctx context.Context, turn time.Duration) (at wire.Cursor, mine bool, err error) {
 	repairedKey, repairingKey := c.repairKeys()
 	err = c.redis.Do(ctx, func(ctx context.Context, client rueidis.Client) error {
-		if err := client.Do(ctx, client.B().Set().Key(repairingKey).Value("1").Nx().Px(turn).Build()).Error(); err != nil {
+		takeTurn := client.B().Set().Key(repairingKey).Value("1").Nx().Px(turn).Build()
+		if err := client.Do(ctx, takeTurn).Error(); err != nil {
 			return ignoreNil(err)
 		}
 		text, err := client.Do(ctx, client.B().Get().Key(repairedKey).Build()).AsBytes()

@@ -57,20 +57,23 @@ func (c *Cluster) add(ctx context.Context, node Redis, i int) (err error) {
 	if err != nil {
 		return err
 	}
-	if node.Address, err = FreeAddress(); err != nil {
+	node.Address, err = FreeAddress()
+	if err != nil {
 		return err
 	}
 	_, busPort, _ := net.SplitHostPort(bus)
 	node.Dir = filepath.Join(node.Dir, strconv.Itoa(i))
-	node.Settings = append(slices.Clone(node.Settings), "cluster-enabled yes", "cluster-port "+busPort, "cluster-node-timeout 2000",
-		"cluster-require-full-coverage no", "cluster-replica-validity-factor 0", "masterauth "+node.Password, "repl-diskless-sync-delay 0", "repl-ping-replica-period 1")
+	node.Settings = append(slices.Clone(node.Settings), "cluster-enabled yes", "cluster-port "+busPort,
+		"cluster-node-timeout 2000", "cluster-require-full-coverage no", "cluster-replica-validity-factor 0",
+		"masterauth "+node.Password, "repl-diskless-sync-delay 0", "repl-ping-replica-period 1")
 	process, err := node.Start(ctx)
 	if err != nil {
 		return err
 	}
 	commands := [][]string{{"CLUSTER", "SET-CONFIG-EPOCH", strconv.Itoa(i + 1)}}
 	if i < clusterPrimaries {
-		commands = append(commands, []string{"CLUSTER", "ADDSLOTSRANGE", strconv.Itoa(i * Slots / clusterPrimaries), strconv.Itoa((i+1)*Slots/clusterPrimaries - 1)})
+		commands = append(commands, []string{"CLUSTER", "ADDSLOTSRANGE",
+			strconv.Itoa(i * Slots / clusterPrimaries), strconv.Itoa((i+1)*Slots/clusterPrimaries - 1)})
 	}
 	earlier := c.Nodes
 	c.Nodes, c.Processes = append(c.Nodes, node), append(c.Processes, process)
@@ -120,7 +123,8 @@ func (c *Cluster) Move(ctx context.Context, slot int, from, to Redis, midway fun
 	tell(to, "CLUSTER", "SETSLOT", number, "IMPORTING", source)
 	tell(from, "CLUSTER", "SETSLOT", number, "MIGRATING", target)
 	if keys := tell(from, "CLUSTER", "GETKEYSINSLOT", number, "100000"); keys != "" {
-		tell(from, append([]string{"MIGRATE", host, port, "", "0", "5000", "AUTH", to.Password, "KEYS"}, strings.Split(keys, "\n")...)...)
+		tell(from, append([]string{"MIGRATE", host, port, "", "0", "5000", "AUTH", to.Password, "KEYS"},
+			strings.Split(keys, "\n")...)...)
 	}
 	midway()
 	tell(to, "CLUSTER", "SETSLOT", number, "NODE", target)
@@ -141,7 +145,8 @@ func (c *Cluster) Stop() {
 // Tell sends one command on a connection of its own. A list comes back as lines.
 func (r Redis) Tell(ctx context.Context, words ...string) (string, error) {
 	client, err := rueidis.NewClient(rueidis.ClientOption{
-		InitAddress: []string{r.Address}, Password: r.Password, ForceSingleClient: true, DisableCache: true, DisableRetry: true, PipelineMultiplex: -1, RingScaleEachConn: 1,
+		InitAddress: []string{r.Address}, Password: r.Password, ForceSingleClient: true, DisableCache: true,
+		DisableRetry: true, PipelineMultiplex: -1, RingScaleEachConn: 1,
 		ReadBufferEachConn: 4096, WriteBufferEachConn: 4096,
 	})
 	if err != nil {

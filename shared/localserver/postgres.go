@@ -94,7 +94,8 @@ func (p Postgres) initialise(dir *os.File) error {
 		return err
 	}
 	// Readable by the server's account; the folder keeps everyone else out.
-	if err := errors.Join(os.RemoveAll(unfinished), os.WriteFile(password, []byte(p.Password), 0o600), os.Chmod(password, 0o644)); err != nil {
+	if err := errors.Join(os.RemoveAll(unfinished), os.WriteFile(password, []byte(p.Password), 0o600),
+		os.Chmod(password, 0o644)); err != nil {
 		return err
 	}
 	cmd.Args = append(cmd.Args, "-D", home+"/data.new", "-U", "pipit", "--pwfile", home+"/password",

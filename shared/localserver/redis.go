@@ -29,8 +29,10 @@ func (r Redis) URL() string { return "redis://:" + r.Password + "@" + r.Address 
 func (r Redis) Start(ctx context.Context) (*Process, error) {
 	program, err := exec.LookPath(cmp.Or(r.Program, "redis-server"))
 	if err != nil {
-		if program, err = exec.LookPath("valkey-server"); err != nil {
-			return nil, errors.New("redis-server is not on PATH: install Redis 6 or later, or use `make run`, which does")
+		program, err = exec.LookPath("valkey-server")
+		if err != nil {
+			return nil, errors.New("redis-server is not on PATH: install Redis 6 or later, " +
+				"or use `make run`, which does")
 		}
 	}
 	host, port, err := net.SplitHostPort(r.Address)

@@ -28,7 +28,8 @@ const PublicReadyPath = "/.well-known/pipit/readyz"
 // NewRegistry returns a registry with the Go runtime's and the process's metrics.
 func NewRegistry() *prometheus.Registry {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registry.MustRegister(collectors.NewGoCollector(),
+		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	return registry
 }
 
@@ -80,7 +81,8 @@ func Listen(ctx context.Context, flag, address string) (net.Listener, error) {
 	return listener, nil
 }
 
-const headersTooLarge = `{"type":"about:blank","title":"Request Header Fields Too Large","status":431,"detail":"headers: are larger than the limit of 32 KiB"}`
+const headersTooLarge = `{"type":"about:blank","title":"Request Header Fields Too Large","status":431,` +
+	`"detail":"headers: are larger than the limit of 32 KiB"}`
 
 func limitHeaders(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

@@ -17,7 +17,8 @@ type Proxies []netip.Prefix
 func ParseProxies(list []string) (Proxies, error) {
 	var proxies Proxies
 	for _, item := range list {
-		if item = strings.TrimSpace(item); item == "" {
+		item = strings.TrimSpace(item)
+		if item == "" {
 			continue
 		}
 		prefix, err := netip.ParsePrefix(item)
@@ -102,7 +103,8 @@ func parseHop(hop []byte) (netip.Addr, bool) {
 // Network returns what counts as one visitor's address: all of an IPv4
 // address, and the /64 of an IPv6 one, since a host can use any address in it.
 func Network(addr netip.Addr) netip.Prefix {
-	if addr = addr.Unmap(); addr.Is4() {
+	addr = addr.Unmap()
+	if addr.Is4() {
 		return netip.PrefixFrom(addr, 32)
 	}
 	return netip.PrefixFrom(addr, 64).Masked()

@@ -62,7 +62,8 @@ func (l *Limiter) add(ctx context.Context, name string, rate Rate, cost int64) R
 	name = l.redis.Prefix() + "rate:" + name + ":" + limit + "/" + window
 	var reply []int64
 	err := l.redis.Do(ctx, func(ctx context.Context, client rueidis.Client) (err error) {
-		reply, err = take.Exec(ctx, client, []string{name}, []string{strconv.FormatInt(cost, 10), window, limit}).AsIntSlice()
+		args := []string{strconv.FormatInt(cost, 10), window, limit}
+		reply, err = take.Exec(ctx, client, []string{name}, args).AsIntSlice()
 		if err == nil && len(reply) != 3 {
 			return errors.New("unexpected reply from the rate limit script")
 		}

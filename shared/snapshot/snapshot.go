@@ -178,7 +178,8 @@ type sections struct {
 // next returns a checked section of at most limit bytes, valid until the next call.
 func (s *sections) next(limit int) []byte {
 	var header [8]byte
-	if _, s.err = io.ReadFull(s.stream, header[:]); s.err != nil {
+	_, s.err = io.ReadFull(s.stream, header[:])
+	if s.err != nil {
 		return nil
 	}
 	size := int(binary.BigEndian.Uint32(header[:]))
@@ -190,7 +191,8 @@ func (s *sections) next(limit int) []byte {
 		s.buf = make([]byte, size)
 	}
 	body := s.buf[:size]
-	if _, s.err = io.ReadFull(s.stream, body); s.err != nil {
+	_, s.err = io.ReadFull(s.stream, body)
+	if s.err != nil {
 		return nil
 	}
 	if crc32.Checksum(body, wire.CRC) != binary.BigEndian.Uint32(header[4:]) {

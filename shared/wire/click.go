@@ -88,7 +88,8 @@ func (c *ClickChunk) appendShared(b, text []byte) []byte {
 	}
 	hash := xxhash.Sum64(text)
 	seen := &c.seen[hash%uint64(len(c.seen))]
-	if at := uint64(seen.offset); seen.tag == uint32(hash>>32) && at+size <= uint64(len(b)) && string(b[at:at+size]) == string(text) {
+	at := uint64(seen.offset)
+	if seen.tag == uint32(hash>>32) && at+size <= uint64(len(b)) && string(b[at:at+size]) == string(text) {
 		return binary.AppendUvarint(binary.AppendUvarint(b, 2*size+1), at)
 	}
 	b = binary.AppendUvarint(b, 2*size)

@@ -74,7 +74,8 @@ func ReadFrame(stream io.Reader) (Frame, error) {
 	}
 	body := make([]byte, size)
 	if _, err := io.ReadFull(stream, body); err != nil {
-		return Frame{}, fmt.Errorf("%w: a frame is cut short: %v", ErrDamaged, err) //nolint:errorlint // must not look like a clean io.EOF
+		//nolint:errorlint // must not look like a clean io.EOF
+		return Frame{}, fmt.Errorf("%w: a frame is cut short: %v", ErrDamaged, err)
 	}
 	var f Frame
 	r := NewReader(body)

@@ -108,7 +108,8 @@ type listSent struct {
 }
 
 func (c *listSent) Run(ctx context.Context, s *session) error {
-	return list(ctx, s, at("domains", c.Name, "cutover"), c.paging, "CODE,VISITS,LAST", func(sent domains.Sent) []string {
+	const header = "CODE,VISITS,LAST"
+	return list(ctx, s, at("domains", c.Name, "cutover"), c.paging, header, func(sent domains.Sent) []string {
 		return []string{sent.Code, display.Count(sent.Visits), display.Time(&sent.LastAt)}
 	})
 }

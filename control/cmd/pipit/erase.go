@@ -88,7 +88,9 @@ func (c *eraseCommand) Run(ctx context.Context, s *session) error {
 }
 
 // eraseEach returns the last receipt, with the counts of all.
-func eraseEach(ctx context.Context, s *session, r request, requests []erasure.Request) (sum erasure.Erasure, err error) {
+func eraseEach(
+	ctx context.Context, s *session, r request, requests []erasure.Request,
+) (sum erasure.Erasure, err error) {
 	for i := range requests {
 		e, err := call[erasure.Erasure](ctx, s, r, &requests[i])
 		if err == nil {

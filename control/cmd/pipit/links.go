@@ -109,8 +109,8 @@ func describeLink(l links.View) [][]string {
 		"Fallback", bothSpellings(l.FallbackURL), "Password", display.Yes(l.Protected),
 		"Confirm page", display.Yes(l.ConfirmPage), "Confirms suspects", display.Yes(l.ConfirmSuspects),
 		"Redirect", strconv.Itoa(l.RedirectStatus),
-		"Forwards query", display.Yes(l.ForwardQuery), "Forwards path", display.Yes(l.ForwardPath), "Rate limit", rateLimit,
-		"Tracks conversions", display.Yes(l.TrackConversions))
+		"Forwards query", display.Yes(l.ForwardQuery), "Forwards path", display.Yes(l.ForwardPath),
+		"Rate limit", rateLimit, "Tracks conversions", display.Yes(l.TrackConversions))
 	if card := l.Preview; card != nil {
 		rows = append(rows, fields("Preview title", card.Title, "Preview description", card.Description,
 			"Preview image", card.Image)...)

@@ -31,8 +31,10 @@ type membersCommand struct {
 type listMembers struct{ paging }
 
 func (c *listMembers) Run(ctx context.Context, s *session) error {
-	return list(ctx, s, at("members"), c.paging, "ID,ADDRESS,ROLE,SECOND FACTOR,SIGNED IN", func(m members.Member) []string {
-		return []string{fmt.Sprint(m.ID), m.Email, string(m.Role), display.Yes(m.SecondFactor), display.Time(m.SignedInAt)}
+	const header = "ID,ADDRESS,ROLE,SECOND FACTOR,SIGNED IN"
+	return list(ctx, s, at("members"), c.paging, header, func(m members.Member) []string {
+		return []string{fmt.Sprint(m.ID), m.Email, string(m.Role), display.Yes(m.SecondFactor),
+			display.Time(m.SignedInAt)}
 	})
 }
 

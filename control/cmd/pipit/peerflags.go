@@ -61,7 +61,8 @@ func (f *peerFlags) input(ctx context.Context, path string, progress transfer.Pr
 	f.journal = journal
 	note := func(text string) { fmt.Fprintln(os.Stderr, "Note:", display.Text(text)) }
 	return disk.Spool(p.name, func(out io.Writer) error {
-		return p.download(ctx, peers.Account{URL: p.url, Key: p.key, Journal: journal, Progress: progress, Note: note}, out)
+		account := peers.Account{URL: p.url, Key: p.key, Journal: journal, Progress: progress, Note: note}
+		return p.download(ctx, account, out)
 	})
 }
 

@@ -55,9 +55,11 @@ func (c *createShare) Run(ctx context.Context, s *session) error {
 	if c.Campaign == "" && c.Link == "" {
 		return errors.New("--campaign or --link is required")
 	}
-	draft := shares.ShareDraft{Subject: c.subject(), Name: c.Name, HideMoney: c.HideMoney, ExpiresAt: c.ExpiresAt.orNil()}
+	draft := shares.ShareDraft{Subject: c.subject(), Name: c.Name, HideMoney: c.HideMoney,
+		ExpiresAt: c.ExpiresAt.orNil()}
 	return show(ctx, s, at("shares").post(), &draft, func(r shares.SharedReport) [][]string {
-		fmt.Fprintf(os.Stderr, "Made share %d. Anyone with this URL can read the report. It is not shown again.\n", r.ID)
+		fmt.Fprintf(os.Stderr,
+			"Made share %d. Anyone with this URL can read the report. It is not shown again.\n", r.ID)
 		return line(r.URL)
 	})
 }

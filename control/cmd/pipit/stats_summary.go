@@ -139,18 +139,21 @@ func (s *summary) topLinks() [][]string {
 	rows := [][]string{{"TOP LINKS", "PEOPLE", "BOTS", ""}}
 	for _, l := range s.Top {
 		about := display.Cut(cmp.Or(l.Title, destination.Readable(l.URL)), 50)
-		rows = append(rows, []string{destination.Readable(l.ShortURL), display.Count(l.Clicks), display.Count(l.Bots), about})
+		rows = append(rows,
+			[]string{destination.Readable(l.ShortURL), display.Count(l.Clicks), display.Count(l.Bots), about})
 	}
 	return rows
 }
 
 func (s *summary) notes() (rows [][]string) {
 	if s.Clicks == 0 && s.Bots > 0 {
-		rows = line("Note: so far only bots have come. curl and link previews count as bots; open the link in a browser.")
+		rows = line("Note: so far only bots have come. curl and link previews count as bots; " +
+			"open the link in a browser.")
 	}
 	if s.Suspected > 0 {
 		rows = append(rows, []string{fmt.Sprintf(
-			"Note: %s of the clicks may be by scanners; --suspected false leaves them out.", display.Count(s.Suspected))})
+			"Note: %s of the clicks may be by scanners; --suspected false leaves them out.",
+			display.Count(s.Suspected))})
 	}
 	for _, note := range s.Notes {
 		rows = append(rows, []string{"Note: " + note})

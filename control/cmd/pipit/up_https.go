@@ -34,7 +34,8 @@ func (c *upCommand) prepareHTTPS() error {
 		return nil
 	}
 	if !c.ACME.On() {
-		return errors.New("--acme-email: is required with --domain and --dashboard-domain, to obtain their certificates")
+		return errors.New("--acme-email: is required with --domain and --dashboard-domain, " +
+			"to obtain their certificates")
 	}
 	c.EdgeListen, c.TLSListen = cmp.Or(c.EdgeListen, ":80"), cmp.Or(c.TLSListen, ":443")
 	if err := c.name("--domain", &c.Domain, "--base-url", &c.BaseURL); err != nil {
@@ -47,7 +48,8 @@ func (c *upCommand) prepareHTTPS() error {
 		return errors.New("--dashboard-url: must begin with https:// with --dashboard-domain")
 	}
 	if c.Domain == c.DashboardDomain {
-		return errors.New("--dashboard-domain: must differ from --domain, since the dashboard never shares a name with links")
+		return errors.New("--dashboard-domain: must differ from --domain, " +
+			"since the dashboard never shares a name with links")
 	}
 	return nil
 }

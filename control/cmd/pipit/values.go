@@ -34,7 +34,8 @@ func parseMoment(text string, zone *time.Location) (time.Time, error) {
 	}
 	span, err := parseSpan(text)
 	if err != nil {
-		return time.Time{}, fmt.Errorf("%q is not a time such as 2030-01-31, 2030-01-31T18:00:00+01:00, 36h or 30d", text)
+		return time.Time{}, fmt.Errorf(
+			"%q is not a time such as 2030-01-31, 2030-01-31T18:00:00+01:00, 36h or 30d", text)
 	}
 	return time.Now().Add(span).Truncate(time.Second), nil
 }

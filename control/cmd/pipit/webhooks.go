@@ -95,8 +95,10 @@ type listDeliveries struct {
 
 func (c *listDeliveries) Run(ctx context.Context, s *session) error {
 	const header = "ID,EVENT,SUBJECT,STATE,TRIES,STATUS,ERROR"
-	return list(ctx, s, c.at("deliveries").with("state", c.State), c.paging, header, func(d webhooks.Delivery) []string {
-		return []string{fmt.Sprint(d.ID), d.Event, d.Subject, d.State, fmt.Sprint(d.Attempts), fmt.Sprint(d.Status), d.Error}
+	r := c.at("deliveries").with("state", c.State)
+	return list(ctx, s, r, c.paging, header, func(d webhooks.Delivery) []string {
+		return []string{fmt.Sprint(d.ID), d.Event, d.Subject, d.State, fmt.Sprint(d.Attempts),
+			fmt.Sprint(d.Status), d.Error}
 	})
 }
 

@@ -37,7 +37,9 @@ type Click struct {
 
 // Values lists the click's dimensions in the order of Dimensions.
 func (c *Click) Values() [NumDimensions]string {
-	return [...]string{c.Country, c.Region, c.City, c.Device, c.OS, c.Browser, c.Language, c.Referrer, c.Channel, c.Rule}
+	return [...]string{
+		c.Country, c.Region, c.City, c.Device, c.OS, c.Browser, c.Language, c.Referrer, c.Channel, c.Rule,
+	}
 }
 
 // Expand spells a stored click out.

@@ -66,6 +66,6 @@ func (q *Question) align(look ClicksAround, end *int64, outwards func(at, unit i
 // PastRetention is the error for a question that needs single clicks from before the horizon.
 func (q *Question) PastRetention() error {
 	return problem.Invalid("from",
-		"must be %s or later: filters and combined scopes need single clicks, and earlier ones are past --click-retention",
-		time.UnixMilli(q.Horizon).UTC().Format(time.RFC3339))
+		"must be %s or later: filters and combined scopes need single clicks, "+
+			"and earlier ones are past --click-retention", time.UnixMilli(q.Horizon).UTC().Format(time.RFC3339))
 }

@@ -48,7 +48,8 @@ type Service struct {
 // New connects to nothing. places may be nil. Every instance needs the same secret, or one visitor counts as several.
 func New(db *postgres.DB, store Store, places *geo.DB, secret string, c Config, reg prometheus.Registerer) *Service {
 	return &Service{
-		Now: time.Now, db: db, store: store, geo: places, agents: newAgents(secret), config: c, metrics: newMetrics(reg),
+		Now: time.Now, db: db, store: store, geo: places, agents: newAgents(secret),
+		config: c, metrics: newMetrics(reg),
 	}
 }
 

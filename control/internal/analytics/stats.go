@@ -101,8 +101,8 @@ func (stats *Stats) fillBreakdowns(sum *Summary) {
 	stats.Breakdowns[SuspectedFilter] = suspectedShares(sum, stats.Clicks)
 	if len(trimmed) > 0 {
 		stats.Notes = append(stats.Notes, fmt.Sprintf(
-			"There were too many values of %s to keep them all, so %q may hold some clicks of listed ones. A filter gives a value's exact count.",
-			strings.Join(trimmed, " and "), Other))
+			"There were too many values of %s to keep them all, so %q may hold some clicks of listed ones. "+
+				"A filter gives a value's exact count.", strings.Join(trimmed, " and "), Other))
 	}
 }
 
@@ -112,9 +112,11 @@ func (s *Service) whyNoCountry(clicks int64) string {
 		subject = "The country of 1 click is unknown"
 	}
 	if !s.geo.Loaded() {
-		return subject + ": control has no location file (--geoip-db), and the edge sent no country (--geoip-db or --country-header)."
+		return subject + ": control has no location file (--geoip-db), " +
+			"and the edge sent no country (--geoip-db or --country-header)."
 	}
-	return subject + ": the address is private or not in the location file, or the click was counted without one. Behind a proxy, set the edge's --trusted-proxies."
+	return subject + ": the address is private or not in the location file, or the click was counted without one. " +
+		"Behind a proxy, set the edge's --trusted-proxies."
 }
 
 // MaxTop is the length of the longest list of top links.

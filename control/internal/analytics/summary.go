@@ -30,7 +30,8 @@ type Summary struct {
 // NewSummary returns the summary of no clicks.
 func NewSummary() *Summary {
 	s := &Summary{
-		Quarters: map[int32]Total{}, Suspected: map[SuspectedCell]int64{}, Seen: period.Range{From: period.EndOfTime, To: 0},
+		Quarters: map[int32]Total{}, Suspected: map[SuspectedCell]int64{},
+		Seen: period.Range{From: period.EndOfTime, To: 0},
 	}
 	for dim := range s.Breakdowns {
 		s.Breakdowns[dim] = map[string]int64{}

@@ -71,10 +71,11 @@ func (s *Service) Anonymise(ctx context.Context, workspace int32, identities []I
 	}
 	// In one transaction, since a refund is found through its sale.
 	return s.db.Tx(ctx, func(tx pgx.Tx) error {
-		if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1, $2)`, postgres.LockConversions, workspace); err != nil {
+		_, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1, $2)`, postgres.LockConversions, workspace)
+		if err != nil {
 			return err
 		}
-		_, err := tx.Exec(ctx, `UPDATE conversions
+		_, err = tx.Exec(ctx, `UPDATE conversions
 			SET id = NULL, refund_of = NULL, customer_id = NULL, recipient = NULL, recipient_reported = false
 			WHERE digest = ANY($1)`, digests)
 		return err

@@ -193,7 +193,8 @@ func (s *Service) Get(ctx context.Context, actor access.Actor, id int64) (Erasur
 	if err := actor.Need(access.Admin); err != nil {
 		return Erasure{}, err
 	}
-	rows, _ := s.DB.Query(ctx, `SELECT `+columns+` FROM erasures WHERE id = $1 AND workspace_id = $2`, id, actor.Workspace)
+	rows, _ := s.DB.Query(ctx, `SELECT `+columns+` FROM erasures WHERE id = $1 AND workspace_id = $2`,
+		id, actor.Workspace)
 	e, err := pgx.CollectOneRow(rows, scan)
 	return e, postgres.IfNone(err, problem.NotFound("there is no such erasure"))
 }

@@ -64,7 +64,8 @@ func (s *Service) Work(ctx context.Context) (failures error) {
 		last = j.ID
 		if err := s.round(ctx, &j); err != nil {
 			_, noteErr := s.DB.Exec(ctx, `UPDATE erasures SET waiting = $2 WHERE id = $1`, j.ID, cause(err))
-			waiting, failures = append(waiting, j.ID), errors.Join(failures, fmt.Errorf("erasure %d: %w", j.ID, err), noteErr)
+			waiting = append(waiting, j.ID)
+			failures = errors.Join(failures, fmt.Errorf("erasure %d: %w", j.ID, err), noteErr)
 		}
 	}
 	return failures

@@ -92,7 +92,8 @@ func (s *Service) open(ctx context.Context, actor access.Actor, name string, cou
 		return nil, err
 	}
 	r := &reader{
-		Service: s, Counting: counting, actor: actor, name: name, links: *campaign.Links, keepsOld: workspace.KeepRecipients,
+		Service: s, Counting: counting, actor: actor, name: name, links: *campaign.Links,
+		keepsOld: workspace.KeepRecipients,
 	}
 	r.label, err = s.Clicks.CampaignLabel(ctx, actor.Workspace, name)
 	return r, err

@@ -257,7 +257,8 @@ func (u *Unclicked) idColumn(t *table.Table) (int, error) {
 		}
 	}
 	if name == "" {
-		return 0, option.IDColumn.Invalid("is required, since no column is named external_id or short_url; %s", t.Describe())
+		return 0, option.IDColumn.Invalid("is required, since no column is named external_id or short_url; %s",
+			t.Describe())
 	}
 	column, err := t.Column(name)
 	if err != nil {

@@ -71,7 +71,8 @@ func (s *Service) Splits(ctx context.Context, actor access.Actor, asked SplitQue
 	leftOut, err := s.suspectedByRule(ctx, q, suspected)
 	if problem.Is(err, problem.KindInvalid) {
 		notes = append(notes, fmt.Sprintf(
-			"%d suspected clicks could not be left out, since single clicks of that age are no longer kept.", suspected))
+			"%d suspected clicks could not be left out, since single clicks of that age are no longer kept.",
+			suspected))
 	} else if err != nil {
 		return nil, err
 	}
@@ -182,7 +183,8 @@ func (s *Split) judge() {
 		s.Verdict = fmt.Sprintf(undecided+"it takes %d clicks that converted, and has %d.",
 			abtest.LeastSuccesses, converted)
 	default:
-		s.Verdict = fmt.Sprintf(undecided+"the rate of %s may be from %s percentage points below that of %s to %s above.",
+		s.Verdict = fmt.Sprintf(undecided+
+			"the rate of %s may be from %s percentage points below that of %s to %s above.",
 			leader, points(-c.Lead.Low), rival, points(c.Lead.High))
 	}
 }

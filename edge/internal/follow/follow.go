@@ -216,7 +216,8 @@ func (f *Follower) reset(to *wire.Reset) {
 	f.installation.Store(cmp.Or(to.Installation, f.installation.Load()))
 	f.domains.Store((&Domains{}).with(to.Domains))
 	if current := f.Ledger(); current.Epoch() == to.Cursor.Epoch {
-		slog.Warn("fell behind the feed's retention; joining it again", "from", f.cursor.Position, "to", to.Cursor.Position)
+		slog.Warn("fell behind the feed's retention; joining it again",
+			"from", f.cursor.Position, "to", to.Cursor.Position)
 		current.Skip(to.Cursor.Position)
 	} else {
 		slog.Info("joined the change feed", "epoch", to.Cursor.Epoch, "position", to.Cursor.Position)

@@ -64,7 +64,8 @@ func (f *Follower) Keep(stopping bool) error {
 	}
 	s := current.Snapshot(cursor)
 	f.mu.Unlock()
-	f.kept.at, f.kept.cursor, f.kept.filter = time.Now(), cursor, filter.Capacity() // a full disk is not tried every second
+	// Noted first, so that a full disk is not tried every second.
+	f.kept.at, f.kept.cursor, f.kept.filter = time.Now(), cursor, filter.Capacity()
 	return atomicfile.Replace(f.kept.path, func(w io.Writer) error {
 		out := bufio.NewWriterSize(w, 256<<10)
 		return errors.Join(s.Encode(out), out.Flush())

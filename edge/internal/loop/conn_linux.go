@@ -41,7 +41,7 @@ type conn struct {
 	computing bool   // its handshake counts in the loop's
 	answered  bool
 
-	// file is set once HTTP/2 has it, which reads and writes at the same time. Only fields that never change count then.
+	// file is set once HTTP/2 has it, which reads and writes at once. Only fields that never change count then.
 	file *os.File
 }
 

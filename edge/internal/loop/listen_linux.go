@@ -57,7 +57,9 @@ func (g *group) listen(first net.Listener, secure bool) error {
 }
 
 func reusePort(raw syscall.RawConn) (err error) {
-	failure := raw.Control(func(fd uintptr) { err = unix.SetsockoptInt(int(fd), unix.SOL_SOCKET, unix.SO_REUSEPORT, 1) })
+	failure := raw.Control(func(fd uintptr) {
+		err = unix.SetsockoptInt(int(fd), unix.SOL_SOCKET, unix.SO_REUSEPORT, 1)
+	})
 	return errors.Join(failure, os.NewSyscallError("setsockopt", err))
 }
 

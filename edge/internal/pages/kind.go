@@ -17,7 +17,7 @@ const (
 	Password                // posts the field "password" to the same URL
 	Confirm                 // posts to the same URL before a limited link is spent
 	Withheld                // what a link preview gets in place of a limited link
-	Challenge               // a banned address; solves a proof of work, and posts "challenge" and "answer" to the same URL
+	Challenge               // a banned address; solves a proof of work, and posts "challenge" and "answer" back
 	Preview                 // where a link goes; posts a report's "reason" and "detail" to the same URL
 	Reported                // thanks for a report
 	Card                    // what a chat app gets of a link that has a preview

@@ -28,8 +28,8 @@ func (d Data) Solver() template.HTML {
 		return ""
 	}
 	return template.HTML(fmt.Sprintf(`<form id="proof" method="post" data-difficulty="%d">`+
-		`<input type="hidden" name="challenge" value="%s"><input type="hidden" name="answer"></form><script>%s</script>`,
-		d.Difficulty, template.HTMLEscapeString(d.Challenge), solver))
+		`<input type="hidden" name="challenge" value="%s"><input type="hidden" name="answer"></form>`+
+		`<script>%s</script>`, d.Difficulty, template.HTMLEscapeString(d.Challenge), solver))
 }
 
 // Opener is the script of App, or nothing without an AppURL. It follows the link with the ID "app", and if the page

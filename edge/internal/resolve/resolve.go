@@ -51,10 +51,12 @@ func New(feed *follow.Follower, redis *linkcache.Cache, control *uplink.Client, 
 		feed: feed, redis: redis, control: control, lookups: map[linkkey.Key]*lookup{}, shortcuts: newShortcuts(budget),
 		toRedis: make(chan *lookup, maxLookups), toControl: make(chan *lookup, maxLookups),
 	}
-	if r.memory, err = newCache(budget-budget/16, r.shortcuts.drop); err != nil {
+	r.memory, err = newCache(budget-budget/16, r.shortcuts.drop)
+	if err != nil {
 		return nil, err
 	}
-	if r.absences, err = newCache[*absence](budget/16, nil); err != nil {
+	r.absences, err = newCache[*absence](budget/16, nil)
+	if err != nil {
 		return nil, err
 	}
 	r.expose(ops.Metrics{Registerer: registry})

@@ -51,7 +51,8 @@ func New(name string, addresses []string, token string) (*Client, error) {
 		if err != nil || u.Host == "" || u.User != nil || u.Scheme != "http" && u.Scheme != "https" {
 			return nil, errors.New("must be one or more addresses such as http://127.0.0.1:8082")
 		}
-		c.instances = append(c.instances, instance{strings.TrimSuffix(address, "/"), breaker.New(name + " at " + u.Host)})
+		c.instances = append(c.instances,
+			instance{strings.TrimSuffix(address, "/"), breaker.New(name + " at " + u.Host)})
 	}
 	c.preferred.Store(rand.Int64N(int64(len(addresses)))) // edges spread over the instances
 	return c, nil

@@ -30,7 +30,8 @@ type Authority struct {
 // New makes an authority.
 func New(t testing.TB) *Authority {
 	a := &Authority{File: filepath.Join(t.TempDir(), "ca.crt"), Pool: x509.NewCertPool(), t: t}
-	a.root, a.key = a.sign(&x509.Certificate{IsCA: true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign}, time.Now().AddDate(1, 0, 0))
+	a.root, a.key = a.sign(&x509.Certificate{IsCA: true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign},
+		time.Now().AddDate(1, 0, 0))
 	a.Pool.AddCert(a.root)
 	a.write(a.File, "CERTIFICATE", a.root.Raw)
 	return a
@@ -73,7 +74,8 @@ func (a *Authority) Served(address, name string) string {
 func (a *Authority) sign(template *x509.Certificate, end time.Time) (*x509.Certificate, *ecdsa.PrivateKey) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	a.must(err)
-	template.Subject, template.NotBefore, template.NotAfter = pkix.Name{CommonName: rand.Text()}, time.Now().AddDate(0, 0, -7), end
+	template.Subject = pkix.Name{CommonName: rand.Text()}
+	template.NotBefore, template.NotAfter = time.Now().AddDate(0, 0, -7), end
 	parent, signer := a.root, a.key
 	if parent == nil {
 		parent, signer = template, key

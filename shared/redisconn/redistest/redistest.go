@@ -27,7 +27,8 @@ func Start(t testing.TB) *Server {
 		t.Fatal(err)
 	}
 	s := &Server{Redis: localserver.Redis{Dir: t.TempDir(), Address: address, Password: rand.Text()}}
-	if s.Process, err = s.Start(t.Context()); err != nil {
+	s.Process, err = s.Start(t.Context())
+	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(s.Stop)

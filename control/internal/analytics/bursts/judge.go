@@ -47,9 +47,11 @@ func takeRows(ctx context.Context, tx pgx.Tx) ([]*takenRow, error) {
 	}
 	rows, _ := tx.Query(ctx, `
 		WITH oldest AS (
-			SELECT id, octet_length(senders) AS size FROM recent_visits WHERE NOT judged ORDER BY id LIMIT $1 FOR UPDATE)
+			SELECT id, octet_length(senders) AS size FROM recent_visits WHERE NOT judged
+				ORDER BY id LIMIT $1 FOR UPDATE)
 		UPDATE recent_visits SET judged = true WHERE id = ANY (ARRAY(
-			SELECT id FROM (SELECT id, sum(size) OVER (ORDER BY id) - size AS before FROM oldest) sums WHERE before < $2))
+			SELECT id FROM (SELECT id, sum(size) OVER (ORDER BY id) - size AS before FROM oldest) sums
+				WHERE before < $2))
 		RETURNING id, slice, senders, true`, maxRows, maxVisits*senderSize)
 	fresh, err := pgx.CollectRows(rows, scan)
 	if err != nil || len(fresh) == 0 {

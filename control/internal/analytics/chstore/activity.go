@@ -26,7 +26,8 @@ func (s *Store) Activity(ctx context.Context, q *analytics.Question, links *anal
 	}
 	sql := fmt.Sprintf(`WITH wanted AS (SELECT arrayJoin([%s]))
 		SELECT code, domain_id, sum(people), sum(doubted), minIf(at, people > %[6]s), maxIf(at, people > %[6]s) FROM (
-			SELECT code, domain_id, at, toInt64(1) AS people, toInt64(id IN (SELECT id FROM suspects WHERE %[2]s)) AS doubted
+			SELECT code, domain_id, at, toInt64(1) AS people,
+				toInt64(id IN (SELECT id FROM suspects WHERE %[2]s)) AS doubted
 			FROM clicks WHERE NOT bot AND %[2]s
 			UNION ALL
 			SELECT code, domain_id, toInt64(start) * 900000, sum(clicks), sum(suspected)
@@ -35,6 +36,8 @@ func (s *Store) Activity(ctx context.Context, q *analytics.Question, links *anal
 		keys, kept, ofLinks(q.Scope), ofSpan(1, period.Range{To: q.Horizon}), listed, ignored)
 	return s.query(ctx, sql, func(row *clickhouse.Row) {
 		key := readKey(row)
-		links.Add(key, analytics.Activity{Clicks: row.Int64(), Suspected: row.Int64(), First: row.Int64(), Last: row.Int64()})
+		links.Add(key, analytics.Activity{
+			Clicks: row.Int64(), Suspected: row.Int64(), First: row.Int64(), Last: row.Int64(),
+		})
 	})
 }

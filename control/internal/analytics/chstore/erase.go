@@ -33,8 +33,8 @@ func (s *Store) ClickedBy(
 	ctx context.Context, workspace int32, ids []string, limit int,
 ) (map[linkkey.Key]string, error) {
 	found := map[linkkey.Key]string{}
-	sql := fmt.Sprintf(`SELECT DISTINCT code, domain_id, external_id FROM clicks WHERE workspace_id = %d AND %s LIMIT %d`,
-		workspace, amongIDs(ids), limit)
+	sql := fmt.Sprintf(`SELECT DISTINCT code, domain_id, external_id FROM clicks
+		WHERE workspace_id = %d AND %s LIMIT %d`, workspace, amongIDs(ids), limit)
 	return found, s.query(ctx, sql, func(row *clickhouse.Row) {
 		key := readKey(row)
 		found[key] = row.Text()

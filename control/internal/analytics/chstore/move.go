@@ -195,7 +195,8 @@ func (b *block) addLinkDayRows(rows pgx.Rows) (pgconn.CommandTag, error) {
 	var clicks, bots []pgtype.Int4 // null in a quarter-hour without visits
 	var suspected int64
 	columns := []any{
-		&link.Workspace, &link.Key.Domain, &link.Key.Code, &link.Campaign, &link.Tags, &first, &clicks, &bots, &suspected,
+		&link.Workspace, &link.Key.Domain, &link.Key.Code, &link.Campaign, &link.Tags,
+		&first, &clicks, &bots, &suspected,
 	}
 	return pgx.ForEachRow(rows, columns, func() error {
 		for i := range clicks {

@@ -50,7 +50,8 @@ func (s *Store) needSingleClicks(ctx context.Context, q *analytics.Question) err
 	}
 	source := `rollups WHERE dimension = 0 AND ` + ofRollup(q.Scope) + ` AND ` + ofSpan(1, gone.Widen(period.Quarter))
 	if q.Link != nil {
-		source = `link_counts WHERE ` + ofLinks(q.Scope) + ` AND ` + ofSpan(period.QuartersPerDay, gone.Widen(period.Day))
+		source = `link_counts WHERE ` + ofLinks(q.Scope) + ` AND ` +
+			ofSpan(period.QuartersPerDay, gone.Widen(period.Day))
 	}
 	var lost bool
 	err := s.query(ctx, `SELECT 1 FROM `+source+` LIMIT 1`, func(row *clickhouse.Row) { lost = row.Bool() })
@@ -161,7 +162,8 @@ func (s *Store) Top(ctx context.Context, q *analytics.Question, limit int) ([]an
 	}
 	top := []analytics.TopLink{}
 	err = s.query(ctx, fmt.Sprintf(`SELECT code, domain_id, sum(clicks) AS people, sum(bots) AS programs FROM (%s)
-		GROUP BY code, domain_id ORDER BY people DESC, programs DESC, code, domain_id LIMIT %d`, unionAll(counts), limit),
+		GROUP BY code, domain_id ORDER BY people DESC, programs DESC, code, domain_id LIMIT %d`,
+		unionAll(counts), limit),
 		func(row *clickhouse.Row) {
 			top = append(top, analytics.TopLink{Key: readKey(row), Clicks: row.Int64(), Bots: row.Int64()})
 		})
@@ -186,8 +188,10 @@ func (s *Store) Page(ctx context.Context, p *analytics.Pager) error {
 			p.Cursor = analytics.Cursor{At: row.Int64(), ID: row.Int64()}
 			ids = append(ids, p.Cursor.ID)
 			p.Page = append(p.Page, analytics.Click{
-				Time: time.UnixMilli(p.Cursor.At).In(p.Zone), Key: readKey(row), ExternalID: row.Text(), Bot: row.Bool(),
-				Country: row.Text(), Region: row.Text(), City: row.Text(), Device: row.Text(), OS: row.Text(), Browser: row.Text(),
+				Time: time.UnixMilli(p.Cursor.At).In(p.Zone), Key: readKey(row),
+				ExternalID: row.Text(), Bot: row.Bool(),
+				Country: row.Text(), Region: row.Text(), City: row.Text(),
+				Device: row.Text(), OS: row.Text(), Browser: row.Text(),
 				Language: row.Text(), Referrer: row.Text(), Channel: row.Text(), Rule: row.Text(),
 			})
 		})

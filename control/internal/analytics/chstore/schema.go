@@ -92,7 +92,8 @@ func (s *Store) prepare(ctx context.Context) error {
 		return err
 	}
 	if version > len(schemaSteps) {
-		return fmt.Errorf("its schema has version %d, and this Pipit knows only %d; upgrade Pipit", version, len(schemaSteps))
+		return fmt.Errorf("its schema has version %d, and this Pipit knows only %d; upgrade Pipit",
+			version, len(schemaSteps))
 	}
 	for ; version < len(schemaSteps); version++ {
 		for _, statement := range schemaSteps[version] {

@@ -87,7 +87,8 @@ func (s *Store) use(ctx context.Context, work func(context.Context) error) error
 	}
 	s.ready.Store(false)
 	cause := errors.New(err.Error()) // an error of the network would pass for an outage of Postgres
-	return fmt.Errorf("%w: %w", problem.Unavailable(cause, "ClickHouse, which holds the clicks, is not available"), cause)
+	return fmt.Errorf("%w: %w",
+		problem.Unavailable(cause, "ClickHouse, which holds the clicks, is not available"), cause)
 }
 
 var querySettings = clickhouse.Settings{

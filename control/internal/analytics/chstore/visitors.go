@@ -115,7 +115,8 @@ func (s *Store) readVisitors(ctx context.Context, rollups, singles string, v *an
 	if singles != "" {
 		// The lowest hash of a bucket has the most leading zeros.
 		parts = append(parts,
-			fmt.Sprintf(`SELECT DISTINCT %d, visitor FROM clicks WHERE %s AND NOT bot LIMIT %d`, isHash, singles, maxSample),
+			fmt.Sprintf(`SELECT DISTINCT %d, visitor FROM clicks WHERE %s AND NOT bot LIMIT %d`,
+				isHash, singles, maxSample),
 			fmt.Sprintf(`SELECT %d, min(visitor) FROM clicks WHERE %s AND NOT bot
 				GROUP BY toUInt16(bitShiftRight(visitor, %d))`, isHash, singles, bucketShift))
 	}
@@ -135,7 +136,7 @@ func (s *Store) readVisitors(ctx context.Context, rollups, singles string, v *an
 			v.Add(hashOfKey(uint32(n)))
 		}
 	})
-	// A whole sample says all that the registers do, and their hashes would pass for further visitors in a sparse sketch.
+	// A whole sample says all that the registers do, and their hashes would pass for more visitors in a sparse sketch.
 	if err != nil || !dense && keys < maxSample {
 		return err
 	}

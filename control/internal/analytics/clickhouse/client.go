@@ -32,7 +32,8 @@ var databaseName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]{0,127}$`)
 func New(rawURL string) (*Client, error) {
 	u, err := url.Parse(rawURL)
 	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" {
-		return nil, errors.New("is not a URL of ClickHouse's HTTP interface, such as http://user:password@host:8123/pipit")
+		return nil, errors.New("is not a URL of ClickHouse's HTTP interface, " +
+			"such as http://user:password@host:8123/pipit")
 	}
 	if u.RawQuery != "" || u.Fragment != "" {
 		return nil, errors.New("takes nothing after the database's name; in a password, write ? as %3F and # as %23")
@@ -100,7 +101,8 @@ func (c *Client) post(
 	}
 	params.Set("database", c.database)
 	params.Set("wait_end_of_query", "1") // or a late error would follow a 200 and pass for rows
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.address+"?"+params.Encode(), bytes.NewReader(body))
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.address+"?"+params.Encode(),
+		bytes.NewReader(body))
 	if err != nil {
 		return nil, err
 	}

@@ -51,7 +51,8 @@ func writeBacklog(ctx context.Context, tx pgx.Tx, in *analytics.Intake, fresh bo
 			if fresh {
 				n = int32(len(clicks))
 			}
-			workspaces, quarters, visits = append(workspaces, at.workspace), append(quarters, at.quarter), append(visits, n)
+			workspaces, quarters = append(workspaces, at.workspace), append(quarters, at.quarter)
+			visits = append(visits, n)
 			packs = append(packs, analytics.AppendPack(nil, in.Dictionary, clicks))
 			suspicions = append(suspicions, packSuspicions(clicks))
 		}

@@ -44,8 +44,8 @@ func blurSome(ctx context.Context, tx pgx.Tx, workspace int32, from, to int64) (
 	}
 	const sharp = `(external_id IS NOT NULL OR milli <> 0 OR second % 900 <> 0)`
 	rows, _ := tx.Query(ctx, `SELECT code, domain_id, nth, second FROM early_clicks
-		WHERE workspace_id = $1 AND second >= $2::bigint AND second < $3::bigint AND `+sharp+` ORDER BY second LIMIT $4`,
-		workspace, from, to, LinksPerSweep)
+		WHERE workspace_id = $1 AND second >= $2::bigint AND second < $3::bigint AND `+sharp+`
+			ORDER BY second LIMIT $4`, workspace, from, to, LinksPerSweep)
 	var codes []string
 	var domains, nths []int32
 	var code string
@@ -60,7 +60,7 @@ func blurSome(ctx context.Context, tx pgx.Tx, workspace int32, from, to int64) (
 	_, err = tx.Exec(ctx, `
 		UPDATE early_clicks e SET external_id = NULL, milli = 0, second = second - second % 900
 		FROM unnest($1::text[], $2::integer[], $3::smallint[]) AS k(code, domain_id, nth)
-		WHERE e.code = k.code AND e.domain_id = k.domain_id AND e.nth = k.nth`+postgres.DialectOf(tx).Prune("e.code", "$1"),
-		codes, domains, nths)
+		WHERE e.code = k.code AND e.domain_id = k.domain_id AND e.nth = k.nth`+
+		postgres.DialectOf(tx).Prune("e.code", "$1"), codes, domains, nths)
 	return next, err
 }

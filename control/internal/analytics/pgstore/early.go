@@ -97,7 +97,8 @@ func nextPlaces(ctx context.Context, tx pgx.Tx, runs []*analytics.Run) (map[*ana
 	codes, domains := linkkey.Columns(keys)
 	rows, _ := tx.Query(ctx, `
 		SELECT k.n, e.nth FROM unnest($1::text[], $2::integer[]) WITH ORDINALITY AS k(code, domain_id, n),
-		LATERAL (SELECT nth FROM early_clicks WHERE code = k.code AND domain_id = k.domain_id `+last+`) e`, codes, domains)
+		LATERAL (SELECT nth FROM early_clicks WHERE code = k.code AND domain_id = k.domain_id `+last+`) e`,
+		codes, domains)
 	next := make(map[*analytics.ClickedLink]int16, len(links))
 	var n int64
 	var nth int16
@@ -203,6 +204,7 @@ func TakeEarly(
 	if err != nil {
 		return nil, "", err
 	}
-	in, err = collectEarly(ctx, tx, `DELETE FROM early_clicks e WHERE code BETWEEN $1 AND $2`+returningEarly, from, next)
+	in, err = collectEarly(ctx, tx, `DELETE FROM early_clicks e WHERE code BETWEEN $1 AND $2`+returningEarly,
+		from, next)
 	return in, next, err
 }

@@ -77,8 +77,8 @@ func fold(ctx context.Context, tx pgx.Tx, lane int32, rows []linkDay) error {
 // has a snapshot for that; on Citus a link's packs and its rollups are on different nodes.
 func holdFolds(ctx context.Context, tx pgx.Tx) (err error) {
 	if postgres.DialectOf(tx).Sharded {
-		_, err = tx.Exec(ctx, `SELECT pg_advisory_xact_lock_shared($1, lane) FROM generate_series(0, $2::integer - 1) lane`,
-			postgres.LockFold, analytics.Lanes)
+		_, err = tx.Exec(ctx, `SELECT pg_advisory_xact_lock_shared($1, lane)
+			FROM generate_series(0, $2::integer - 1) lane`, postgres.LockFold, analytics.Lanes)
 	}
 	return err
 }

@@ -118,7 +118,8 @@ func upsertDays(ctx context.Context, tx pgx.Tx, runs []*analytics.Run) (map[link
 		}
 	}
 	rows, _ := tx.Query(ctx, upsertDaysSQL,
-		codes, domains, workspaces, campaigns, tags, quarters, slots, clicks, bots, packs, starts, suspected, firsts, lasts)
+		codes, domains, workspaces, campaigns, tags, quarters, slots, clicks, bots, packs, starts, suspected,
+		firsts, lasts)
 	counted := make(map[linkDay]unfolded, n)
 	var row linkDay
 	var loose unfolded

@@ -27,7 +27,8 @@ func writePacks(ctx context.Context, tx pgx.Tx, d *analytics.Dictionary, runs []
 	}
 	var data []byte
 	columns := []string{
-		"first_at", "domain_id", "workspace_id", "slot", "code", "campaign", "external_id", "tags", "pack", "suspicions",
+		"first_at", "domain_id", "workspace_id", "slot", "code", "campaign", "external_id",
+		"tags", "pack", "suspicions",
 	}
 	rows := pgx.CopyFromSlice(len(packs), func(i int) ([]any, error) {
 		p, link := &packs[i], packs[i].Link

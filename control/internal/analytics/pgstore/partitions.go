@@ -41,8 +41,8 @@ func (s *Store) makePartitions(ctx context.Context, days []int32) error {
 				fmt.Sprintf(`ALTER TABLE click_packs ATTACH PARTITION %s FOR VALUES FROM (%d) TO (%d)`,
 					partitionName(day), int64(day)*period.Day, int64(day+1)*period.Day),
 				// Not the parent's, since that could not be given to the first release's partitions without a lock.
-				fmt.Sprintf(`CREATE INDEX %s_by_id ON %[1]s (click_id_bucket(external_id)) WHERE external_id IS NOT NULL`,
-					partitionName(day)))
+				fmt.Sprintf(`CREATE INDEX %s_by_id ON %[1]s (click_id_bucket(external_id))
+					WHERE external_id IS NOT NULL`, partitionName(day)))
 		})
 		if err != nil {
 			return fmt.Errorf("make %s: %w", partitionName(day), err)
@@ -68,8 +68,8 @@ func (s *Store) partitionsBefore(ctx context.Context, at int64) ([]int32, error)
 func (s *Store) dropPartition(ctx context.Context, day int32) error {
 	return s.db.Tx(ctx, func(tx pgx.Tx) error {
 		// Ingest queues behind this lock, so it gives way soon to a long reader.
-		return execEach(ctx, tx, `SET LOCAL lock_timeout = '1s'`, `LOCK TABLE ONLY click_packs IN ACCESS EXCLUSIVE MODE`,
-			`DROP TABLE IF EXISTS `+partitionName(day))
+		return execEach(ctx, tx, `SET LOCAL lock_timeout = '1s'`,
+			`LOCK TABLE ONLY click_packs IN ACCESS EXCLUSIVE MODE`, `DROP TABLE IF EXISTS `+partitionName(day))
 	})
 }
 

@@ -20,8 +20,9 @@ func (s *Store) Summarise(
 			return err
 		}
 		if selected.read >= longScan {
-			stats.Notes = append(stats.Notes, fmt.Sprintf("This answer read %d single clicks. A shorter range is quicker, "+
-				"and one that takes over %.0f seconds is refused.", selected.read, questionTimeout.Seconds()))
+			stats.Notes = append(stats.Notes, fmt.Sprintf(
+				"This answer read %d single clicks. A shorter range is quicker, "+
+					"and one that takes over %.0f seconds is refused.", selected.read, questionTimeout.Seconds()))
 		}
 		stats.Misses, err = countMisses(ctx, selected.tx, q)
 		return err

@@ -98,7 +98,8 @@ func withinRange(count string) string {
 	quarters := count + `_by_quarter`
 	return `CASE WHEN array_lower(` + quarters + `, 1) >= @from_quarter
 		AND array_upper(` + quarters + `, 1) < @to_quarter THEN ` + count + `
-		ELSE (SELECT coalesce(sum(n), 0) FROM unnest(` + quarters + `[@from_quarter : @to_quarter - 1]) n) END AS ` + count
+		ELSE (SELECT coalesce(sum(n), 0) FROM unnest(` + quarters + `[@from_quarter : @to_quarter - 1]) n)
+			END AS ` + count
 }
 
 // countEnds counts single clicks where whole quarter-hours will not do.
@@ -107,8 +108,9 @@ func (r *ranking) countEnds(ctx context.Context, links []linkkey.Key) ([]analyti
 	add := func(p *packRow) error {
 		totals[p.key] = totals[p.key].Plus(analytics.TotalOf(p.Clicks))
 		if len(totals) > maxCounted {
-			return problem.Invalid("from", "top links with a filter are counted from single clicks, of at most %d links; "+
-				"choose a shorter range, a campaign or a tag", maxCounted)
+			return problem.Invalid("from",
+				"top links with a filter are counted from single clicks, of at most %d links; "+
+					"choose a shorter range, a campaign or a tag", maxCounted)
 		}
 		return nil
 	}

@@ -24,7 +24,8 @@ func (s *Store) eachCount(
 		SELECT * FROM (
 			SELECT code, domain_id, day, clicks, bots FROM link_days WHERE code = ANY ($1)
 			UNION ALL
-			SELECT code, domain_id, (`+earlyAt+` / 86400000)::integer, `+earlyCounts+` FROM early_clicks WHERE code = ANY ($1)
+			SELECT code, domain_id, (`+earlyAt+` / 86400000)::integer, `+earlyCounts+`
+				FROM early_clicks WHERE code = ANY ($1)
 		) counts WHERE day >= $2 AND day < $3`, codesOf(keys), period.DayOf(during.From), period.DayOf(during.To))
 	var key linkkey.Key
 	var day int32

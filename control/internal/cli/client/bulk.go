@@ -150,11 +150,13 @@ func (c *Client) BaseURL(ctx context.Context) (*url.URL, error) {
 
 // VerificationToken returns a token with which requests to an edge are not visits.
 func (c *Client) VerificationToken(ctx context.Context) (string, error) {
-	granted, err := pipit.Call[struct{ Token string }, struct{}](ctx, c.Client, http.MethodPost, "/v1/verifications", nil, nil)
+	granted, err := pipit.Call[struct{ Token string }, struct{}](ctx, c.Client, http.MethodPost,
+		"/v1/verifications", nil, nil)
 	return granted.Token, err
 }
 
 // NextCodes foretells the lengths of a domain's generated codes. No name means the default domain.
 func (c *Client) NextCodes(ctx context.Context, domain string) (links.NextCodes, error) {
-	return pipit.Get[links.NextCodes](ctx, c.Client, "/v1/domains/"+url.PathEscape(cmp.Or(domain, "localhost"))+"/codes", nil)
+	path := "/v1/domains/" + url.PathEscape(cmp.Or(domain, "localhost")) + "/codes"
+	return pipit.Get[links.NextCodes](ctx, c.Client, path, nil)
 }

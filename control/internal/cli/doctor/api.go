@@ -57,7 +57,8 @@ func (e *checker) edges(ctx context.Context, api *client.Client) {
 		case err != nil:
 			r.add(Fail, "See control's log.", "%v", err)
 		case !slices.ContainsFunc(edges, func(e feed.Edge) bool { return e.Connected }):
-			r.add(Fail, "Start pipit-edge with control's --edge-token, and with --control-url at its --internal-listen.",
+			r.add(Fail,
+				"Start pipit-edge with control's --edge-token, and with --control-url at its --internal-listen.",
 				"none is connected")
 		}
 	})
@@ -91,7 +92,8 @@ func checkEdge(r *report, e feed.Edge, controlVersion string) {
 		r.add(Warn, "Its /readyz says why.", "is not ready")
 	}
 	if e.LagMS > highLagMS {
-		r.add(Warn, "Check its processor and its link to control.", "is %d changes and %.1f s behind", e.Lag, e.LagMS/1000)
+		r.add(Warn, "Check its processor and its link to control.",
+			"is %d changes and %.1f s behind", e.Lag, e.LagMS/1000)
 	}
 	if e.SpoolBytes > highSpool {
 		r.add(Warn, "Check its --ingest-url, or add instances with --role ingest.",

@@ -23,7 +23,8 @@ var symptoms = []struct {
 		unlistedProxyAdvice},
 	{"pipit_edge_spool_damaged_total", isPositive, "has set damaged spool files aside",
 		"Check the disk of its --data-dir."},
-	{"pipit_tls_reload_failing", isPositive, "cannot use a certificate on disk", "Replace the pair that its log names."},
+	{"pipit_tls_reload_failing", isPositive, "cannot use a certificate on disk",
+		"Replace the pair that its log names."},
 	{"process_max_fds", func(n float64) bool { return n < 8192 }, "may open fewer than 8,192 files",
 		"Raise the limit: LimitNOFILE in systemd, or ulimit -n."},
 }

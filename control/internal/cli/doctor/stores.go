@@ -111,7 +111,8 @@ func checkRedis(r *report, info string) {
 		r.add(Warn, "Set maxmemory.", "may grow until the machine runs out of memory")
 	}
 	if fields["maxmemory_policy"] == "noeviction" {
-		r.add(Warn, "Set maxmemory-policy allkeys-lru; all of Pipit's keys are disposable.", "refuses writes when it is full")
+		r.add(Warn, "Set maxmemory-policy allkeys-lru; all of Pipit's keys are disposable.",
+			"refuses writes when it is full")
 	}
 	r.otherwise("version %s, with %s of %s in use",
 		fields["redis_version"], fields["used_memory_human"], fields["maxmemory_human"])

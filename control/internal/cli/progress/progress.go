@@ -77,7 +77,8 @@ func (m *Meter) line(done, total int64, elapsed time.Duration) {
 		return
 	}
 	left := time.Duration(float64(total-done) / rate * float64(time.Second))
-	_, _ = fmt.Fprintf(m.out, "%s: %d of %d rows, %.0f/s, %v left\n", m.stage, done, total, rate, left.Round(time.Second))
+	_, _ = fmt.Fprintf(m.out, "%s: %d of %d rows, %.0f/s, %v left\n",
+		m.stage, done, total, rate, left.Round(time.Second))
 }
 
 // Clear takes the bar off the screen, so that other text can follow. The next Report draws it again.
