@@ -9,10 +9,14 @@ import (
 
 	"pipit/bench/stack"
 	st "pipit/bench/stack/stacktest"
+	"pipit/control/citustest"
 )
 
 // An edit that waits for its link outlives a caller that gives up, and must not then take on a later request's body.
 func TestAnAbandonedEditKeepsItsOwnBody(t *testing.T) {
+	if citustest.Coordinator() != "" {
+		t.Skip("the test watches row locks, which Citus keeps on its workers")
+	}
 	t.Parallel()
 	s := st.Start(t, stack.Options{Edges: -1})
 	lock := database(t, s)

@@ -53,6 +53,9 @@ func TestALinkThatAWorkerHasNotCommittedYetIsNeverMissing(t *testing.T) {
 	config := db.Config().ConnConfig
 	must(t, db.QueryRow(ctx, `SELECT shardid, groupid, nodename, nodeport FROM pg_dist_placement JOIN pg_dist_node USING (groupid)
 		WHERE shardid = get_shard_id_for_distribution_column('links', 'late')`).Scan(&shard, &group, &config.Host, &config.Port))
+	for _, fallback := range config.Fallbacks { // the try without TLS
+		fallback.Host, fallback.Port = config.Host, config.Port
+	}
 	worker, err := pgx.ConnectConfig(ctx, config)
 	must(t, err)
 	defer func() { _ = worker.Close(ctx) }()
