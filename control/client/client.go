@@ -105,10 +105,15 @@ func (c *Client) send(request *http.Request) (io.ReadCloser, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot reach Pipit at %s: %w", c.base, errors.Unwrap(err))
 	}
-	if response.StatusCode < http.StatusMultipleChoices {
+	last := cmp.Or(response.Request, request)
+	if response.StatusCode < http.StatusMultipleChoices && last.Method == request.Method {
 		return response.Body, nil
 	}
 	defer func() { _ = response.Body.Close() }()
+	if last.Method != request.Method { // a 301, 302 or 303 turns a write into a GET, whose answer proves nothing
+		return nil, fmt.Errorf("%s redirects to %s://%s, which loses a %s; use that address",
+			c.base, last.URL.Scheme, last.URL.Host, request.Method)
+	}
 	refusal := &Error{}
 	_ = json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(refusal) // a proxy's answer has no detail
 	refusal.Status = response.StatusCode
