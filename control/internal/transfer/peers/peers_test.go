@@ -169,3 +169,17 @@ func TestAShlinkThatMayHaveHiddenALinkFails(t *testing.T) {
 		}
 	}
 }
+
+func TestAShlinkLimitWithNoCountStaysClosed(t *testing.T) {
+	var notes []string
+	content, err := download(t, Shlink, standInFor(t, &notes, func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = io.WriteString(w, `{"shortUrls":{"data":[{"shortCode":"a","shortUrl":"https://s.example/a",
+			"longUrl":"https://example.com/","visitsSummary":null,"meta":{"maxVisits":1}}]}}`)
+	}))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if found, _ := records(t, content); !found[0].Link.Disabled || len(notes) != 1 {
+		t.Errorf("got %s and the notes %q", content, notes)
+	}
+}

@@ -31,7 +31,7 @@ type shortURL struct {
 	ForwardQuery                        bool
 	HasRedirectRules                    *bool             // from Shlink 4.3 on
 	DeviceLongURLs                      map[string]string // before Shlink 4
-	VisitsSummary                       struct{ Total, NonBots, Bots int64 }
+	VisitsSummary                       *struct{ Total, NonBots, Bots int64 }
 	Meta                                struct {
 		ValidSince, ValidUntil moment
 		MaxVisits              int64
@@ -120,8 +120,13 @@ func (r *shlinkReader) write(ctx context.Context, u *shortURL) error {
 	d := links.Draft{Code: u.ShortCode}
 	d.URL, d.Title, d.Tags, d.CreatedAt, d.ForwardQuery = u.LongURL, u.Title, u.Tags, u.DateCreated.at, u.ForwardQuery
 	d.StartsAt, d.ExpiresAt, d.MaxClicks = u.Meta.ValidSince.at, u.Meta.ValidUntil.at, u.Meta.MaxVisits
-	d.Clicks, d.Bots = u.VisitsSummary.NonBots, u.VisitsSummary.Bots
-	d.Spent = min(d.MaxClicks, u.VisitsSummary.Total) // there, bots spend the limit too
+	if visits := u.VisitsSummary; visits != nil {
+		d.Clicks, d.Bots = visits.NonBots, visits.Bots
+		d.Spent = min(d.MaxClicks, visits.Total) // there, bots spend the limit too
+	} else if d.MaxClicks > 0 {
+		d.Disabled = true
+		r.Note(u.ShortURL + ": has a click limit that may be used up, so it is imported disabled")
+	}
 	rules, err := r.rules(ctx, u)
 	if err != nil {
 		return err
