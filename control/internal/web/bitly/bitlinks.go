@@ -83,11 +83,15 @@ func (c *call) find(ctx context.Context, field, id string) (links.View, error) {
 	if err != nil {
 		return links.View{}, err
 	}
-	v, err := c.Links.Get(ctx, c.actor, ref)
-	if ref.Domain == theirDomain && (problem.Is(err, problem.KindNotFound) || problem.Is(err, problem.KindForbidden)) {
-		return c.Links.Get(ctx, c.actor, links.Ref{Code: ref.Code})
+	if ref.Domain == theirDomain {
+		_, err := c.Links.Find(ctx, c.actor, ref) // a deleted link keeps its name too
+		if problem.Is(err, problem.KindNotFound) || problem.Is(err, problem.KindForbidden) {
+			ref.Domain = ""
+		} else if err != nil {
+			return links.View{}, err
+		}
 	}
-	return v, err
+	return c.Links.Get(ctx, c.actor, ref)
 }
 
 func (c *call) named(ctx context.Context) (links.View, error) { return c.find(ctx, "bitlink", c.name) }
