@@ -29,7 +29,7 @@ func (c *call) target(ctx context.Context, id string) (links.View, error) {
 		return links.View{}, err
 	}
 	v, err := c.find(ctx, "bitlink_id", id)
-	guarded := v.Protected || v.MaxClicks != nil || v.StartsAt != nil || len(v.Rules) > 0
+	guarded := v.Protected || v.MaxClicks != nil || v.RateLimit != nil || v.StartsAt != nil || len(v.Rules) > 0
 	if err == nil && (guarded || v.Status != links.StatusActive) {
 		err = problem.Invalid("bitlink_id", "must be a live link with no password, limit, start or rules")
 	}
