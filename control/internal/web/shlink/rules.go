@@ -4,8 +4,10 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
 
 	"pipit/control/internal/links"
+	"pipit/control/internal/links/ruleid"
 	"pipit/control/internal/links/shlinkrule"
 	"pipit/control/internal/plumbing/problem"
 	"pipit/shared/behaviour"
@@ -56,5 +58,21 @@ func (c *call) setRules(ctx context.Context) (ruleList, error) {
 	if _, err := c.listRules(ctx); err != nil {
 		return ruleList{}, err
 	}
-	return showRules(c.edit(ctx, func(s *links.Settings) { s.Rules = rules }))
+	return showRules(c.edit(ctx, func(s *links.Settings) { s.Rules = keepNames(rules, s.Rules) }))
+}
+
+// keepNames gives each wanted rule the name and the ID of the current one that it stands for, since Shlink has neither.
+func keepNames(wanted, current []behaviour.Rule) []behaviour.Rule {
+	unnamed, names := behaviour.WithIDs(current), map[string]string{}
+	for i, r := range unnamed {
+		names[r.ID] = r.Name
+		unnamed[i].Name = ""
+	}
+	rules := slices.Clone(wanted)
+	for i, r := range behaviour.WithIDs(ruleid.Assign(wanted, unnamed, nil)) {
+		if name, known := names[r.ID]; known {
+			rules[i].ID, rules[i].Name = r.ID, name
+		}
+	}
+	return rules
 }
