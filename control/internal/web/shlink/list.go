@@ -69,12 +69,16 @@ func (s *listQuery) passes(v links.View) bool {
 		(!s.noExpired || v.ExpiresAt == nil || v.ExpiresAt.After(time.Now()))
 }
 
-// hasTags reports whether a link has all of the tags, or else any.
+// hasTags reports whether a link has all of the tags, or else any. It reads them as /v1 does, in any case.
 func hasTags(v links.View, tags []string, all bool) bool {
-	if all {
-		return !slices.ContainsFunc(tags, func(tag string) bool { return !slices.Contains(v.Tags, tag) })
+	has := func(tag string) bool {
+		tag = strings.TrimSpace(tag)
+		return slices.ContainsFunc(v.Tags, func(own string) bool { return strings.EqualFold(own, tag) })
 	}
-	return slices.ContainsFunc(tags, func(tag string) bool { return slices.Contains(v.Tags, tag) })
+	if all {
+		return !slices.ContainsFunc(tags, func(tag string) bool { return !has(tag) })
+	}
+	return slices.ContainsFunc(tags, has)
 }
 
 func (c *call) listLinks(ctx context.Context) (answer linkList, err error) {
