@@ -125,7 +125,8 @@ func serves(v links.View, draft links.Draft) bool {
 	same := func(a, b *time.Time) bool {
 		return a == b || a != nil && b != nil && a.Equal(b.Truncate(time.Microsecond))
 	}
-	return v.URL == draft.URL && strings.HasPrefix(v.Code, draft.CodePrefix) &&
+	personal := v.ExternalID != "" && draft.Code == "" // its clicks count as one recipient's
+	return !personal && v.URL == draft.URL && strings.HasPrefix(v.Code, draft.CodePrefix) &&
 		v.ForwardQuery == draft.ForwardQuery && hasTags(v, draft.Tags, true) &&
 		!v.Disabled && !v.Protected && v.Blocked == "" && *cmp.Or(v.MaxClicks, new(int64)) == draft.MaxClicks &&
 		same(v.StartsAt, draft.StartsAt) && same(v.ExpiresAt, draft.ExpiresAt)
