@@ -111,8 +111,9 @@ func (c *Client) send(request *http.Request) (io.ReadCloser, error) {
 	}
 	defer func() { _ = response.Body.Close() }()
 	if last.Method != request.Method { // a 301, 302 or 303 turns a write into a GET, whose answer proves nothing
-		return nil, fmt.Errorf("%s redirects to %s://%s, which loses a %s; use that address",
+		detail := fmt.Sprintf("%s redirects to %s://%s, which loses a %s; use that address",
 			c.base, last.URL.Scheme, last.URL.Host, request.Method)
+		return nil, &Error{Status: http.StatusMovedPermanently, Detail: detail}
 	}
 	refusal := &Error{}
 	_ = json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(refusal) // a proxy's answer has no detail
