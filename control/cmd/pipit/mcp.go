@@ -23,7 +23,7 @@ func (*mcpCommand) Run(ctx context.Context, s *session) error {
 	}
 	transport := &sdk.StreamableClientTransport{
 		Endpoint: endpoint.URL.String(), DisableStandaloneSSE: true,
-		HTTPClient: &http.Client{Transport: authorised(endpoint.Header.Get("Authorization"))},
+		HTTPClient: &http.Client{Transport: authorised{endpoint}},
 	}
 	connect := func(ctx context.Context) (*sdk.ClientSession, error) {
 		return sdk.NewClient(&sdk.Implementation{Name: "pipit mcp"}, nil).Connect(ctx, transport, nil)
@@ -52,11 +52,13 @@ func (*mcpCommand) Run(ctx context.Context, s *session) error {
 	return server.Run(ctx, &sdk.StdioTransport{})
 }
 
-// authorised is the header that it adds to each request.
-type authorised string
+// authorised gives each request the key of a model request, unless a redirect has led it to another host.
+type authorised struct{ model *http.Request }
 
 func (a authorised) RoundTrip(r *http.Request) (*http.Response, error) {
-	r = r.Clone(r.Context())
-	r.Header.Set("Authorization", string(a))
+	if r.URL.Hostname() == a.model.URL.Hostname() {
+		r = r.Clone(r.Context())
+		r.Header.Set("Authorization", a.model.Header.Get("Authorization"))
+	}
 	return http.DefaultTransport.RoundTrip(r)
 }
