@@ -161,6 +161,10 @@ func (s *Service) setSubject(ctx context.Context, session Session, subject strin
 			return problem.Conflict("",
 				"one of your workspaces is reached through single sign-on alone, so it must stay")
 		}
-		return session.Record(ctx, tx, "member.changed", session.Name, "single sign-on")
+		// Nor may a session that the former subject began reach what the next one does.
+		_, err = tx.Exec(ctx, `
+			WITH others AS (DELETE FROM sessions WHERE member_id = $1 AND id <> $2 AND by_sso)
+			UPDATE sessions SET by_sso = false WHERE id = $2`, session.Member, session.ID)
+		return cmp.Or(err, session.Record(ctx, tx, "member.changed", session.Name, "single sign-on"))
 	})
 }

@@ -246,3 +246,20 @@ func TestWithNoPasswords(t *testing.T) {
 	f.refuses(f.join(f.invite(operator, "new@example.com", ""), ""), problem.KindForbidden)
 	f.refuses(f.Unlink(ctx, f.enter(verified("admin@example.com"), "")), problem.KindConflict)
 }
+
+func TestSessionsOfAnUnlinkedProviderAccountReachNothingNew(t *testing.T) {
+	f, ctx := withProvider(t, sso.Config{}), t.Context()
+	_, byPassword := f.member("ana@example.com", access.Viewer)
+	former, ana := verified("former@example.com"), verified("ana@example.com")
+	_, err := f.finish(byPassword, f.visit(former, ToLink))
+	f.must(err)
+	elsewhere, err := f.finish(Session{}, f.visit(former, ""))
+	f.must(err)
+	own, err := f.finish(Session{}, f.visit(former, ""))
+	f.must(f.Unlink(ctx, f.resume(own, err)))
+	f.ended(elsewhere)
+
+	other := f.workspace("other")
+	f.enter(ana, f.invite(other, ana.subject, access.Admin))
+	f.refuses(f.Switch(ctx, f.resume(own, nil), other.Workspace), problem.KindForbidden)
+}
