@@ -119,7 +119,12 @@ func addMembership(
 	if err != nil || inserted.RowsAffected() == 0 {
 		return false, err
 	}
-	if _, err := tx.Exec(ctx, `DELETE FROM resets WHERE member_id = $1`, a.id); err != nil {
+	// The links for the first user end with the first operator, whichever way that person has come.
+	if _, err := tx.Exec(ctx, `
+		WITH r AS (DELETE FROM resets WHERE member_id = $1)
+		DELETE FROM invitations WHERE $2 AND email = '' AND role = 'operator'
+			AND NOT EXISTS (SELECT FROM memberships WHERE role = 'operator' AND member_id <> $1)`,
+		a.id, role == access.Operator); err != nil {
 		return false, err
 	}
 	actor := access.Actor{Name: userName(a.email), Workspace: workspace}

@@ -263,3 +263,17 @@ func TestSessionsOfAnUnlinkedProviderAccountReachNothingNew(t *testing.T) {
 	f.enter(ana, f.invite(other, ana.subject, access.Admin))
 	f.refuses(f.Switch(ctx, f.resume(own, nil), other.Workspace), problem.KindForbidden)
 }
+
+func TestTheFirstOperatorEndsTheFirstUsersLinks(t *testing.T) {
+	f := withProvider(t, sso.Config{OIDCGroups: rules(t, "it=operator", "staff=viewer")})
+	printed := f.invite(operator, "", access.Operator)
+	f.enter(verified("viewer@example.com", "staff"), "")
+	_, err := f.Offer(t.Context(), printed)
+	f.must(err)
+	f.enter(verified("ana@example.com", "it"), "")
+	f.refuses(f.join(printed, "stranger@example.com"), problem.KindNotFound)
+
+	later := f.invite(operator, "", access.Operator)
+	f.enter(verified("bo@example.com", "it"), "")
+	f.must(f.join(later, "cy@example.com"))
+}
