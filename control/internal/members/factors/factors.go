@@ -123,7 +123,8 @@ func (s *Service) Remove(ctx context.Context, session members.Session, id int64)
 		var requiring string
 		err = tx.QueryRow(ctx, `
 			WITH codes AS (DELETE FROM recovery_codes WHERE member_id = $1)
-			SELECT coalesce(min(name), '') FROM memberships JOIN workspaces w ON w.id = workspace_id
+			SELECT coalesce(min(name), '')
+			FROM memberships JOIN workspaces w ON w.id = workspace_id OR role = 'operator'
 			WHERE member_id = $1 AND settings->>'require_second_factor' = 'true'`, session.Member).Scan(&requiring)
 		if requiring != "" {
 			return problem.Conflict("", "the workspace %s requires a second factor; add another first", requiring)

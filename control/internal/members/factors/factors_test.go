@@ -126,6 +126,13 @@ func TestACodeWorksOnce(t *testing.T) {
 	p.refuses(p.ProveCode(ctx, p.signIn(), p.recoveryCodes[0]), problem.KindInvalid)
 }
 
+func TestAnOperatorKeepsTheLastFactorThatAnyWorkspaceRequires(t *testing.T) {
+	p, _ := enrol(t)
+	p.exec(`UPDATE memberships SET role = 'operator'; UPDATE workspaces SET settings = '{}';
+		INSERT INTO workspaces (name, settings) VALUES ('strict', '{"require_second_factor": true}')`)
+	p.refuses(p.Remove(t.Context(), p.session(), 1), problem.KindConflict)
+}
+
 func TestGuessesRunOut(t *testing.T) {
 	p, used := enrol(t)
 	ctx, session := t.Context(), p.signIn()
