@@ -6,6 +6,7 @@ import (
 
 	"pipit/control/internal/access"
 	"pipit/control/internal/campaigns"
+	"pipit/control/internal/money"
 	"pipit/control/internal/plumbing/page"
 	"pipit/control/internal/plumbing/problem"
 	"pipit/control/internal/transfer/uploads"
@@ -69,7 +70,8 @@ type campaignPage struct {
 	campaigns.Campaign
 	campaignResults
 	jobList
-	Uploads []*uploads.Upload
+	Uploads   []*uploads.Upload
+	ShownCost string // for the merge of that form, since the page has two
 }
 
 func (d *Dashboard) campaignPage(v *visit) error {
@@ -88,18 +90,25 @@ func (d *Dashboard) campaignPage(v *visit) error {
 	}
 	p.campaignResults, err = d.campaignResults(v, c.Name)
 	v.offerEdit("ends_at", v.endForm(new(c.Schedule())))
-	if c.Cost != nil {
-		v.prefill("cost", url.Values{"cost": {c.Cost.String()}})
-	}
+	cost := costForm(c.Cost)
+	v.prefill("cost", cost)
+	p.ShownCost = cost.Encode()
 	if v.Query("url") == "" {
 		v.prefill("url", url.Values{"keep_query": {"on"}})
 	}
 	return v.show(err, "campaign", c.Name, p)
 }
 
+func costForm(cost *money.Amount) url.Values {
+	if cost == nil {
+		return url.Values{"cost": {""}}
+	}
+	return url.Values{"cost": {cost.String()}}
+}
+
 func (d *Dashboard) setCampaignCost(v *visit) error {
 	c, err := d.Campaigns.Update(v.ctx, v.Actor, v.Query("name"), func(s *campaigns.Schedule) error {
-		r := v.reader()
+		r := v.merged(costForm(s.Cost))
 		s.Cost = r.money("cost")
 		return r.err
 	})
