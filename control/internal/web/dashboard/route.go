@@ -123,7 +123,7 @@ func (d *Dashboard) admit(v *visit, role access.Role) (err error) {
 	case v.Owes == members.Enrolment:
 		return errEnrol
 	}
-	// A form must not act in another workspace than the one that its page showed.
+	// A form or a download must not act in another workspace than the one that its page showed.
 	if shown := v.r.URL.Query().Get("in"); shown != "" && shown != strconv.Itoa(int(v.Workspace)) {
 		return problem.Conflict("", "you have switched to the workspace %s in another tab, so nothing was done",
 			v.WorkspaceName)

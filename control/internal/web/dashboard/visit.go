@@ -139,10 +139,13 @@ func (v *visit) With(path string, pairs ...string) string {
 	return addressWith(path, query, pairs...)
 }
 
-// Post returns where a form posts to: a path with the page's query, and the workspace that the page shows.
-func (v *visit) Post(path string) string {
-	return v.Once(v.With(path, "in", strconv.Itoa(int(v.Workspace))))
+// In is With for an address that must not be used in another workspace than the one that the page shows.
+func (v *visit) In(path string, pairs ...string) string {
+	return v.With(path, append(pairs, "in", strconv.Itoa(int(v.Workspace)))...)
 }
+
+// Post returns where a form posts to.
+func (v *visit) Post(path string) string { return v.Once(v.In(path)) }
 
 // Under reports whether the page is at or below a path.
 func (v *visit) Under(path string) bool {

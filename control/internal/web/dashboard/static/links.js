@@ -1,6 +1,6 @@
 // The list of links: shortening and searching.
 import { copy, debounced, on, renewToken, toast } from "./page.js";
-import { load, SessionEnded, swap } from "./parts.js";
+import { load, Outdated, SessionEnded, swap } from "./parts.js";
 
 const unreachable = "Pipit is not answering. Try again.";
 
@@ -38,7 +38,7 @@ async function search(form) {
     swap((await load(url, { signal: searching.signal })).page, (part) => ["alert", "results"].includes(part.id));
     history.replaceState(null, "", url);
   } catch (error) {
-    if (error.name !== "AbortError") toast(error instanceof SessionEnded ? error.message : unreachable);
+    if (error.name !== "AbortError") toast(error instanceof Outdated ? error.message : unreachable);
   }
 }
 on("input", "#search", debounced(search));

@@ -6,7 +6,10 @@ const parts = (page) => [...page.querySelectorAll("[data-part]")];
 // What the server last sent for each part, which scripts and the viewer may since have changed.
 const sent = new Map(parts(document).map((part) => [part.id, part.innerHTML]));
 
-export class SessionEnded extends Error {
+/** Says why this page can no longer be brought up to date. */
+export class Outdated extends Error {}
+
+export class SessionEnded extends Outdated {
   message = "Your session has ended. Sign in again in another tab, or reload this page.";
 }
 
@@ -15,6 +18,9 @@ export async function load(url, options) {
   const response = await fetch(url, options);
   if (response.status === 401 || new URL(response.url).pathname === "/sign-in") throw new SessionEnded();
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
+  if (response.ok && page.documentElement.dataset.workspace !== document.documentElement.dataset.workspace) {
+    throw new Outdated("You have switched to another workspace in another tab. Reload this page.");
+  }
   return { page, ok: response.ok, status: response.status, url: response.url };
 }
 
@@ -48,7 +54,7 @@ async function refresh() {
     if (ok) swap(page);
     return ok;
   } catch (error) {
-    if (error instanceof SessionEnded) toast(error.message);
+    if (error instanceof Outdated) toast(error.message);
     return false;
   }
 }
