@@ -50,7 +50,8 @@ export function keepFresh() {
 async function refresh() {
   try {
     const { page, ok, status } = await load(location.href, { headers: { "Pipit-Refresh": "1" } });
-    if (status === 404) location.reload();
+    // The answer to a form may have no address of its own, and reloading it would send the form again.
+    if (status === 404 && !new URLSearchParams(location.search).has("once")) location.reload();
     if (ok) swap(page);
     return ok;
   } catch (error) {
