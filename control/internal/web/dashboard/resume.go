@@ -3,6 +3,7 @@ package dashboard
 import (
 	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
 
 	"pipit/control/internal/plumbing/problem"
@@ -61,8 +62,16 @@ func (v *visit) Held() *heldForm {
 	return &heldForm{target, fields}
 }
 
-// offerHeld follows a sign-in that a form waited for.
-func (v *visit) offerHeld(held *heldForm) error {
+// offerHeld follows a sign-in that a form waited for, and takes that token's session to the form's workspace.
+func (v *visit) offerHeld(held *heldForm, token string) error {
+	session, err := v.d.Members.Resume(v.ctx, token)
+	if err != nil {
+		return err
+	}
+	target, _ := url.Parse(held.Target) // Held has checked it
+	if workspace, err := strconv.ParseInt(target.Query().Get("in"), 10, 32); err == nil {
+		_ = v.d.Members.Switch(v.ctx, session, int32(workspace)) // else the form is refused when it is sent
+	}
 	return v.render("question", "You are signed in again", question{
 		Heading: "You are signed in again", Text: "What you sent is kept, and has not been done yet.",
 		Button: "Send it now", Harmless: true, Back: localPath(v.text("next")),

@@ -64,7 +64,7 @@ func (d *Dashboard) proving(prove handler) handler {
 				return err
 			}
 		}
-		return v.goOn()
+		return v.goOn(v.cookie(sessionCookie))
 	}
 }
 
@@ -79,7 +79,7 @@ func (v *visit) enter(token string, err error) error {
 	case err != nil:
 		return err
 	case session.Owes != members.Proof:
-		return v.goOn()
+		return v.goOn(token)
 	case v.Held() == nil:
 		return v.redirect(address("/sign-in", "next", v.text("next")), "")
 	}
@@ -88,9 +88,9 @@ func (v *visit) enter(token string, err error) error {
 }
 
 // goOn leads to what the visitor wanted before the sign-in.
-func (v *visit) goOn() error {
+func (v *visit) goOn(token string) error {
 	if held := v.Held(); held != nil {
-		return v.offerHeld(held)
+		return v.offerHeld(held, token)
 	}
 	return v.redirect(localPath(v.text("next")), "")
 }
