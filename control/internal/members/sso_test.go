@@ -246,3 +246,34 @@ func TestWithNoPasswords(t *testing.T) {
 	f.refuses(f.join(f.invite(operator, "new@example.com", ""), ""), problem.KindForbidden)
 	f.refuses(f.Unlink(ctx, f.enter(verified("admin@example.com"), "")), problem.KindConflict)
 }
+
+func TestSessionsOfAnUnlinkedProviderAccountReachNothingNew(t *testing.T) {
+	f, ctx := withProvider(t, sso.Config{}), t.Context()
+	_, byPassword := f.member("ana@example.com", access.Viewer)
+	former, ana := verified("former@example.com"), verified("ana@example.com")
+	_, err := f.finish(byPassword, f.visit(former, ToLink))
+	f.must(err)
+	elsewhere, err := f.finish(Session{}, f.visit(former, ""))
+	f.must(err)
+	own, err := f.finish(Session{}, f.visit(former, ""))
+	f.must(f.Unlink(ctx, f.resume(own, err)))
+	f.ended(elsewhere)
+
+	other := f.workspace("other")
+	f.enter(ana, f.invite(other, ana.subject, access.Admin))
+	f.refuses(f.Switch(ctx, f.resume(own, nil), other.Workspace), problem.KindForbidden)
+}
+
+func TestTheFirstOperatorEndsTheFirstUsersLinks(t *testing.T) {
+	f := withProvider(t, sso.Config{OIDCGroups: rules(t, "it=operator", "staff=viewer")})
+	printed := f.invite(operator, "", access.Operator)
+	f.enter(verified("viewer@example.com", "staff"), "")
+	_, err := f.Offer(t.Context(), printed)
+	f.must(err)
+	f.enter(verified("ana@example.com", "it"), "")
+	f.refuses(f.join(printed, "stranger@example.com"), problem.KindNotFound)
+
+	later := f.invite(operator, "", access.Operator)
+	f.enter(verified("bo@example.com", "it"), "")
+	f.must(f.join(later, "cy@example.com"))
+}
