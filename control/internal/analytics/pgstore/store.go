@@ -2,6 +2,7 @@ package pgstore
 
 import (
 	"context"
+	"errors"
 
 	"github.com/jackc/pgx/v5"
 
@@ -18,8 +19,13 @@ func New(db *postgres.DB) *Store { return &Store{db} }
 // Flush has nothing to do: a commit is visible at once.
 func (*Store) Flush(context.Context) error { return nil }
 
-// Briefly sets no limit, since the caller cannot do without Postgres either.
-func (*Store) Briefly(ctx context.Context, ask func(context.Context) error) error { return ask(ctx) }
+// Briefly sets no limit, since the caller cannot do without Postgres either. It gives up quietly on moved clicks.
+func (*Store) Briefly(ctx context.Context, ask func(context.Context) error) error {
+	if err := ask(ctx); !errors.Is(err, analytics.ErrMoved) {
+		return err
+	}
+	return nil
+}
 
 // beginWrite takes a lane, and returns it with the horizon.
 func beginWrite(ctx context.Context, tx pgx.Tx) (lane int32, horizon int64, err error) {

@@ -36,6 +36,11 @@ func (s *Store) eachCount(
 		}
 		return nil
 	})
+	if err != nil {
+		return err
+	}
+	// Afterwards, since a move sets its mark before it takes any row.
+	_, err = analytics.ReadHorizon(ctx, s.db)
 	return err
 }
 
@@ -44,9 +49,13 @@ var allTime = period.Range{To: period.EndOfTime}
 // Totals implements analytics.Store.
 func (s *Store) Totals(ctx context.Context, keys []linkkey.Key) ([]analytics.Total, error) {
 	totals := make([]analytics.Total, len(keys))
-	return totals, s.eachCount(ctx, keys, allTime, func(i int, _ int32, total analytics.Total) {
+	err := s.eachCount(ctx, keys, allTime, func(i int, _ int32, total analytics.Total) {
 		totals[i] = totals[i].Plus(total)
 	})
+	if err != nil {
+		return nil, err
+	}
+	return totals, nil
 }
 
 // Trends implements analytics.Store.

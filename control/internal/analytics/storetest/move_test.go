@@ -106,6 +106,16 @@ func TestAnInterruptedMoveEndsWithTheSameStats(t *testing.T) {
 	if err := unaware.Ingest(t.Context(), []wire.Batch{w.batch(visit(viral, w.clock))}); !errors.Is(err, analytics.ErrMoved) || !errors.Is(statsErr, analytics.ErrMoved) {
 		t.Errorf("an instance without ClickHouse got %v and %v", err, statsErr)
 	}
+	// Its links' counts are unknown, not zero.
+	keys := []linkkey.Key{viral}
+	_, lastErr := unaware.LastClicked(t.Context(), keys)
+	must(t, unaware.Briefly(t.Context(), func(ctx context.Context) error {
+		totals, err := unaware.Totals(ctx, keys)
+		if totals != nil || !errors.Is(err, analytics.ErrMoved) || !errors.Is(lastErr, analytics.ErrMoved) {
+			t.Errorf("an instance without ClickHouse got the totals %v, with %v and %v", totals, err, lastErr)
+		}
+		return err
+	}))
 }
 
 func TestAMoveChangesNothingUntilClickHouseAnswers(t *testing.T) {
