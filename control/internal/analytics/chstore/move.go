@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -12,6 +13,7 @@ import (
 	"pipit/control/internal/analytics"
 	"pipit/control/internal/analytics/period"
 	"pipit/control/internal/analytics/pgstore"
+	"pipit/control/internal/postgres"
 )
 
 // RowsPerMove bounds one transaction of a move, and so one insert.
@@ -59,6 +61,20 @@ func (s *Store) MoveHistory(ctx context.Context, moved func(table string, rows i
 			click_labels, click_backlog, click_filters, click_filter_days`)
 		return err
 	})
+}
+
+// hasUnmoved reports whether Postgres still holds clicks.
+func (s *Store) hasUnmoved(ctx context.Context) (bool, error) {
+	return postgres.Value[bool](ctx, s.db, `SELECT EXISTS (SELECT 1 FROM click_rollups)`)
+}
+
+// expireUnmoved applies the retention to the clicks that Postgres still holds.
+func (s *Store) expireUnmoved(ctx context.Context, now int64, retention time.Duration) error {
+	unmoved, err := s.hasUnmoved(ctx)
+	if err != nil || !unmoved {
+		return err
+	}
+	return pgstore.New(s.db).Maintain(ctx, now, retention)
 }
 
 type mover struct {

@@ -105,8 +105,7 @@ func (s *Store) Summarise(
 	if err != nil {
 		return err
 	}
-	var unmoved bool
-	err = s.db.QueryRow(ctx, `SELECT EXISTS (SELECT 1 FROM click_rollups)`).Scan(&unmoved)
+	unmoved, err := s.hasUnmoved(ctx)
 	if unmoved {
 		stats.Notes = append(stats.Notes,
 			"Clicks from before ClickHouse was in use are missing until the operator has run `pipit move-clicks`.")

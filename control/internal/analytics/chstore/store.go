@@ -111,10 +111,11 @@ func (s *Store) Maintain(ctx context.Context, now int64, retention time.Duration
 	if _, err := analytics.AdvanceHorizon(ctx, s.db, now, retention); err != nil {
 		return err
 	}
+	inPostgres := s.expireUnmoved(ctx, now, retention)
 	if err := s.Flush(ctx); err != nil {
-		return err
+		return errors.Join(inPostgres, err)
 	}
-	return errors.Join(s.dropBefore(ctx, "clicks", horizon), s.dropBefore(ctx, "suspects", horizon))
+	return errors.Join(inPostgres, s.dropBefore(ctx, "clicks", horizon), s.dropBefore(ctx, "suspects", horizon))
 }
 
 func (s *Store) dropBefore(ctx context.Context, table string, horizon int64) error {

@@ -14,6 +14,7 @@ import (
 	"pipit/control/chtest"
 	"pipit/control/internal/analytics"
 	"pipit/control/internal/analytics/chstore"
+	"pipit/control/internal/analytics/pgstore"
 	"pipit/control/internal/plumbing/problem"
 	"pipit/shared/linkkey"
 	"pipit/shared/wire"
@@ -132,5 +133,25 @@ func TestAMoveChangesNothingUntilClickHouseAnswers(t *testing.T) {
 	totals, err := f.Totals(t.Context(), []linkkey.Key{key})
 	if err != nil || !slices.Equal(totals, []analytics.Total{{Clicks: 2}}) {
 		t.Errorf("got %v, %v", totals, err)
+	}
+}
+
+func TestClicksThatAreNotMovedYetStillExpire(t *testing.T) {
+	t.Parallel()
+	f, engine := newFixture(t), chtest.Start(t)
+	key := f.link(1, 1, "x")
+	f.exec(`UPDATE links SET external_id = 'someone'`)
+	const visits = pgstore.EarlyVisits + 1
+	f.ingest(slices.Repeat([]wire.Click{visit(key, f.clock)}, visits)...)
+	f.useClickHouse(engine.NewURL(t))
+	f.pass(retention + day)
+	for _, table := range []string{"early_clicks", "click_packs"} {
+		if n := f.number(`SELECT count(external_id) FROM ` + table); n != 0 {
+			t.Errorf("%s has %d external IDs past the retention", table, n)
+		}
+	}
+	must(t, f.clickHouseStore(f.clickHouseURL).MoveHistory(t.Context(), func(string, int64) {}))
+	if got := f.stats(ofLink(key)).Clicks; got != visits {
+		t.Errorf("got %d clicks after the move", got)
 	}
 }
