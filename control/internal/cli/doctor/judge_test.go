@@ -1,6 +1,10 @@
 package doctor
 
 import (
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -54,5 +58,26 @@ func TestEachTroubleOfAnEdgeIsNamed(t *testing.T) {
 		e := feed.Edge{Connected: true, Ready: true, Version: "v2"}
 		spoil(&e)
 		only(t, words, func(r *report) { checkEdge(r, e, "v2") })
+	}
+}
+
+func TestAReplicaInARedisClusterIsNoFault(t *testing.T) {
+	const info = "role:slave\r\ncluster_enabled:1\r\nmaxmemory:1\r\n"
+	only(t, "in use", func(r *report) { checkRedis(r, info) })
+}
+
+func TestDataThatNoInstalledPostgresReadsIsAFault(t *testing.T) {
+	var e checker
+	e.DataDir = t.TempDir()
+	data := filepath.Join(e.DataDir, "postgres", "data")
+	err := errors.Join(os.MkdirAll(data, 0o700), os.WriteFile(filepath.Join(data, "PG_VERSION"), []byte("10\n"), 0o600))
+	if err != nil {
+		t.Fatal(err)
+	}
+	var r report
+	e.machine(t.Context(), &r)
+	isOfPostgres := func(f Finding) bool { return f.Level == Fail && strings.Contains(f.Detail, "Postgres") }
+	if !slices.ContainsFunc(r.findings, isOfPostgres) {
+		t.Errorf("got %+v", r.findings)
 	}
 }

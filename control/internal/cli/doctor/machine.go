@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"syscall"
 
 	"github.com/dustin/go-humanize"
@@ -29,8 +29,10 @@ func (e *checker) machine(_ context.Context, r *report) {
 	if !installed("redis-server", "valkey-server") {
 		r.add(Fail, "Install Redis 6 or later.", "`pipit up` needs redis-server on PATH")
 	}
-	version, _ := os.ReadFile(filepath.Join(dir, "postgres", "data", "PG_VERSION")) // there may be no cluster yet
-	if _, err := localserver.PostgresProgram("postgres", strings.TrimSpace(string(version))); err != nil {
+	switch data, used, _ := localserver.PostgresVersions(filepath.Join(dir, "postgres")); {
+	case data != 0 && data != used:
+		r.add(Fail, fmt.Sprintf("Install Postgres %d again.", data), "the data is of Postgres %d, which is gone", data)
+	case used == 0:
 		r.add(Fail, "Install Postgres 14 or later.", "`pipit up` finds no Postgres server")
 	}
 	switch _, err := home.Read(dir); {

@@ -104,7 +104,7 @@ func checkRedis(r *report, info string) {
 		name, value, _ := strings.Cut(strings.TrimSpace(line), ":")
 		fields[name] = value
 	}
-	if fields["role"] == "slave" {
+	if fields["role"] == "slave" && fields["cluster_enabled"] != "1" { // any node of a cluster may have answered
 		r.add(Fail, "Point --redis-url at the primary, or at Sentinel.", "is a replica, which takes no writes")
 	}
 	if limit, _ := strconv.ParseInt(fields["maxmemory"], 10, 64); limit == 0 {
