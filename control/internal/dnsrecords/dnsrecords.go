@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/net/publicsuffix"
 
+	"pipit/control/internal/plumbing/outbound"
 	"pipit/shared/wire"
 )
 
@@ -111,7 +112,7 @@ func (c *Checker) Check(ctx context.Context, name string) DNSReport {
 // HidePrivate keeps the operator's network from a workspace, which could register any name of it.
 func (r *DNSReport) HidePrivate() {
 	for i, text := range r.Addresses {
-		if address, _ := netip.ParseAddr(text); address.IsPrivate() || !address.IsGlobalUnicast() {
+		if address, _ := netip.ParseAddr(text); !(outbound.Guard{}).Allows(address) {
 			r.Addresses[i] = "a private address"
 		}
 	}

@@ -31,3 +31,11 @@ func TestAReportSaysWhatToSetAndWhatIsThere(t *testing.T) {
 	check("new.example.com", "[{CNAME new.example.com go.example.com}] [] missing")
 	check("broken.example.com", "[{CNAME broken.example.com go.example.com}] [] unknown")
 }
+
+func TestAWorkspaceIsShownNoPrivateAddress(t *testing.T) {
+	r := DNSReport{Addresses: []string{"10.1.2.3", "100.64.0.1", "8.8.8.8"}}
+	r.HidePrivate()
+	if got := fmt.Sprint(r.Addresses); got != "[a private address a private address 8.8.8.8]" {
+		t.Errorf("got %s", got)
+	}
+}
