@@ -36,7 +36,7 @@ func newIndex(pairs []pair) *index {
 	return x
 }
 
-// choose prefers an exact name to a wildcard, and both to an issued certificate unless they have expired.
+// choose prefers an exact name to a wildcard, and both to an issued certificate while they are valid.
 // With nothing that fits it still gives a certificate, so that the client can say what is wrong.
 func (x *index) choose(hello *tls.ClientHelloInfo, issued Issued, now time.Time) *tls.Certificate {
 	name := strings.ToLower(hello.ServerName)
@@ -45,11 +45,9 @@ func (x *index) choose(hello *tls.ClientHelloInfo, issued Issued, now time.Time)
 	}
 	_, parent, _ := strings.Cut(name, ".")
 	candidates := slices.Concat(x.byName[name], x.byName["*."+parent])
-	if len(candidates) == 1 && now.Before(candidates[0].Leaf.NotAfter) {
-		return candidates[0]
-	}
 	for _, c := range candidates {
-		if !now.Before(c.Leaf.NotBefore) && now.Before(c.Leaf.NotAfter) && hello.SupportsCertificate(c) == nil {
+		valid := !now.Before(c.Leaf.NotBefore) && now.Before(c.Leaf.NotAfter)
+		if valid && (len(candidates) == 1 || hello.SupportsCertificate(c) == nil) {
 			return c
 		}
 	}

@@ -118,3 +118,16 @@ func TestOpenRefusesAnUnusableFolder(t *testing.T) {
 		}
 	}
 }
+
+func TestACertificateThatIsNotValidYetYieldsToAnIssuedOne(t *testing.T) {
+	dir := t.TempDir()
+	certtest.New(t).Issue(dir+"/a", "a.example")
+	s, err := Open(dir)
+	must(t, err)
+	x, obtained := s.index.Load(), new(tls.Certificate)
+	issued := func(string) *tls.Certificate { return obtained }
+	early := x.first.Leaf.NotBefore.Add(-time.Hour)
+	if x.choose(&tls.ClientHelloInfo{ServerName: "a.example"}, issued, early) != obtained {
+		t.Error("the folder's certificate is served before its time")
+	}
+}
