@@ -71,7 +71,15 @@ func (p Proxies) WithHeader(conn net.Conn) net.Conn {
 		return conn
 	}
 	return proxyproto.NewConn(conn, proxyproto.WithPolicy(proxyproto.USE),
-		proxyproto.SetReadHeaderTimeout(headerTimeout))
+		proxyproto.SetReadHeaderTimeout(headerTimeout), proxyproto.ValidateHeader(dropUnlessIP))
+}
+
+// dropUnlessIP leaves a connection its peer's address if the header names a Unix socket, as ParseHeader does.
+func dropUnlessIP(header *proxyproto.Header) error {
+	if _, _, ok := header.IPs(); !ok {
+		header.SourceAddr = nil
+	}
+	return nil
 }
 
 // WithHeaders is WithHeader for each connection of a listener.

@@ -2,8 +2,11 @@ package origin
 
 import (
 	"errors"
+	"io"
+	"net"
 	"strings"
 	"testing"
+	"time"
 )
 
 func TestParseHeader(t *testing.T) {
@@ -37,6 +40,31 @@ func TestParseHeader(t *testing.T) {
 	} {
 		if _, _, err := ParseHeader([]byte(bad)); err == nil || errors.Is(err, ErrShortHeader) {
 			t.Errorf("%.40q: got %v", bad, err)
+		}
+	}
+}
+
+// proxied is a connection from 10.0.0.2 that sends what its reader has.
+type proxied struct {
+	net.Conn
+	sent io.Reader
+}
+
+func (c proxied) Read(p []byte) (int, error)    { return c.sent.Read(p) }
+func (proxied) RemoteAddr() net.Addr            { return &net.TCPAddr{IP: net.IPv4(10, 0, 0, 2), Port: 1} }
+func (proxied) SetReadDeadline(time.Time) error { return nil }
+
+func TestAHeaderThatNamesNoClientLeavesThePeersAddress(t *testing.T) {
+	ofUnixSocket := "\r\n\r\n\x00\r\nQUIT\n\x21\x31\x00\xd8" + strings.Repeat("\x00", 216)
+	for header, want := range map[string]string{
+		"PROXY TCP4 203.0.113.7 192.0.2.1 1 80\r\n": "203.0.113.7:1",
+		"PROXY UNKNOWN\r\n":                         "10.0.0.2:1",
+		ofUnixSocket:                                "10.0.0.2:1",
+	} {
+		conn := proxies.WithHeader(proxied{sent: strings.NewReader(header + "GET")})
+		rest, err := io.ReadAll(conn)
+		if got := conn.RemoteAddr().String(); err != nil || string(rest) != "GET" || got != want {
+			t.Errorf("%.20q: got %q from %q, %v", header, rest, got, err)
 		}
 	}
 }
