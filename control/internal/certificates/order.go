@@ -6,6 +6,7 @@ import (
 	"encoding/pem"
 	"errors"
 	"fmt"
+	"net/http"
 	"strings"
 
 	"github.com/mholt/acmez/v3"
@@ -65,7 +66,7 @@ func explain(err error) (message string, refused bool) {
 	if problem, ok := errors.AsType[acme.Problem](err); ok {
 		kind := strings.TrimPrefix(problem.Type, acme.ProblemTypeNamespace)
 		message = fmt.Sprintf("the authority says: %s (%s)", problem.Detail, kind)
-		refused = problem.Type != acme.ProblemTypeServerInternal
+		refused = problem.Type != acme.ProblemTypeServerInternal && problem.Status < http.StatusInternalServerError
 	}
 	// The authority may quote whatever answered at the name.
 	return strings.ReplaceAll(strings.ToValidUTF8(fmt.Sprintf("%.1000s", message), "?"), "\x00", "?"), refused

@@ -86,14 +86,13 @@ func (s *Service) run(ctx context.Context, r row) error {
 		current = o.certificate.Leaf
 	}
 	if current != nil && r.Directory == s.authority.Directory {
-		renewAt := *r.RenewAt
 		info, err := client.GetRenewalInfo(working, current)
 		if err == nil { // or else the last word stands
-			renewAt = renewalTime(current, &info)
+			r.RenewAt = new(renewalTime(current, &info))
 		}
-		if now := time.Now(); renewAt.After(now) {
+		if now := time.Now(); r.RenewAt.After(now) {
 			return s.save(ctx, r.subject, `renew_at = $3, due_at = $4, failures = 0, error = '', earliest_at = now()`,
-				renewAt, earlier(renewAt, nextQuestion(&info, now)))
+				r.RenewAt, earlier(*r.RenewAt, nextQuestion(&info, now)))
 		}
 		// After a failure the order names no certificate, since that may be what the authority refused.
 		if !errors.Is(err, acme.ErrUnsupported) && r.Failures == 0 {
@@ -111,9 +110,8 @@ func (s *Service) run(ctx context.Context, r row) error {
 	usual, least := failure{r.Failures + 1, refused, client.retryAfter, current}.pauses(time.Now())
 	slog.Warn("could not obtain a certificate", "domain", r.Name, "error", message,
 		"next_try_in", usual.Round(time.Second))
-	return s.save(ctx, r.subject,
-		`failures = failures + 1, error = $3, due_at = now() + $4::interval, earliest_at = now() + $5::interval`,
-		message, usual, least)
+	return s.save(ctx, r.subject, `failures = failures + 1, error = $3, renew_at = $4,
+		due_at = now() + $5::interval, earliest_at = now() + $6::interval`, message, r.RenewAt, usual, least)
 }
 
 func (s *Service) saveIssued(ctx context.Context, of subject, made *issued) error {
