@@ -137,12 +137,14 @@ func (c *restoreCommand) Run(ctx context.Context) error {
 	return nil
 }
 
+const lostWithoutEncryptionKey = `
+  encryption key  certificates will be ordered again; members with an authenticator app need a recovery code;
+                  webhooks wait until their secrets are rotated`
+
 const lostWithoutSecrets = `
   admin key       the old one stops working; other API keys, members and passwords work
   edge token      edges on other machines need the new one
-  code secret     every link works; returning visitors count as new, once
-  encryption key  certificates will be ordered again; members with an authenticator app need a recovery code
-`
+  code secret     every link works; returning visitors count as new, once` + lostWithoutEncryptionKey + "\n"
 
 func (c *restoreCommand) explainSecrets(secrets *backup.Secrets) {
 	switch up := c.DatabaseURL == ""; {
@@ -150,6 +152,9 @@ func (c *restoreCommand) explainSecrets(secrets *backup.Secrets) {
 		fmt.Print("The backup has no secrets, so they are new:\n", lostWithoutSecrets)
 	case secrets == nil:
 		fmt.Print("The backup has no secrets. Give pipit serve the old ones. With new ones:\n", lostWithoutSecrets)
+	case up && secrets.EncryptionKey == "":
+		fmt.Print("The backup has no encryption key. If the installation had one, give it as --encryption-key. ",
+			"Without it:", lostWithoutEncryptionKey, "\nThe other secrets are back too.\n")
 	case up:
 		fmt.Println("The secrets are back too.")
 	case !c.WithSecrets:
