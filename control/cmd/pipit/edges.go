@@ -23,6 +23,7 @@ func (*edgesCommand) Run(ctx context.Context, s *session) error {
 		}
 		return []string{e.Name, state, fmt.Sprintf("%d events, %.0f ms", e.Lag, e.LagMS),
 			display.Count(int64(e.Redirects)), fmt.Sprintf("%.1f%%", 100*e.HitRate),
-			humanize.IBytes(uint64(e.SpoolBytes)), display.Count(int64(e.DroppedClicks)), e.Version, display.Time(&e.SeenAt)}
+			humanize.IBytes(uint64(e.SpoolBytes)), display.Count(int64(e.DroppedClicks)), e.Version,
+			display.Time(&e.SeenAt)}
 	})
 }
