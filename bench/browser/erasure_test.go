@@ -74,6 +74,10 @@ func TestOnlyAnAdminSetsWhenACampaignErases(t *testing.T) {
 	for _, days := range []any{30, nil} {
 		want(t, st.Do(t, editor, "PATCH", "/v1/campaigns/spring", st.Object{"erase_after_days": days}), 403, "only an admin")
 	}
+	const past = "2001-01-01T00:00:00Z"
+	want(t, st.Do(t, editor, "PATCH", "/v1/campaigns/spring", st.Object{"ends_at": past}), 403, "only an admin")
+	want(t, st.Do(t, editor, "POST", "/v1/campaigns/spring/jobs", st.Object{"action": "extend", "ends_at": past}), 403, "only an admin")
+	st.Call[st.Object](t, editor, "PATCH", "/v1/campaigns/spring", st.Object{"ends_at": "2998-01-01T00:00:00Z"})
 	b := openTab(t, s.API.URL)
 	b.open(invite(t, s.API, st.Object{"role": "editor"}))
 	b.signIn()

@@ -58,12 +58,16 @@ func (s *Schedule) check() error {
 	return err
 }
 
-// needEraser refuses a change of erase_after_days by someone who may not erase.
-func needEraser(actor access.Actor, old, wanted *int64) error {
-	if reflect.DeepEqual(old, wanted) || actor.Has(access.Admin) {
-		return nil
+// needEraser lets only someone who may erase change erase_after_days, or cut those days short by an end in the past.
+func needEraser(actor access.Actor, old, wanted Schedule) error {
+	switch {
+	case actor.Has(access.Admin):
+	case !reflect.DeepEqual(old.EraseAfterDays, wanted.EraseAfterDays):
+		return problem.Forbidden("only an admin may change erase_after_days")
+	case old.EraseAfterDays != nil && wanted.EndsAt.Before(*old.EndsAt) && wanted.EndsAt.Before(time.Now()):
+		return problem.Forbidden("only an admin may move the end into the past, since an erasure follows it")
 	}
-	return problem.Forbidden("only an admin may change erase_after_days")
+	return nil
 }
 
 // Campaign is a campaign as the API shows it.
@@ -110,7 +114,7 @@ func (d Draft) Check() error { return cmp.Or(problem.CheckName("name", d.Name), 
 // Create makes a campaign.
 func (s *Service) Create(ctx context.Context, actor access.Actor, draft Draft) (c Campaign, err error) {
 	err = cmp.Or(actor.Need(access.Editor), actor.NeedAllDomains(), draft.Check(),
-		actor.NeedLinksOf(strings.TrimSpace(draft.Name)), needEraser(actor, nil, draft.EraseAfterDays))
+		actor.NeedLinksOf(strings.TrimSpace(draft.Name)), needEraser(actor, Schedule{}, draft.Schedule))
 	if err != nil {
 		return c, err
 	}
@@ -161,8 +165,7 @@ func (s *Service) Update(
 			return err
 		}
 		schedule := c.Schedule()
-		err := cmp.Or(edit(&schedule), needEraser(actor, c.EraseAfterDays, schedule.EraseAfterDays), schedule.check())
-		if err != nil {
+		if err := cmp.Or(edit(&schedule), schedule.check()); err != nil {
 			return err
 		}
 		if schedule.TrackConversions != c.TrackConversions {
@@ -188,6 +191,9 @@ func (c *Campaign) lock(ctx context.Context, tx pgx.Tx, actor access.Actor) erro
 
 // set stores the schedule of a campaign that is locked.
 func (c *Campaign) set(ctx context.Context, tx pgx.Tx, actor access.Actor, s Schedule) error {
+	if err := needEraser(actor, c.Schedule(), s); err != nil {
+		return err
+	}
 	var changed []string
 	if (s.EndsAt == nil) != (c.EndsAt == nil) || s.EndsAt != nil && !s.EndsAt.Equal(*c.EndsAt) {
 		changed = append(changed, "ends_at")
